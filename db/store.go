@@ -1,0 +1,82 @@
+// Package db is Cadence's record in PostgreSQL: the migrations, the generated queries, the
+// connection pools, and the bus that wakes waiters after a commit.
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const connectTimeout = 3 * time.Second
+
+// Store holds the connections. They are pooled by use, so that callers queueing for a space's lock
+// can starve neither reads nor heartbeats.
+type Store struct {
+	// Writes runs transactions.
+	Writes *pgxpool.Pool
+	// Reads runs statements that take no lock.
+	Reads *pgxpool.Pool
+	// Pulses serves heartbeats. Its commits are not flushed: a beat lost in a crash falls within
+	// the grace that follows every outage.
+	Pulses *pgxpool.Pool
+}
+
+// Open prepares the pools, which connect when first used.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("read the database URL: %w", err)
+	}
+	config.ConnConfig.ConnectTimeout = connectTimeout
+	// Compiling a query takes longer than running any of ours.
+	config.ConnConfig.RuntimeParams["jit"] = "off"
+	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
+		conn.TypeMap().RegisterType(&pgtype.Type{
+			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
+		})
+		return nil
+	}
+	open := func(size int32) (*pgxpool.Pool, error) {
+		sized := config.Copy()
+		sized.MaxConns = size
+		return pgxpool.NewWithConfig(ctx, sized)
+	}
+	writes, writesErr := open(8)
+	reads, readsErr := open(8)
+	config.ConnConfig.RuntimeParams["synchronous_commit"] = "off"
+	pulses, pulsesErr := open(4)
+	return &Store{Writes: writes, Reads: reads, Pulses: pulses}, errors.Join(writesErr, readsErr, pulsesErr)
+}
+
+// Close closes every connection.
+func (s *Store) Close() {
+	s.Writes.Close()
+	s.Reads.Close()
+	s.Pulses.Close()
+}
+
+// Replanned returns queries that are planned afresh for each call's values. A query with optional
+// filters needs that to reach the right index.
+func (q *Queries) Replanned() *Queries { return New(replanned{q.db}) }
+
+type replanned struct{ DBTX }
+
+func (r replanned) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return r.DBTX.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+}
+
+// IsNoRows reports whether a query that gives one row found none.
+func IsNoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
+
+// Violates reports whether err is a breach of the named constraint.
+func Violates(err error, constraint string) bool {
+	refused, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refused.ConstraintName == constraint
+}

@@ -1,0 +1,8 @@
+-- name: APITokenCreate :one
+INSERT INTO api_tokens (name, token_hash, user_id, pool_id, created_at) VALUES ($1, $2, $3, $4, $5) RETURNING *;
+
+-- name: APITokenUser :one
+SELECT u.* FROM api_tokens t JOIN users u ON u.id = t.user_id WHERE t.token_hash = $1 AND u.deactivated_at IS NULL;
+
+-- name: APITokenPool :one
+SELECT p.* FROM api_tokens t JOIN pools p ON p.id = t.pool_id WHERE t.token_hash = $1;

@@ -1,0 +1,2 @@
+-- name: CheckFind :one
+SELECT * FROM checks WHERE space_id = @space_id AND (id = @id OR code = @code);

@@ -1,0 +1,19 @@
+-- name: OutboxPut :exec
+INSERT INTO outbox AS o (kind, subject_id, needs_start, signal, urgent)
+SELECT m ->> 'kind', (m ->> 'subject_id')::bigint, (m ->> 'needs_start')::boolean, m ->> 'signal', (m ->> 'urgent')::boolean
+FROM jsonb_array_elements(@messages::jsonb) m
+ON CONFLICT (kind, subject_id) DO UPDATE SET needs_start = o.needs_start OR excluded.needs_start,
+    signal = excluded.signal, urgent = o.urgent OR excluded.urgent, revision = DEFAULT, not_before = DEFAULT;
+
+-- name: OutboxNext :many
+SELECT kind, subject_id, needs_start, signal, revision FROM outbox WHERE not_before <= now()
+ORDER BY urgent DESC, revision LIMIT @max_rows;
+
+-- name: OutboxRemove :exec
+-- A row that a transaction is merging into is left alone: its revision is about to change.
+DELETE FROM outbox WHERE (kind, subject_id) IN (
+    SELECT o.kind, o.subject_id FROM outbox o
+    WHERE o.urgent = ANY('{true,false}') AND o.revision = ANY(@revisions::bigint[]) FOR UPDATE SKIP LOCKED);
+
+-- name: OutboxPostpone :exec
+UPDATE outbox SET not_before = now() + interval '1 second' WHERE kind = $1 AND subject_id = $2;
