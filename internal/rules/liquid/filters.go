@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,25 +57,27 @@ func (s stockFilters) date(r *run, in any, args []any) any {
 		failf("%w: a date's field is at most 99 wide", ErrLimit)
 	}
 	r.spend((len(text) + len(format)) * itemBytes)
-	instant, err := values.ParseDate(text)
-	if err != nil {
-		failf("%w: expected a date, not %s", ErrType, kind(in))
-	}
-	// The library falls back on the server's zone, which must not change what a template renders.
-	if instant.Location() == time.Local {
-		instant = inUTC(text, instant)
+	instant, ok := parseDate(text)
+	if !ok {
+		failf("%w: expected a date such as 2027-01-31T09:00:00Z, not %s", ErrType, kind(in))
 	}
 	return s.call("date", instant, format)
 }
 
-// inUTC takes a date that was written with no zone to be in UTC.
-func inUTC(text string, local time.Time) time.Time {
-	for _, layout := range []string{time.DateOnly, time.DateTime} {
-		if instant, err := time.Parse(layout, text); err == nil {
-			return instant
+// parseDate falls back on UTC where the library would use the server's own zone.
+func parseDate(text string) (time.Time, bool) {
+	if text == "now" || text == "today" {
+		return time.Now().UTC(), true
+	}
+	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return time.Unix(seconds, 0).UTC(), true
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly, time.RFC1123Z, time.RFC1123} {
+		if instant, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			return instant, true
 		}
 	}
-	return local.UTC()
+	return time.Time{}, false
 }
 
 var allFilters = func() map[string]filter {
