@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/gofrs/flock"
+	"syscall"
 )
 
 // ErrInUse means that another server holds the directory.
@@ -18,7 +17,9 @@ type Dir struct {
 	// Path is the directory's absolute path.
 	Path string
 
-	lock *flock.Flock
+	// lock is a bare descriptor because an os.File is closed when it is
+	// collected, which would end the claim of a caller that kept only Path.
+	lock int
 }
 
 // Open claims the directory at path, creating it for this user alone if it is
@@ -32,18 +33,21 @@ func Open(path string) (*Dir, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
-	lock := flock.New(filepath.Join(path, "lock"))
-	claimed, err := lock.TryLock()
+	lock, err := syscall.Open(filepath.Join(path, "lock"), syscall.O_RDWR|syscall.O_CREAT|syscall.O_CLOEXEC, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("lock the data directory: %w", err)
+		return nil, fmt.Errorf("open the data directory %s: %w", path, err)
 	}
-	if !claimed {
-		return nil, fmt.Errorf("the data directory %s is %w: stop that server, or set CADENCE_DATA_DIR to another directory", path, ErrInUse)
+	if err := syscall.Flock(lock, syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = syscall.Close(lock)
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, fmt.Errorf("the data directory %s is %w: stop that server, or set CADENCE_DATA_DIR to another directory", path, ErrInUse)
+		}
+		return nil, fmt.Errorf("lock the data directory %s: %w", path, err)
 	}
 	return &Dir{Path: path, lock: lock}, nil
 }
 
-// Close gives up the claim.
+// Close gives up the claim. Call it once.
 func (d *Dir) Close() error {
-	return d.lock.Close()
+	return syscall.Close(d.lock)
 }

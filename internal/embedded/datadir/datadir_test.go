@@ -3,6 +3,7 @@ package datadir_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,4 +27,16 @@ func TestOnePrivateDirectoryForOneServer(t *testing.T) {
 	second, err := datadir.Open(path)
 	require.NoError(t, err)
 	require.NoError(t, second.Close())
+}
+
+func TestClaimOutlivesItsHandle(t *testing.T) {
+	path := t.TempDir()
+	_, err := datadir.Open(path)
+	require.NoError(t, err)
+
+	for range 10 {
+		runtime.GC()
+		_, err = datadir.Open(path)
+		require.ErrorIs(t, err, datadir.ErrInUse)
+	}
 }
