@@ -52,7 +52,7 @@ func parseFieldRules(tag string) (rules FieldRules) {
 
 // ofEntries gives the rules for each entry of a list or map.
 func (r FieldRules) ofEntries() FieldRules {
-	return FieldRules{Scrub: r.Scrub, Secret: r.Secret, Format: r.Format, Max: r.Each}
+	return FieldRules{Required: r.Format != "", Scrub: r.Scrub, Secret: r.Secret, Format: r.Format, Max: r.Each}
 }
 
 func (r FieldRules) checkNumber(path string, number float64) *Error {

@@ -104,12 +104,15 @@ func (e *encoder) leaf(value reflect.Value, shape *Shape) {
 }
 
 func (e *encoder) omits(field Field, value reflect.Value) bool {
-	switch kind := value.Kind(); {
-	case kind == reflect.Slice, kind == reflect.Map:
-		return field.omitEmpty && value.Len() == 0 || (field.omitZero || e.input) && value.IsNil()
-	case kind == reflect.Struct:
-		return (field.omitZero || e.input && field.Shape.Nullable) && value.IsZero()
-	default:
-		return (field.omitEmpty || field.omitZero || e.input && kind == reflect.String) && value.IsZero()
+	kind := field.Shape.Kind
+	unsetIsZero := kind != IntegerShape && kind != NumberShape && kind != BooleanShape && kind != ObjectShape
+	return field.Omitted(value) || e.input && value.IsZero() && (unsetIsZero || field.Shape.Nullable)
+}
+
+// Omitted reports whether the field's json tag leaves this value out.
+func (f Field) Omitted(value reflect.Value) bool {
+	if kind := value.Kind(); f.omitEmpty && (kind == reflect.Slice || kind == reflect.Map) {
+		return value.Len() == 0
 	}
+	return (f.omitZero || f.omitEmpty && value.Kind() != reflect.Struct) && value.IsZero()
 }

@@ -1,0 +1,160 @@
+// Package cli is the cadence command. Each operation's command, with its flags, help and tables,
+// is derived from the operation's declaration.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"cadence/api/op"
+	"cadence/internal/worker"
+)
+
+const (
+	operationsGroup = "operations"
+	workerNoun      = "worker"
+)
+
+const rootHelp = `Cadence is a task board whose stages are staffed by machines.
+
+  cadence login
+  cadence tasks create --workflow-id build --title 'Fix the footer'
+  cadence tasks explain OPS-12
+  cadence leases logs 7 -f
+
+CADENCE_URL, CADENCE_TOKEN and CADENCE_SPACE take the place of what login stored.
+
+` + exitCodesHelp
+
+// app is one run of the program.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	// The flags that every command has.
+	server, space string
+	json          bool
+
+	stdinRead bool
+	// started tells a command's own failure from cobra's complaints about the command line.
+	started bool
+}
+
+// Run carries out a command line and returns the exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.rootCommand(args)
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read the process's arguments.
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitOK
+	}
+	if !a.started {
+		err = usageError{err}
+	}
+	return a.report(command, err)
+}
+
+func (a *app) rootCommand(args []string) *cobra.Command {
+	root := &cobra.Command{
+		Use: "cadence", Long: rootHelp, Version: op.BuildVersion(),
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			err := command.ValidateRequiredFlags()
+			a.started = err == nil
+			return err
+		},
+	}
+	root.SetVersionTemplate("cadence {{.Version}}\n")
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 110 "))
+	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name = op.FlagName(name); name == "space-key" {
+			name = "space"
+		}
+		return pflag.NormalizedName(name)
+	})
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.server, "server", "", "The server's `URL`, in place of CADENCE_URL.")
+	flags.StringVar(&a.space, "space", "", "The space's `key`, in place of CADENCE_SPACE.")
+	flags.BoolVar(&a.json, "json", false, "Print JSON.")
+	_ = root.RegisterFlagCompletionFunc("space", a.completeSpace) // The flag exists.
+
+	root.AddGroup(&cobra.Group{ID: operationsGroup, Title: "Operations:"})
+	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.versionCommand())
+	nouns := map[string][]*op.Decl{}
+	for _, decl := range op.All() {
+		noun, _ := decl.Command()
+		nouns[noun] = append(nouns[noun], decl)
+	}
+	for _, noun := range slices.Sorted(maps.Keys(nouns)) {
+		root.AddCommand(a.nounCommand(noun, nouns[noun], slices.Contains(args, noun)))
+	}
+	return root
+}
+
+// nounCommand gives a noun its verbs only if the command line mentions it, so that the time to
+// start does not grow with the number of operations.
+func (a *app) nounCommand(noun string, decls []*op.Decl, mentioned bool) *cobra.Command {
+	command := &cobra.Command{Use: noun + " VERB", RunE: suggestVerb, SuggestionsMinimumDistance: 2}
+	var verbs []string
+	for _, decl := range decls {
+		_, verb := decl.Command()
+		if verb == "" {
+			command = a.operationCommand(decl, noun)
+			continue
+		}
+		verbs = append(verbs, verb)
+		if mentioned {
+			command.AddCommand(a.operationCommand(decl, verb))
+		}
+	}
+	if noun == workerNoun {
+		verbs = append([]string{"run"}, verbs...)
+		command.AddCommand(worker.Commands(a.workerSettings)...)
+	}
+	if verbs != nil {
+		command.Short = shorten(strings.Join(verbs, ", "), 90)
+		command.Long = "The operations on " + strings.ReplaceAll(noun, "-", " ") + "."
+	}
+	if noun == workerNoun {
+		command.Long = "Work an external pool's leases, or speak the worker protocol from inside a lease."
+	}
+	// With a mistyped verb, the flags that follow are not what is wrong.
+	command.FParseErrWhitelist.UnknownFlags = command.HasSubCommands()
+	command.GroupID = operationsGroup
+	return command
+}
+
+func suggestVerb(noun *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return noun.Help()
+	}
+	if near := noun.SuggestionsFor(args[0]); len(near) > 0 {
+		return usagef("%s has no verb %q; did you mean %s?", noun.Name(), args[0], strings.Join(near, " or "))
+	}
+	return usagef("%s has no verb %q", noun.Name(), args[0])
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print this program's version.", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			format := "cadence %s\n"
+			if a.json {
+				format = "{\"version\": %q}\n"
+			}
+			_, err := fmt.Fprintf(a.stdout, format, op.BuildVersion())
+			return err
+		},
+	}
+}
