@@ -1,0 +1,125 @@
+// Package dockertest supports tests that need a Docker engine. It pulls nothing.
+package dockertest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+	"github.com/stretchr/testify/require"
+
+	"cadence/internal/runtime/docker"
+)
+
+// Engine is the Docker engine that DOCKER_HOST names. Its methods that take an install's id see
+// only what carries that id.
+type Engine struct{ *client.Client }
+
+// Connect skips the test if there is no engine. With CI=true it fails it instead.
+func Connect(t testing.TB) Engine {
+	t.Helper()
+	engine, err := client.New(client.FromEnv)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = engine.Close() })
+	if _, err := engine.Ping(t.Context(), client.PingOptions{}); err != nil {
+		lacks(t, "a Docker engine (start one, or set DOCKER_HOST)", err)
+	}
+	return Engine{engine}
+}
+
+func lacks(t testing.TB, what string, cause error) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("CI must provide %s: %v", what, cause)
+	}
+	t.Skipf("this test needs %s: %v", what, cause)
+}
+
+// The calls below outlive the test's context, so that they work in t.Cleanup.
+
+func of(install string) client.Filters {
+	return client.Filters{}.Add("label", docker.LabelInstall+"="+install)
+}
+
+// Containers lists an install's containers, stopped ones too.
+func (e Engine) Containers(t testing.TB, install string) []container.Summary {
+	t.Helper()
+	list, err := e.ContainerList(context.Background(), client.ContainerListOptions{All: true, Filters: of(install)})
+	require.NoError(t, err)
+	return list.Items
+}
+
+func (e Engine) networks(t testing.TB, install string) []string {
+	t.Helper()
+	list, err := e.NetworkList(context.Background(), client.NetworkListOptions{Filters: of(install)})
+	require.NoError(t, err)
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Name)
+	}
+	return names
+}
+
+// Volumes names an install's volumes, which hold the cadence binary and belong to no one worker.
+func (e Engine) Volumes(t testing.TB, install string) []string {
+	t.Helper()
+	list, err := e.VolumeList(context.Background(), client.VolumeListOptions{Filters: of(install)})
+	require.NoError(t, err)
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Name)
+	}
+	return names
+}
+
+// Leftovers names the containers and networks of an install's workers.
+func (e Engine) Leftovers(t testing.TB, install string) []string {
+	t.Helper()
+	var left []string
+	for _, item := range e.Containers(t, install) {
+		left = append(left, "container "+strings.TrimPrefix(strings.Join(item.Names, ","), "/"))
+	}
+	for _, name := range e.networks(t, install) {
+		left = append(left, "network "+name)
+	}
+	return left
+}
+
+// Visible is what `docker inspect` and `docker logs` show of an install's containers.
+func (e Engine) Visible(t testing.TB, install string) string {
+	t.Helper()
+	var visible strings.Builder
+	for _, item := range e.Containers(t, install) {
+		inspected, err := e.ContainerInspect(context.Background(), item.ID, client.ContainerInspectOptions{})
+		require.NoError(t, err)
+		visible.Write(inspected.Raw)
+		logs, err := e.ContainerLogs(context.Background(), item.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true})
+		require.NoError(t, err)
+		_, err = stdcopy.StdCopy(&visible, &visible, logs)
+		require.NoError(t, errors.Join(err, logs.Close()))
+	}
+	return visible.String()
+}
+
+// Purge removes all that an install has on the engine.
+func (e Engine) Purge(t testing.TB, install string) {
+	t.Helper()
+	ctx := context.Background()
+	for _, item := range e.Containers(t, install) {
+		_, err := e.ContainerRemove(ctx, item.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		require.NoError(t, err)
+	}
+	for _, name := range e.networks(t, install) {
+		_, err := e.NetworkRemove(ctx, name, client.NetworkRemoveOptions{})
+		require.NoError(t, err)
+	}
+	for _, name := range e.Volumes(t, install) {
+		_, err := e.VolumeRemove(ctx, name, client.VolumeRemoveOptions{})
+		require.NoError(t, err)
+	}
+}
