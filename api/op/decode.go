@@ -21,6 +21,8 @@ type Input struct {
 	Body []byte
 	// Params are fields spelled as text: a path's, a query's or a form's. See Encode.
 	Params url.Values
+	// Ignored names more arguments to drop, beside those that the declaration names.
+	Ignored []string
 	// OwnTask and OwnLease belong to the caller, if it is a worker.
 	OwnTask, OwnLease int64
 }
@@ -126,7 +128,7 @@ func (d *Decl) decodeBody(in Input) (any, *Error) {
 	if err != nil {
 		return nil, err
 	}
-	members, err := membersOf("", body, fields, d.Ignored)
+	members, err := membersOf("", body, fields, slices.Concat(d.Ignored, in.Ignored))
 	if err != nil {
 		return nil, err
 	}
