@@ -15,6 +15,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/worker"
+	"cadence/internal/worker/tunnel"
 )
 
 const (
@@ -91,6 +92,7 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 
 	root.AddGroup(&cobra.Group{ID: operationsGroup, Title: "Operations:"})
 	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.versionCommand())
+	root.AddCommand(tunnel.Command())
 	nouns := map[string][]*op.Decl{}
 	for _, decl := range op.All() {
 		noun, _ := decl.Command()
