@@ -40,6 +40,9 @@ var dynamicConfig = dynamicconfig.StaticClient{
 	// By default a workflow id cannot be used again within a second.
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
 
+	// New search attributes are refused until this cache has seen them.
+	dynamicconfig.NamespaceCacheRefreshInterval.Key(): 500 * time.Millisecond,
+
 	// A stopping worker's polls would otherwise hold up the server's own stop.
 	dynamicconfig.EnableCancelWorkerPollsOnShutdown.Key(): true,
 
