@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cadence/api/op"
+	"cadence/internal/worker/classifier"
 )
 
 // harness does a lease's work between the hooks, and returns the report's details. An error is
@@ -19,6 +20,8 @@ func harnessFor(version op.PayloadVersion) harness {
 		return shell("run", "the run hook", version.Hooks.Run)
 	case version.Kind == op.Runner:
 		return shell("command", "the command", op.Value(version.Command))
+	case version.Kind == op.Classifier:
+		return classify
 	default:
 		return noHarness
 	}
@@ -30,6 +33,22 @@ func shell(file, title, text string) harness {
 		defer work.stop(j.timing.term)
 		return nil, work.run(ctx)
 	}
+}
+
+func classify(ctx context.Context, j *job) (json.RawMessage, error) {
+	fetch := func(ctx context.Context, id int64) ([]byte, error) {
+		type reply struct {
+			Content []byte `json:"content_base64"`
+		}
+		get := op.Op[op.ByID, reply]{Decl: &op.Decl{Name: "attachments_get"}}
+		attachment, err := insist(ctx, j.server, get, op.ByID{ID: op.ID(id)})
+		return attachment.Content, err
+	}
+	answers, err := classifier.Run(ctx, classifier.Job{Payload: j.payload, Fetch: fetch, Logf: j.notef})
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return answers, err
 }
 
 func noHarness(context.Context, *job) (json.RawMessage, error) {

@@ -101,7 +101,7 @@ func (s *script) stop(grace time.Duration) {
 func (s *script) failure(status syscall.WaitStatus, outOfMemory bool) error {
 	reason := s.title + " " + describe(status)
 	if outOfMemory {
-		reason = fmt.Sprintf("out of memory (the version's size allows %s): %s", s.job.payload.Version.Size.Memory, reason)
+		reason = "out of memory (raise the version's size.memory): " + reason
 	}
 	if line := s.tail.lastLine(); line != "" {
 		reason += ": " + line

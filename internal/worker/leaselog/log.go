@@ -115,15 +115,12 @@ func (l *Log) take(ended bool) (text string, more bool) {
 	defer l.mu.Unlock()
 	end, oldest := l.written, l.written-l.kept
 	if oldest > l.kept && l.taken < oldest { // the ring has run over bytes that were not sent
-		if l.taken >= l.kept {
-			skipped := oldest - l.taken
-			l.taken = oldest
-			return omission(skipped, "the server could not take them in time") + l.read(end, ended), true
+		if head := l.read(max(l.kept, l.taken), false); head != "" {
+			return head, true
 		}
-		if text = l.read(l.kept, false); text == "" {
-			l.taken = l.kept // half a character is all that is left before the gap
-		}
-		return text, true
+		skipped := oldest + l.midCharacter(oldest) - l.taken
+		l.taken += skipped
+		return omission(skipped, "the server could not take them in time") + l.read(end, ended), true
 	}
 	more = end-l.taken > chunkBytes
 	text = l.read(end, ended && !more)
@@ -143,6 +140,16 @@ func (l *Log) read(end int64, last bool) string {
 	}
 	l.taken += int64(len(chunk))
 	return string(chunk)
+}
+
+// midCharacter counts the bytes at an offset that finish a character begun before it.
+func (l *Log) midCharacter(offset int64) (n int64) {
+	var next [utf8.UTFMax - 1]byte
+	l.transfer(l.file.ReadAt, next[:], offset)
+	for int(n) < len(next) && !utf8.RuneStart(next[n]) {
+		n++
+	}
+	return n
 }
 
 // transfer reads or writes p at an offset in the stream, and returns how much of it succeeded.
