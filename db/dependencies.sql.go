@@ -105,7 +105,10 @@ func (q *Queries) DependenciesOf(ctx context.Context, taskID int64) ([]Dependenc
 }
 
 const dependencyCreate = `-- name: DependencyCreate :one
-INSERT INTO dependencies (task_id, blocker_id, until, from_stage_id) VALUES ($1, $2, $3, $4) RETURNING id, task_id, blocker_id, until, from_stage_id
+INSERT INTO dependencies AS d (task_id, blocker_id, until, from_stage_id) VALUES ($1, $2, $3, $4)
+ON CONFLICT (task_id, blocker_id) DO UPDATE SET until = d.until
+    WHERE d.until = excluded.until AND d.from_stage_id IS NOT DISTINCT FROM excluded.from_stage_id
+RETURNING id, task_id, blocker_id, until, from_stage_id
 `
 
 type DependencyCreateParams struct {
@@ -115,6 +118,7 @@ type DependencyCreateParams struct {
 	FromStageID *int64
 }
 
+// Gives the same dependency if it is already there, and no row if a different one is.
 func (q *Queries) DependencyCreate(ctx context.Context, arg DependencyCreateParams) (Dependency, error) {
 	row := q.db.QueryRow(ctx, dependencyCreate,
 		arg.TaskID,

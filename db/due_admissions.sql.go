@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const dueAdmissionAdd = `-- name: DueAdmissionAdd :exec
@@ -18,30 +19,6 @@ func (q *Queries) DueAdmissionAdd(ctx context.Context, spaceID int64) error {
 	return err
 }
 
-const dueAdmissionSpaces = `-- name: DueAdmissionSpaces :many
-SELECT space_id FROM due_admissions GROUP BY space_id ORDER BY min(id)
-`
-
-func (q *Queries) DueAdmissionSpaces(ctx context.Context) ([]int64, error) {
-	rows, err := q.db.Query(ctx, dueAdmissionSpaces)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []int64{}
-	for rows.Next() {
-		var space_id int64
-		if err := rows.Scan(&space_id); err != nil {
-			return nil, err
-		}
-		items = append(items, space_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const dueAdmissionsTake = `-- name: DueAdmissionsTake :exec
 DELETE FROM due_admissions WHERE space_id = $1
 `
@@ -49,4 +26,30 @@ DELETE FROM due_admissions WHERE space_id = $1
 func (q *Queries) DueAdmissionsTake(ctx context.Context, spaceID int64) error {
 	_, err := q.db.Exec(ctx, dueAdmissionsTake, spaceID)
 	return err
+}
+
+const spaceIDsWithDueWork = `-- name: SpaceIDsWithDueWork :many
+SELECT s.id FROM spaces s
+WHERE s.id IN (SELECT space_id FROM due_admissions)
+    OR (SELECT min(t.review_at) FROM tasks t WHERE t.space_id = s.id AND t.review_at IS NOT NULL) <= $1::timestamptz
+`
+
+func (q *Queries) SpaceIDsWithDueWork(ctx context.Context, now time.Time) ([]int64, error) {
+	rows, err := q.db.Query(ctx, spaceIDsWithDueWork, now)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

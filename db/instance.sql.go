@@ -30,11 +30,11 @@ func (q *Queries) InstanceGet(ctx context.Context) (Instance, error) {
 const instancePulse = `-- name: InstancePulse :exec
 UPDATE instance SET
     up_since = CASE WHEN alive_at IS NULL OR alive_at < $1::timestamptz THEN $2::timestamptz ELSE up_since END,
-    alive_at = $2
+    alive_at = $2::timestamptz
 `
 
 // A gap since the last pulse was an outage, whether of every server or of the database.
-func (q *Queries) InstancePulse(ctx context.Context, outageIfBefore time.Time, now *time.Time) error {
+func (q *Queries) InstancePulse(ctx context.Context, outageIfBefore time.Time, now time.Time) error {
 	_, err := q.db.Exec(ctx, instancePulse, outageIfBefore, now)
 	return err
 }

@@ -234,14 +234,21 @@ func (q *Queries) LeaseQueueReviewSuccessor(ctx context.Context, arg LeaseQueueR
 	return err
 }
 
-const leaseQueueReviewUnfit = `-- name: LeaseQueueReviewUnfit :exec
-UPDATE leases SET waiting_on = NULL
-WHERE pool_id = $1 AND state = 'pending' AND waiting_on = 'no_worker' AND millicpus > $2
+const leaseQueueReviewUnfit = `-- name: LeaseQueueReviewUnfit :execrows
+UPDATE leases l SET waiting_on = NULL
+WHERE l.pool_id = $1 AND l.state = 'pending' AND l.waiting_on = 'no_worker' AND l.millicpus > (
+    SELECT CASE WHEN p.size <= (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room)
+        THEN 0 ELSE $2::bigint END
+    FROM pools p WHERE p.id = $1)
 `
 
-func (q *Queries) LeaseQueueReviewUnfit(ctx context.Context, poolID int64, freeMillicpus int64) error {
-	_, err := q.db.Exec(ctx, leaseQueueReviewUnfit, poolID, freeMillicpus)
-	return err
+// In a full pool nothing fits.
+func (q *Queries) LeaseQueueReviewUnfit(ctx context.Context, poolID int64, freeMillicpus int64) (int64, error) {
+	result, err := q.db.Exec(ctx, leaseQueueReviewUnfit, poolID, freeMillicpus)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const leaseQueueSpaces = `-- name: LeaseQueueSpaces :many
@@ -307,21 +314,19 @@ func (q *Queries) LeaseQueueUnreviewed(ctx context.Context, spaceID int64, maxRo
 
 const leaseRoomInUse = `-- name: LeaseRoomInUse :one
 SELECT coalesce(sum(millicpus), 0)::bigint AS instance_millicpus,
-    coalesce(sum(millicpus) FILTER (WHERE space_id = $1), 0)::bigint AS space_millicpus,
-    count(*) FILTER (WHERE pool_id = $2) AS pool_leases
+    coalesce(sum(millicpus) FILTER (WHERE space_id = $1), 0)::bigint AS space_millicpus
 FROM leases WHERE holds_room
 `
 
 type LeaseRoomInUseRow struct {
 	InstanceMillicpus int64
 	SpaceMillicpus    int64
-	PoolLeases        int64
 }
 
-func (q *Queries) LeaseRoomInUse(ctx context.Context, spaceID int64, poolID int64) (LeaseRoomInUseRow, error) {
-	row := q.db.QueryRow(ctx, leaseRoomInUse, spaceID, poolID)
+func (q *Queries) LeaseRoomInUse(ctx context.Context, spaceID int64) (LeaseRoomInUseRow, error) {
+	row := q.db.QueryRow(ctx, leaseRoomInUse, spaceID)
 	var i LeaseRoomInUseRow
-	err := row.Scan(&i.InstanceMillicpus, &i.SpaceMillicpus, &i.PoolLeases)
+	err := row.Scan(&i.InstanceMillicpus, &i.SpaceMillicpus)
 	return i, err
 }
 

@@ -76,15 +76,12 @@ func (q *Queries) PoolLossesReset(ctx context.Context, taskID int64, poolID int6
 	return err
 }
 
-const poolLossesUnblock = `-- name: PoolLossesUnblock :execrows
+const poolLossesUnblock = `-- name: PoolLossesUnblock :exec
 UPDATE pool_losses SET blocked = false WHERE task_id = $1 AND blocked
 `
 
 // Keeps the counts, so that a pool still at the limit holds the task again.
-func (q *Queries) PoolLossesUnblock(ctx context.Context, taskID int64) (int64, error) {
-	result, err := q.db.Exec(ctx, poolLossesUnblock, taskID)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) PoolLossesUnblock(ctx context.Context, taskID int64) error {
+	_, err := q.db.Exec(ctx, poolLossesUnblock, taskID)
+	return err
 }

@@ -42,50 +42,26 @@ func (q *Queries) PoolFind(ctx context.Context, arg PoolFindParams) (Pool, error
 	return i, err
 }
 
-const poolsResume = `-- name: PoolsResume :many
-UPDATE pools SET paused = false, paused_by_stop = false WHERE space_id = $1 AND paused_by_stop RETURNING id
+const poolsResume = `-- name: PoolsResume :execrows
+UPDATE pools SET paused = false, paused_by_stop = false WHERE space_id = $1 AND paused_by_stop
 `
 
-func (q *Queries) PoolsResume(ctx context.Context, spaceID int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, poolsResume, spaceID)
+func (q *Queries) PoolsResume(ctx context.Context, spaceID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, poolsResume, spaceID)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	defer rows.Close()
-	items := []int64{}
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	return result.RowsAffected(), nil
 }
 
-const poolsStop = `-- name: PoolsStop :many
-UPDATE pools SET paused = true, paused_by_stop = true WHERE space_id = $1 AND NOT paused AND archived_at IS NULL RETURNING id
+const poolsStop = `-- name: PoolsStop :execrows
+UPDATE pools SET paused = true, paused_by_stop = true WHERE space_id = $1 AND NOT paused AND archived_at IS NULL
 `
 
-func (q *Queries) PoolsStop(ctx context.Context, spaceID int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, poolsStop, spaceID)
+func (q *Queries) PoolsStop(ctx context.Context, spaceID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, poolsStop, spaceID)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	defer rows.Close()
-	items := []int64{}
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	return result.RowsAffected(), nil
 }

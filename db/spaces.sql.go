@@ -31,10 +31,10 @@ func (q *Queries) SpaceGet(ctx context.Context, id int64) (Space, error) {
 }
 
 const spaceGetByKey = `-- name: SpaceGetByKey :one
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at FROM spaces WHERE key = upper($1)
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at FROM spaces WHERE key = upper($1::text)
 `
 
-func (q *Queries) SpaceGetByKey(ctx context.Context, key interface{}) (Space, error) {
+func (q *Queries) SpaceGetByKey(ctx context.Context, key string) (Space, error) {
 	row := q.db.QueryRow(ctx, spaceGetByKey, key)
 	var i Space
 	err := row.Scan(

@@ -11,12 +11,12 @@ import (
 
 const stageEntriesRestart = `-- name: StageEntriesRestart :exec
 UPDATE stage_entries e SET entries = 1 FROM stages s
-WHERE e.task_id = $1 AND s.id = e.stage_id AND (e.entries > s.reentry_limit OR e.stage_id = $2)
+WHERE e.task_id = $1 AND s.id = e.stage_id AND (e.entries > s.reentry_limit OR e.stage_id = (SELECT t.stage_id FROM tasks t WHERE t.id = $1))
 `
 
-// Starts again at one every count that has passed its stage's limit.
-func (q *Queries) StageEntriesRestart(ctx context.Context, taskID int64, stageID int64) error {
-	_, err := q.db.Exec(ctx, stageEntriesRestart, taskID, stageID)
+// Starts again at one the count of the task's stage, and any other that has passed its limit.
+func (q *Queries) StageEntriesRestart(ctx context.Context, taskID int64) error {
+	_, err := q.db.Exec(ctx, stageEntriesRestart, taskID)
 	return err
 }
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -70,13 +69,4 @@ type replanned struct{ DBTX }
 
 func (r replanned) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	return r.DBTX.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
-}
-
-// IsNoRows reports whether a query that gives one row found none.
-func IsNoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
-
-// Violates reports whether err is a breach of the named constraint.
-func Violates(err error, constraint string) bool {
-	refused, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refused.ConstraintName == constraint
 }

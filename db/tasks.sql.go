@@ -143,10 +143,10 @@ func (q *Queries) TaskGet(ctx context.Context, spaceID int64, iD int64) (Task, e
 }
 
 const taskGetByKey = `-- name: TaskGetByKey :one
-SELECT id, space_id, key, workflow_id, stage_id, type, priority, labels, properties, parent_id, assignee, external_id, hold, resolution, resolved_at, resolved_by, resolved_in_stay, archived_at, created_by, created_at, stay, stage_entered_at, owed_rule_ids, owed_by_entry, sentinel_errors, review_at, wip_wait_id, unattended_dispatches, origin_task_id FROM tasks WHERE space_id = $1 AND key = upper($2)
+SELECT id, space_id, key, workflow_id, stage_id, type, priority, labels, properties, parent_id, assignee, external_id, hold, resolution, resolved_at, resolved_by, resolved_in_stay, archived_at, created_by, created_at, stay, stage_entered_at, owed_rule_ids, owed_by_entry, sentinel_errors, review_at, wip_wait_id, unattended_dispatches, origin_task_id FROM tasks WHERE space_id = $1 AND key = upper($2::text)
 `
 
-func (q *Queries) TaskGetByKey(ctx context.Context, spaceID int64, key interface{}) (Task, error) {
+func (q *Queries) TaskGetByKey(ctx context.Context, spaceID int64, key string) (Task, error) {
 	row := q.db.QueryRow(ctx, taskGetByKey, spaceID, key)
 	var i Task
 	err := row.Scan(
@@ -321,8 +321,8 @@ type TaskIDsMatchingParams struct {
 	Key             string
 	ReachAll        bool
 	ReachWorkflowID int64
-	ReachIds        []int64
-	ReachParentIds  []int64
+	ReachIDs        []int64
+	ReachParentIDs  []int64
 	Pattern         string
 	MaxRows         int32
 }
@@ -344,8 +344,8 @@ func (q *Queries) TaskIDsMatching(ctx context.Context, arg TaskIDsMatchingParams
 		arg.Key,
 		arg.ReachAll,
 		arg.ReachWorkflowID,
-		arg.ReachIds,
-		arg.ReachParentIds,
+		arg.ReachIDs,
+		arg.ReachParentIDs,
 		arg.Pattern,
 		arg.MaxRows,
 	)
@@ -540,35 +540,6 @@ func (q *Queries) TaskViews(ctx context.Context, withDescription bool, iDs []int
 			&i.Checks,
 			&i.ActiveLeases,
 		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const tasksDue = `-- name: TasksDue :many
-SELECT id, space_id FROM tasks WHERE review_at <= $1::timestamptz ORDER BY review_at LIMIT $2
-`
-
-type TasksDueRow struct {
-	ID      int64
-	SpaceID int64
-}
-
-func (q *Queries) TasksDue(ctx context.Context, now time.Time, maxRows int32) ([]TasksDueRow, error) {
-	rows, err := q.db.Query(ctx, tasksDue, now, maxRows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []TasksDueRow{}
-	for rows.Next() {
-		var i TasksDueRow
-		if err := rows.Scan(&i.ID, &i.SpaceID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -1,5 +1,9 @@
 -- name: DependencyCreate :one
-INSERT INTO dependencies (task_id, blocker_id, until, from_stage_id) VALUES ($1, $2, $3, $4) RETURNING *;
+-- Gives the same dependency if it is already there, and no row if a different one is.
+INSERT INTO dependencies AS d (task_id, blocker_id, until, from_stage_id) VALUES ($1, $2, $3, $4)
+ON CONFLICT (task_id, blocker_id) DO UPDATE SET until = d.until
+    WHERE d.until = excluded.until AND d.from_stage_id IS NOT DISTINCT FROM excluded.from_stage_id
+RETURNING *;
 
 -- name: DependencyGet :one
 SELECT d.* FROM dependencies d JOIN tasks t ON t.id = d.task_id WHERE t.space_id = $1 AND d.id = $2;

@@ -42,14 +42,17 @@ WHERE space_id = @space_id AND state = 'pending' AND waiting_on IS NOT NULL AND 
 UPDATE leases SET waiting_on = NULL
 WHERE pool_id = $1 AND subject_kind = $2 AND subject_id = $3 AND state = 'pending' AND NOT holds_place;
 
--- name: LeaseQueueReviewUnfit :exec
-UPDATE leases SET waiting_on = NULL
-WHERE pool_id = $1 AND state = 'pending' AND waiting_on = 'no_worker' AND millicpus > @free_millicpus;
+-- name: LeaseQueueReviewUnfit :execrows
+-- In a full pool nothing fits.
+UPDATE leases l SET waiting_on = NULL
+WHERE l.pool_id = @pool_id AND l.state = 'pending' AND l.waiting_on = 'no_worker' AND l.millicpus > (
+    SELECT CASE WHEN p.size <= (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room)
+        THEN 0 ELSE sqlc.arg(free_millicpus)::bigint END
+    FROM pools p WHERE p.id = @pool_id);
 
 -- name: LeaseRoomInUse :one
 SELECT coalesce(sum(millicpus), 0)::bigint AS instance_millicpus,
-    coalesce(sum(millicpus) FILTER (WHERE space_id = @space_id), 0)::bigint AS space_millicpus,
-    count(*) FILTER (WHERE pool_id = @pool_id) AS pool_leases
+    coalesce(sum(millicpus) FILTER (WHERE space_id = @space_id), 0)::bigint AS space_millicpus
 FROM leases WHERE holds_room;
 
 -- name: LeaseRoomLock :exec

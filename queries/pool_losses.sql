@@ -8,7 +8,7 @@ SELECT l.*, p.name FROM pool_losses l JOIN pools p ON p.id = l.pool_id WHERE l.t
 -- name: PoolLossBlock :exec
 UPDATE pool_losses SET blocked = true WHERE task_id = $1 AND pool_id = $2;
 
--- name: PoolLossesUnblock :execrows
+-- name: PoolLossesUnblock :exec
 -- Keeps the counts, so that a pool still at the limit holds the task again.
 UPDATE pool_losses SET blocked = false WHERE task_id = $1 AND blocked;
 

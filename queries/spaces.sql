@@ -2,7 +2,7 @@
 SELECT * FROM spaces WHERE id = $1;
 
 -- name: SpaceGetByKey :one
-SELECT * FROM spaces WHERE key = upper(@key);
+SELECT * FROM spaces WHERE key = upper(@key::text);
 
 -- name: SpaceLock :one
 -- The weaker lock lets heartbeats and logs go on inserting rows that refer to the space.

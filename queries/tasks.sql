@@ -8,7 +8,7 @@ RETURNING *;
 SELECT * FROM tasks WHERE space_id = $1 AND id = $2;
 
 -- name: TaskGetByKey :one
-SELECT * FROM tasks WHERE space_id = $1 AND key = upper(@key);
+SELECT * FROM tasks WHERE space_id = $1 AND key = upper(@key::text);
 
 -- name: TaskSave :exec
 -- Takes every column in the table's order, so that a Task converts to its parameters.
@@ -92,9 +92,6 @@ UPDATE tasks SET review_at = @now::timestamptz WHERE id = ANY(@ids::bigint[]);
 -- name: TasksMarkDueAtStages :exec
 UPDATE tasks SET review_at = @now::timestamptz
 WHERE stage_id = ANY(@stage_ids::bigint[]) AND archived_at IS NULL AND resolved_in_stay IS DISTINCT FROM stay;
-
--- name: TasksDue :many
-SELECT id, space_id FROM tasks WHERE review_at <= @now::timestamptz ORDER BY review_at LIMIT @max_rows;
 
 -- name: TaskIDsDueIn :many
 SELECT id FROM tasks WHERE space_id = @space_id AND review_at <= @now::timestamptz ORDER BY review_at, id LIMIT @max_rows;

@@ -48,7 +48,7 @@ CREATE INDEX tasks_of_parent ON tasks (parent_id, id) WHERE parent_id IS NOT NUL
 CREATE INDEX tasks_of_assignee ON tasks (assignee, id) WHERE assignee IS NOT NULL;
 CREATE INDEX tasks_of_type ON tasks (space_id, type, id) WHERE type IS NOT NULL;
 CREATE INDEX tasks_labelled ON tasks USING gin (labels);
-CREATE INDEX tasks_to_review ON tasks (review_at) WHERE review_at IS NOT NULL;
+CREATE INDEX tasks_to_review ON tasks (space_id, review_at, id) WHERE review_at IS NOT NULL;
 CREATE INDEX tasks_waiting_for_wip ON tasks (wip_wait_id, stage_entered_at) WHERE wip_wait_id IS NOT NULL;
 CREATE UNIQUE INDEX tasks_external_id_unique ON tasks (space_id, external_id) WHERE external_id IS NOT NULL;
 

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/rules"
+)
+
+// scopeFacts returns what rule scopes read of a task, with the flags on its own row.
+func (tx *Tx) scopeFacts(ctx context.Context, task *db.Task) (rules.Task, error) {
+	resolvedHere := task.ResolvedInStay != nil && *task.ResolvedInStay == task.Stay
+	facts := rules.Task{
+		Key: task.Key, Type: op.Value(task.Type), Labels: task.Labels, Properties: task.Properties,
+		Parent: op.ParentNone, Hold: task.Hold, Archived: task.ArchivedAt != nil, OwedRuleIDs: task.OwedRuleIDs,
+		ResolvedHere: resolvedHere, ResolvedByHand: resolvedHere && op.Value(task.ResolvedBy) != System,
+	}
+	if task.ParentID == nil {
+		return facts, nil
+	}
+	parent, err := tx.task(ctx, *task.ParentID)
+	if err != nil {
+		return facts, err
+	}
+	if facts.Parent = op.ParentOpen; parent.Resolution != nil {
+		facts.Parent = op.ParentResolved
+	}
+	return facts, nil
+}
+
+// gateFacts adds the task's checks to its scopeFacts.
+func (tx *Tx) gateFacts(ctx context.Context, task *db.Task) (rules.Task, error) {
+	facts, err := tx.scopeFacts(ctx, task)
+	if err != nil || task.ID == 0 {
+		return facts, err
+	}
+	results, err := tx.DB.CheckResultStates(ctx, task.ID)
+	facts.Checks = make(map[string]op.CheckState, len(results))
+	for _, result := range results {
+		facts.Checks[result.Code] = result.State
+	}
+	return facts, err
+}
+
+// Stay takes the snapshot of a task at its stage that the rules decide on.
+func (tx *Tx) Stay(ctx context.Context, task *db.Task) (rules.Stay, error) {
+	stay := rules.Stay{SpaceArchived: tx.Space.ArchivedAt != nil, Now: tx.Now, AbandonedAfter: tx.Engine.AbandonedAfter}
+	stage, err := tx.stage(ctx, task.StageID)
+	if err != nil {
+		return stay, err
+	}
+	stay.Stage = *stage
+	if stay.Task, err = tx.gateFacts(ctx, task); err != nil {
+		return stay, err
+	}
+	dependencies, err := tx.DB.DependenciesOf(ctx, task.ID)
+	if err != nil {
+		return stay, err
+	}
+	for _, d := range dependencies {
+		stay.Task.Dependencies = append(stay.Task.Dependencies, rules.Dependency{
+			ID: d.ID, BlockerKey: d.BlockerKey, BlockerArchived: d.ArchivedAt != nil, Until: d.Until, Resolution: d.Resolution,
+			FromWorkflowID: op.Value(d.FromWorkflowID), FromPosition: op.Value(d.FromPosition),
+		})
+	}
+	return stay, tx.refreshWork(ctx, task, &stay)
+}
+
+// refreshWork reads the part of a snapshot that dispatch changes.
+func (tx *Tx) refreshWork(ctx context.Context, task *db.Task, stay *rules.Stay) (err error) {
+	stay.Task.Hold, stay.Task.OwedRuleIDs = task.Hold, task.OwedRuleIDs
+	var poolIDs []int64
+	for _, rule := range stay.Stage.RulesFor(stay.Task, op.RuleAssignment) {
+		if !slices.Contains(poolIDs, rule.PoolID) {
+			poolIDs = append(poolIDs, rule.PoolID)
+		}
+	}
+	if stay.Pools, err = tx.poolWork(ctx, TaskSubject(task), poolIDs); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(stay.Pools, func(pool rules.PoolWork) bool { return pool.Last == op.LeaseLost }) {
+		return nil
+	}
+	losses, err := tx.DB.PoolLossesOn(ctx, task.ID)
+	for _, loss := range losses {
+		if i := slices.Index(poolIDs, loss.PoolID); i >= 0 {
+			stay.Pools[i].Losses, stay.Pools[i].Blocked = int64(loss.Losses), loss.Blocked
+		}
+	}
+	return err
+}
+
+// poolWork returns what each pool has done at the subject, in the order asked.
+func (tx *Tx) poolWork(ctx context.Context, subject Subject, poolIDs []int64) ([]rules.PoolWork, error) {
+	if len(poolIDs) == 0 {
+		return nil, nil
+	}
+	leases, err := tx.DB.LeasesLatestAt(ctx, db.LeasesLatestAtParams{SubjectKind: subject.Kind, SubjectID: subject.ID, PoolIDs: poolIDs})
+	if err != nil {
+		return nil, err
+	}
+	works := make([]rules.PoolWork, len(poolIDs))
+	for i, id := range poolIDs {
+		pool, err := tx.pool(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		works[i] = rules.PoolWork{ID: id, Name: pool.Name, Archived: pool.ArchivedAt != nil}
+	}
+	for _, lease := range leases {
+		i := slices.Index(poolIDs, lease.PoolID)
+		if i < 0 {
+			continue
+		}
+		work, active := &works[i], !lease.State.Ended()
+		work.Active = work.Active || active
+		if lease.Stay == subject.stay() {
+			work.ActiveHere = work.ActiveHere || active
+			work.Last, work.LastEndedAt = lease.State, op.Value(lease.EndedAt)
+		}
+	}
+	return works, nil
+}
+
+// addGates completes a snapshot for the sentinel.
+func (tx *Tx) addGates(ctx context.Context, task *db.Task, stay *rules.Stay) error {
+	stay.Gates = map[int64]rules.Gate{}
+	for _, id := range stay.Destinations() {
+		to, err := tx.stage(ctx, id)
+		if err != nil {
+			return err
+		}
+		if stay.Gates[id], err = tx.gate(ctx, task, stay.Task, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/rules"
+)
+
+// Standing is all that a lease's Temporal workflow needs to know. It holds no text of users'.
+type Standing struct {
+	State   op.LeaseState
+	Attempt int32
+	// HasContainer is true from a container lease's dispatch until its container has stopped.
+	HasContainer bool
+	// NextAlarmIn is the time until the lease must be looked at again. Zero means never.
+	NextAlarmIn time.Duration
+}
+
+// Finished reports whether nothing is left to do for the lease.
+func (s Standing) Finished() bool { return s.State.Ended() && !s.HasContainer }
+
+// PulseInterval is how often a server must call Pulse.
+func (e *Engine) PulseInterval() time.Duration { return min(e.HeartbeatInterval(), 5*time.Second) }
+
+func (e *Engine) outageIfBefore(now time.Time) time.Time { return now.Add(-3 * e.PulseInterval()) }
+
+// Pulse records that a server is up and can reach the database, so that time in which none could
+// is not held against workers. A server that has just started counts that as an outage's end.
+func (e *Engine) Pulse(ctx context.Context, justStarted bool) error {
+	now := e.Now()
+	since := e.outageIfBefore(now)
+	if justStarted {
+		since = now
+	}
+	return db.New(e.Store.Pulses).InstancePulse(ctx, since, now)
+}
+
+func (e *Engine) clockOf(row db.LeaseClockRow, now time.Time) rules.Clock {
+	lease, upSince := row.Lease, op.Value(row.UpSince)
+	if row.AliveAt != nil && row.AliveAt.Before(e.outageIfBefore(now)) {
+		// An outage has only just ended, and no pulse has recorded that yet.
+		upSince = now
+	}
+	return rules.Clock{
+		State: lease.State, ExpiresAt: op.Value(lease.ExpiresAt), WorkerStartedAt: op.Value(lease.WorkerStartedAt),
+		ClaimedAt: op.Value(lease.ClaimedAt), BeatAt: op.Value(row.BeatAt), CancelDeadline: op.Value(lease.CancelDeadline),
+		DeferredUntil: op.Value(lease.DeferredUntil), UpSince: upSince, HeartbeatTimeout: e.HeartbeatTimeout,
+	}
+}
+
+// CheckLease acts on the lease's alarm if one is due, and says where the lease then stands.
+func (e *Engine) CheckLease(ctx context.Context, leaseID int64) (Standing, error) {
+	for {
+		row, err := e.Reader().LeaseClock(ctx, leaseID)
+		if err != nil {
+			return Standing{}, err
+		}
+		now, lease := e.Now(), row.Lease
+		alarm, at := e.clockOf(row, now).Next()
+		if alarm != rules.NoAlarm && !now.Before(at) {
+			if err := e.AsSystem(ctx, lease.SpaceID, func(tx *Tx) error { return tx.soundIfDue(ctx, leaseID) }); err != nil {
+				return Standing{}, err
+			}
+			continue
+		}
+		standing := Standing{State: lease.State, Attempt: lease.Attempt, HasContainer: lease.HoldsRoom && lease.Runtime == op.RuntimeContainer}
+		if alarm != rules.NoAlarm {
+			standing.NextAlarmIn = at.Sub(now)
+		}
+		return standing, nil
+	}
+}
+
+func (tx *Tx) soundIfDue(ctx context.Context, leaseID int64) error {
+	row, err := tx.DB.LeaseClock(ctx, leaseID)
+	if err != nil {
+		return err
+	}
+	return tx.sound(ctx, &row.Lease, tx.Engine.clockOf(row, tx.Now).Due(tx.Now))
+}
+
+func (tx *Tx) sound(ctx context.Context, lease *db.Lease, alarm rules.Alarm) error {
+	switch alarm {
+	case rules.CapReached:
+		return tx.endBadly(ctx, lease, op.LeaseKilled, op.CauseLeaseKilled, fmt.Sprintf("exceeded its max lifetime of %ds", *lease.MaxLifetimeSeconds))
+	case rules.NeverClaimed:
+		return tx.lose(ctx, lease, "its worker did not claim it within ten minutes")
+	case rules.WentSilent:
+		return tx.lose(ctx, lease, fmt.Sprintf("no heartbeat for %s", tx.Engine.HeartbeatTimeout))
+	case rules.CancelOverdue:
+		return tx.finishCancel(ctx, lease)
+	case rules.DeferralOver:
+		tx.queueChanged(lease.PoolID)
+		return tx.advance(ctx, lease, op.LeasePending, "")
+	default:
+		return nil
+	}
+}

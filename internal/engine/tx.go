@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"cadence/api/op"
+	"cadence/db"
+)
+
+// Call is who is acting, and where.
+type Call struct {
+	Caller Caller
+	// Space is zero for an operation on the instance. Under the lock it is read afresh.
+	Space db.Space
+	// Role is a person's role there.
+	Role op.Role
+	// StoppedWorkerOK lets through the token of a lease that has ended or deferred.
+	StoppedWorkerOK bool
+}
+
+// Tx is one operation's view of the record. Write gives one that holds the space's lock; Open
+// gives one that holds nothing, and whose statements each stand alone.
+type Tx struct {
+	Call
+	Engine *Engine
+	DB     *db.Queries
+	// Now is read once the lock is held, so that times rise in commit order.
+	Now time.Time
+
+	conn pgx.Tx
+	// actor is who the timeline names: the caller, or the system while rules act.
+	actor string
+	cache
+	effects
+	agenda
+}
+
+// Open begins an operation without a transaction or a lock.
+func (e *Engine) Open(call Call) *Tx {
+	return &Tx{Call: call, Engine: e, DB: e.Reader(), Now: e.Now(), actor: call.Caller.Actor(), cache: newCache()}
+}
+
+// Write runs do in one transaction under the space's lock, then all that follows from it.
+func (e *Engine) Write(ctx context.Context, call Call, do func(*Tx) error) error {
+	conn, err := e.Store.Writes.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Rollback(ctx) }()
+
+	tx := e.Open(call)
+	tx.conn, tx.DB = conn, db.New(conn)
+	if err := tx.lock(ctx); err != nil {
+		return err
+	}
+	var refusal error
+	if err := do(tx); err != nil {
+		kept, ok := errors.AsType[keptRefusal](err)
+		if !ok {
+			return err
+		}
+		refusal = kept.refusal
+	}
+	if err := tx.Settle(ctx); err != nil {
+		return err
+	}
+	if err := tx.writeEffects(ctx); err != nil {
+		return err
+	}
+	// A caller who hangs up now must not leave us unsure whether there is anyone to wake.
+	if err := conn.Commit(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	e.Bus.Publish(tx.topics...)
+	return refusal
+}
+
+// AsSystem runs a transaction in a space on Cadence's own behalf.
+func (e *Engine) AsSystem(ctx context.Context, spaceID int64, do func(*Tx) error) error {
+	return e.Write(ctx, Call{Space: db.Space{ID: spaceID}}, do)
+}
+
+// Locked runs a transaction for an operation that began without one.
+func (tx *Tx) Locked(ctx context.Context, do func(*Tx) error) error {
+	return tx.Engine.Write(ctx, tx.Call, do)
+}
+
+func (tx *Tx) lock(ctx context.Context) (err error) {
+	if tx.Space.ID == 0 {
+		return nil
+	}
+	if tx.Space, err = tx.DB.SpaceLock(ctx, tx.Space.ID); err != nil {
+		return err
+	}
+	tx.Now = tx.Engine.Now()
+	tx.Wake(SpaceTopic(tx.Space.ID))
+	if tx.Caller.Lease == nil {
+		return nil
+	}
+	// The lease may have ended, or been dispatched again, while this call queued for the lock.
+	lease, err := tx.DB.LeaseGet(ctx, tx.Caller.Lease.ID)
+	if err != nil {
+		return err
+	}
+	if lease.Attempt != tx.Caller.Lease.Attempt || (!lease.State.Working() && !tx.StoppedWorkerOK) {
+		return ErrDeadToken
+	}
+	tx.Caller.Lease = &lease
+	return nil
+}
+
+// keptRefusal refuses a call and yet commits what it did, as when a refused claim ends its lease.
+type keptRefusal struct{ refusal *op.Error }
+
+func (k keptRefusal) Error() string { return k.refusal.Error() }
+
+// Attempt runs do in a savepoint. If do fails, all that it did is undone and the transaction can
+// go on; tasks that were loaded before must be loaded again. The second error is the
+// transaction's own, after which it cannot.
+func (tx *Tx) Attempt(ctx context.Context, do func() error) (failure, err error) {
+	savepoint, err := tx.conn.Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	effectsBefore, agendaBefore := tx.effects, tx.agenda
+	if failure = do(); failure == nil {
+		return nil, savepoint.Commit(ctx)
+	}
+	tx.cache, tx.effects, tx.agenda = newCache(), effectsBefore, agendaBefore
+	return failure, savepoint.Rollback(ctx)
+}
+
+// actingAs names someone else in the timeline until the function that it returns is called.
+func (tx *Tx) actingAs(actor string) (restore func()) {
+	before := tx.actor
+	tx.actor = actor
+	return func() { tx.actor = before }
+}
+
+// Actor returns who is acting, as user:<id>, pool:<id> or system.
+func (tx *Tx) Actor() string { return tx.actor }
