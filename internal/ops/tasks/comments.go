@@ -1,0 +1,43 @@
+package tasks
+
+import (
+	"context"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/engine"
+	"cadence/internal/ops/paging"
+)
+
+// CreateComment handles comments_create.
+func CreateComment(ctx context.Context, tx *engine.Tx, in op.CommentCreate) (op.Comment, error) {
+	task, err := tx.ActOn(ctx, in.TaskID)
+	if err != nil {
+		return op.Comment{}, err
+	}
+	comment, err := tx.AddComment(ctx, task, in.Body)
+	return commentView(comment), err
+}
+
+// ListComments handles comments_list.
+func ListComments(ctx context.Context, tx *engine.Tx, in op.TaskPage) (op.List[op.Comment], error) {
+	return listOf(ctx, tx, in.TaskID, in.Page, func(taskID int64, w paging.Window) ([]db.Comment, error) {
+		return tx.DB.CommentsList(ctx, db.CommentsListParams{TaskID: taskID, AfterID: w.After, MaxRows: w.Rows()})
+	}, func(c db.Comment) (int64, op.Comment) { return c.ID, commentView(c) })
+}
+
+// DeleteComment handles comments_delete.
+func DeleteComment(ctx context.Context, tx *engine.Tx, in op.ByID) (op.Deleted, error) {
+	comment, err := tx.DB.CommentGet(ctx, tx.Space.ID, in.ID.ID())
+	if err != nil {
+		return op.Deleted{}, engine.OrNotFound(err, "comment", in.ID)
+	}
+	if comment.Actor != tx.Actor() && tx.Role != op.RoleAdmin {
+		return op.Deleted{}, op.Forbidden("only its author or an admin can delete a comment")
+	}
+	return op.Deleted{ID: comment.ID, Deleted: true}, tx.DB.CommentDelete(ctx, comment.ID)
+}
+
+func commentView(c db.Comment) op.Comment {
+	return op.Comment{ID: c.ID, TaskID: c.TaskID, By: c.Actor, CreatedAt: c.CreatedAt, Body: c.Body}
+}

@@ -1,0 +1,102 @@
+// Package pipeline is the one path from any surface to a handler: validate, authorise, transact.
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"cadence/api/op"
+	"cadence/internal/engine"
+)
+
+// callTimeout bounds every call. It is longer than the longest wait that a caller can ask for.
+const callTimeout = 2 * time.Minute
+
+// Caller is who presented a token. The zero Caller presented none.
+type Caller = engine.Caller
+
+// Pipeline runs operations.
+type Pipeline struct{ engine *engine.Engine }
+
+// New makes a pipeline over the engine.
+func New(e *engine.Engine) *Pipeline { return &Pipeline{engine: e} }
+
+type handler func(ctx context.Context, tx *engine.Tx, in any) (any, error)
+
+// handlers is filled by the bind_*.go files, one for each area.
+var handlers = map[*op.Decl]handler{}
+
+func bind[In, Out any](o op.Op[In, Out], handle func(context.Context, *engine.Tx, In) (Out, error)) {
+	handlers[o.Decl] = func(ctx context.Context, tx *engine.Tx, in any) (any, error) {
+		return handle(ctx, tx, *in.(*In))
+	}
+}
+
+// Authenticate finds who holds a token. No token gives the zero Caller. Errors are *op.Error.
+func (p *Pipeline) Authenticate(ctx context.Context, token string) (Caller, error) {
+	if token == "" {
+		return Caller{}, nil
+	}
+	caller, err := p.engine.Authenticate(ctx, token)
+	return caller, p.refusal(ctx, "authenticate", err)
+}
+
+// Call runs an operation for a caller. Errors are *op.Error.
+func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input op.Input) (out any, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if err != nil {
+			out, err = nil, p.refusal(ctx, decl.Name, err)
+		}
+	}()
+
+	if err := admit(caller, decl); err != nil {
+		return nil, err
+	}
+	if lease := caller.Lease; lease != nil {
+		input.OwnLease, input.OwnTask = lease.ID, op.Value(lease.TaskID)
+	}
+	in, invalid := decl.Decode(input)
+	field := func(name string) string { return op.Text(in, name) }
+	if invalid != nil {
+		field = func(name string) string { return peek(input, name) }
+	}
+	call, err := p.authorise(ctx, caller, decl, field)
+	// Someone who may not make the call at all hears that, rather than what is wrong with it.
+	if invalid != nil && !op.HasCode(err, op.CodeForbidden) {
+		return nil, invalid
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	handle := handlers[decl]
+	if decl.Effect != op.Writes {
+		return handle(ctx, p.engine.Open(call), in)
+	}
+	err = p.engine.Write(ctx, call, func(tx *engine.Tx) (err error) {
+		out, err = handle(ctx, tx, in)
+		return err
+	})
+	return out, err
+}
+
+// Call runs an operation with typed input, for callers inside the server.
+func Call[In, Out any](ctx context.Context, p *Pipeline, caller Caller, o op.Op[In, Out], in In) (Out, error) {
+	var none Out
+	body, err := op.MarshalInput(in)
+	if err != nil {
+		return none, p.refusal(ctx, o.Name, err)
+	}
+	out, err := p.Call(ctx, caller, o.Decl, op.Input{Body: body})
+	if err != nil {
+		return none, err
+	}
+	return out.(Out), nil
+}

@@ -1,0 +1,69 @@
+package testkit
+
+import (
+	"net/url"
+
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/op"
+)
+
+// Actor is the holder of a token, who calls in one space unless the input names another.
+type Actor struct {
+	Kit   *Kit
+	Token string
+	Space string
+}
+
+// As returns the holder of a token, in the kit's space.
+func (k *Kit) As(token string) Actor { return Actor{Kit: k, Token: token, Space: SpaceKey} }
+
+// In returns the same holder in another space. An empty key names none.
+func (a Actor) In(spaceKey string) Actor {
+	a.Space = spaceKey
+	return a
+}
+
+// Call sends input as it stands, as a surface would.
+func (a Actor) Call(decl *op.Decl, input op.Input) (any, error) {
+	ctx := a.Kit.T.Context()
+	caller, err := a.Kit.Pipeline.Authenticate(ctx, a.Token)
+	if err != nil {
+		return nil, err
+	}
+	return a.Kit.Pipeline.Call(ctx, caller, decl, input)
+}
+
+// Try calls an operation in its flat form.
+func Try[In, Out any](a Actor, o op.Op[In, Out], in In) (out Out, err error) {
+	input := op.Input{}
+	if input.Body, err = op.MarshalInput(in); err != nil {
+		return out, err
+	}
+	inSpace := o.Access.Level != op.InstanceLevel && o.InputShape().Field("space_key") != nil
+	if inSpace && a.Space != "" && op.Text(&in, "space_key") == "" {
+		input.Params = url.Values{"space_key": {a.Space}}
+	}
+	result, err := a.Call(o.Decl, input)
+	if err != nil {
+		return out, err
+	}
+	return result.(Out), nil
+}
+
+// Do calls an operation that must succeed.
+func Do[In, Out any](a Actor, o op.Op[In, Out], in In) Out {
+	a.Kit.T.Helper()
+	out, err := Try(a, o, in)
+	require.NoError(a.Kit.T, err, o.Name)
+	return out
+}
+
+// Refused calls an operation that must be refused with that code.
+func Refused[In, Out any](a Actor, o op.Op[In, Out], in In, code string) *op.Error {
+	a.Kit.T.Helper()
+	_, err := Try(a, o, in)
+	require.Error(a.Kit.T, err, "%s should be refused with %s", o.Name, code)
+	require.Equal(a.Kit.T, code, op.AsError(err).Code, "%s: %v", o.Name, err)
+	return op.AsError(err)
+}

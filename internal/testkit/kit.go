@@ -1,0 +1,88 @@
+// Package testkit gives a test the real pipeline and engine on a database of its own, with a clock
+// that the test moves.
+package testkit
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"cadence/db"
+	"cadence/db/dbtest"
+	"cadence/internal/engine"
+	"cadence/internal/keyring"
+	"cadence/internal/pipeline"
+)
+
+// SpaceKey is the key of the space that New makes.
+const SpaceKey = "OPS"
+
+// Kit is one install, with an instance admin and one space.
+type Kit struct {
+	T        testing.TB
+	Engine   *engine.Engine
+	Pipeline *pipeline.Pipeline
+	Admin    Actor
+
+	skew atomic.Int64
+}
+
+// New makes an install. Its clock runs as the real one does, plus whatever Advance adds.
+func New(t testing.TB, adjust ...func(*engine.Config)) *Kit {
+	t.Helper()
+	store, err := db.Open(context.Background(), dbtest.New(t))
+	require.NoError(t, err)
+	t.Cleanup(store.Close)
+	keys, err := keyring.Parse(keyring.Generate())
+	require.NoError(t, err)
+
+	k := &Kit{T: t}
+	config := engine.Config{
+		HeartbeatTimeout: 2 * time.Minute, AbandonedAfter: 3 * time.Minute, SentinelInterval: 30 * time.Second,
+		DefaultImage: "busybox", PublicURL: "http://cadence.example.com", Keys: keys,
+		Log:   slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Clock: func() time.Time { return time.Now().Add(time.Duration(k.skew.Load())) },
+	}
+	for _, change := range adjust {
+		change(&config)
+	}
+	k.Engine, err = engine.New(t.Context(), store, config)
+	require.NoError(t, err)
+	k.Pipeline = pipeline.New(k.Engine)
+
+	token, hash := engine.NewToken(engine.UserTokenPrefix)
+	k.Exec(`WITH admin AS (
+		INSERT INTO users (email, name, instance_admin, created_at) VALUES ('admin@example.com', 'Admin', true, now()) RETURNING id)
+		INSERT INTO api_tokens (name, token_hash, user_id, created_at) SELECT 'test', $1, id, now() FROM admin`, hash)
+	k.Exec(`INSERT INTO spaces (key, name, created_at) VALUES ($1, 'Operations', now())`, SpaceKey)
+	k.Admin = k.As(token)
+	return k
+}
+
+// Advance moves the clock on. Nothing acts on that until Sweep, or the engine's CheckLease.
+func (k *Kit) Advance(d time.Duration) { k.skew.Add(int64(d)) }
+
+// Sweep does what the two cron workflows do.
+func (k *Kit) Sweep() {
+	k.T.Helper()
+	require.NoError(k.T, k.Engine.SweepLeases(k.T.Context()))
+	require.NoError(k.T, k.Engine.SweepTasks(k.T.Context()))
+}
+
+// Exec runs SQL, for fixtures that no operation can make.
+func (k *Kit) Exec(sql string, args ...any) {
+	k.T.Helper()
+	_, err := k.Engine.Store.Writes.Exec(k.T.Context(), sql, args...)
+	require.NoError(k.T, err)
+}
+
+// Scalar runs SQL that gives one value.
+func Scalar[T any](k *Kit, sql string, args ...any) (value T) {
+	k.T.Helper()
+	require.NoError(k.T, k.Engine.Store.Reads.QueryRow(k.T.Context(), sql, args...).Scan(&value))
+	return value
+}
