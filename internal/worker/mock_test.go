@@ -157,7 +157,7 @@ func (l *mockLease) answer(name string, body []byte) (any, *op.Error) {
 		if int(chunk.Seq) == len(l.chunks) {
 			l.chunks = append(l.chunks, chunk)
 		}
-		assert.True(t, l.chunks[chunk.Seq] == chunk, "a chunk that is sent again is the same")
+		assert.Equal(t, l.chunks[chunk.Seq], chunk, "a chunk that is sent again is the same")
 		return op.LogReceipt{Seq: chunk.Seq}, nil
 	}
 	if l.over != "" {

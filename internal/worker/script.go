@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -73,6 +74,10 @@ func (s *script) run(ctx context.Context) error {
 
 // start hands the text to the shell as a file, because it can be longer than an argument may be.
 func (s *script) start() error {
+	// An earlier script may have removed the directories, and the down hook must run regardless.
+	if err := os.MkdirAll(s.job.dir.path(workDir), 0o700); err != nil {
+		return err
+	}
 	path, err := s.job.dir.write(s.file+".sh", []byte(s.text))
 	if err != nil {
 		return err

@@ -72,6 +72,13 @@ func TestADownHookThatFailsOrHangsDoesNotChangeTheOutcome(t *testing.T) {
 	}
 }
 
+func TestDownRunsAfterWorkThatRemovedItsOwnDirectory(t *testing.T) {
+	lease := runner(t, `rm -r "${CADENCE_PAYLOAD_FILE%/payload.json}"`, op.Hooks{Down: "echo down ran"})
+	lease.supervise()
+	lease.requireSuccess()
+	assert.Equal(t, "down ran\n", lease.log())
+}
+
 func TestARefusedClaimRunsNothing(t *testing.T) {
 	lease := runner(t, `touch "$S/ran"`, op.Hooks{Up: `touch "$S/ran"`, Down: `touch "$S/ran"`})
 	lease.over = op.CodeTaskOnHold

@@ -57,7 +57,8 @@ func TestAnswersAreKeyedByQuestionAndHoldNothingElse(t *testing.T) {
 	assert.Contains(t, request.Body, `"enum":["spam","ham"]`)
 	assert.Contains(t, request.System, "confidence (number): How sure? The answer is at least 0. The answer is at most 1.")
 	assert.NotContains(t, request.System, "pills", "the task is never part of the instructions")
-	assert.Equal(t, `{"key":"OPS-1","title":"Cheap <pills>","description":"100% off"}`+"\n", request.Parts[0].Text)
+	assert.JSONEq(t, `{"key":"OPS-1","title":"Cheap <pills>","description":"100% off"}`, request.Parts[0].Text)
+	assert.Contains(t, request.Parts[0].Text, "<pills>")
 }
 
 func TestAttachmentsAreShownByWhatTheyHold(t *testing.T) {
