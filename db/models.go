@@ -148,7 +148,7 @@ type Outbox struct {
 	NeedsStart bool
 	Signal     string
 	Urgent     bool
-	Revision   *int64
+	Revision   int64
 	NotBefore  time.Time
 }
 

@@ -19,7 +19,7 @@ type OutboxNextRow struct {
 	SubjectID  int64
 	NeedsStart bool
 	Signal     string
-	Revision   *int64
+	Revision   int64
 }
 
 func (q *Queries) OutboxNext(ctx context.Context, maxRows int32) ([]OutboxNextRow, error) {

@@ -114,7 +114,7 @@ CREATE TABLE outbox (
     signal text NOT NULL,
     urgent boolean NOT NULL,
     -- Changes with each merge, so that the relay removes only what it has sent.
-    revision bigint GENERATED ALWAYS AS IDENTITY,
+    revision bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     not_before timestamptz NOT NULL DEFAULT '-infinity',
     PRIMARY KEY (kind, subject_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);

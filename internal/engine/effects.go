@@ -29,6 +29,9 @@ type MessageKind string
 // LeaseMessage is about a lease's Temporal workflow.
 const LeaseMessage MessageKind = "lease"
 
+// HeartbeatSignal is the Signal of a forwarded heartbeat. Any other names the lease's new state.
+const HeartbeatSignal = "heartbeat"
+
 // Message tells Temporal to look at a row again. It carries no state, so repeating it is harmless.
 type Message struct {
 	Kind       MessageKind `json:"kind"`

@@ -123,7 +123,7 @@ func (tx *Tx) Heartbeat(ctx context.Context, lease *db.Lease, progress string) (
 		FirstForwardedAt: *lease.DispatchedAt, ForwardIfBefore: tx.Now.Add(-3 * tx.Engine.HeartbeatInterval()),
 	})
 	if err == nil && forward {
-		err = putMessages(ctx, pulses, Message{Kind: LeaseMessage, SubjectID: lease.ID, Signal: "heartbeat"})
+		err = putMessages(ctx, pulses, Message{Kind: LeaseMessage, SubjectID: lease.ID, Signal: HeartbeatSignal})
 		tx.Engine.Bus.Publish(TopicOutbox)
 	}
 	return rules.Control(lease.State, *lease.ExpiresAt, tx.Now), err

@@ -57,6 +57,10 @@ func isWorking(lease *db.Lease, worker runtime.Worker) bool {
 	return lease.Attempt == worker.Attempt && lease.State.Working()
 }
 
+func workerStarted(lease *db.Lease) bool {
+	return lease.WorkerStartedAt != nil || lease.ClaimedAt != nil
+}
+
 // WorkerWanted reports whether it is still that worker's turn.
 func (e *Engine) WorkerWanted(ctx context.Context, worker runtime.Worker) (bool, error) {
 	lease, err := e.Reader().LeaseGet(ctx, worker.LeaseID)
@@ -82,7 +86,7 @@ func (e *Engine) ContainerSpec(ctx context.Context, worker runtime.Worker) (*run
 // WorkerStarted starts the time that a container has to claim its lease.
 func (e *Engine) WorkerStarted(ctx context.Context, worker runtime.Worker) error {
 	return e.withWorker(ctx, worker, func(tx *Tx, lease *db.Lease) error {
-		if lease.WorkerStartedAt != nil {
+		if workerStarted(lease) {
 			return nil
 		}
 		lease.WorkerStartedAt = &tx.Now
@@ -93,9 +97,14 @@ func (e *Engine) WorkerStarted(ctx context.Context, worker runtime.Worker) error
 // SpinUpFailed fails a lease whose container could not be started.
 func (e *Engine) SpinUpFailed(ctx context.Context, worker runtime.Worker, cause *runtime.Refusal) error {
 	return e.withWorker(ctx, worker, func(tx *Tx, lease *db.Lease) error {
-		if lease.State == op.LeaseCancelling {
+		switch {
+		case workerStarted(lease):
+			// An earlier try got it going after all.
+			return nil
+		case lease.State == op.LeaseCancelling:
 			return tx.finishCancel(ctx, lease)
+		default:
+			return tx.failSpinUpOn(ctx, lease, cause)
 		}
-		return tx.failSpinUpOn(ctx, lease, cause)
 	})
 }

@@ -58,7 +58,7 @@ func (e *Engine) Teardown(ctx context.Context, worker runtime.Worker) (*Teardown
 		Stop: runtime.Stop{
 			Interrupt: !spoke, Grace: max(0, rules.StopGrace-since), Keep: pool.Debug && failed && since < rules.DebugKeep,
 		},
-		Started: lease.WorkerStartedAt != nil || lease.ClaimedAt != nil,
+		Started: workerStarted(&lease),
 		Overdue: !lease.HoldsRoom || since > rules.TokenGrace,
 	}, nil
 }

@@ -16,7 +16,10 @@ type Standing struct {
 	Attempt int32
 	// HasContainer is true from a container lease's dispatch until its container has stopped.
 	HasContainer bool
-	// NextAlarmIn is the time until the lease must be looked at again. Zero means never.
+	// WorkerStarted is true once that container is known to have run.
+	WorkerStarted bool
+	// NextAlarm is what will happen to the lease in NextAlarmIn if nothing else does. Zero means nothing.
+	NextAlarm   string
 	NextAlarmIn time.Duration
 }
 
@@ -67,9 +70,12 @@ func (e *Engine) CheckLease(ctx context.Context, leaseID int64) (Standing, error
 			}
 			continue
 		}
-		standing := Standing{State: lease.State, Attempt: lease.Attempt, HasContainer: lease.HoldsRoom && lease.Runtime == op.RuntimeContainer}
+		standing := Standing{
+			State: lease.State, Attempt: lease.Attempt,
+			HasContainer: lease.HoldsRoom && lease.Runtime == op.RuntimeContainer, WorkerStarted: workerStarted(&lease),
+		}
 		if alarm != rules.NoAlarm {
-			standing.NextAlarmIn = at.Sub(now)
+			standing.NextAlarm, standing.NextAlarmIn = string(alarm), at.Sub(now)
 		}
 		return standing, nil
 	}

@@ -47,16 +47,16 @@ func Control(state op.LeaseState, expiresAt, now time.Time) op.Control {
 }
 
 // Alarm is something that happens to a lease because time has passed.
-type Alarm int
+type Alarm string
 
 // The alarms.
 const (
-	NoAlarm Alarm = iota
-	CapReached
-	NeverClaimed
-	WentSilent
-	CancelOverdue
-	DeferralOver
+	NoAlarm       Alarm = ""
+	CapReached    Alarm = "kill at the cap"
+	NeverClaimed  Alarm = "lose unless claimed"
+	WentSilent    Alarm = "lose unless a heartbeat comes"
+	CancelOverdue Alarm = "end the cancel"
+	DeferralOver  Alarm = "end the deferral"
 )
 
 // Clock is a lease's times. Those that do not apply are zero.

@@ -1,0 +1,98 @@
+package workflows
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"cadence/activities"
+	"cadence/internal/engine"
+)
+
+const (
+	taskQueue = "cadence"
+	// maxContainers bounds a server's container activities, of which each running container has one.
+	maxContainers = 20_000
+	// quietStart is how long Temporal may take to be ready before that is worth a warning.
+	quietStart = 5 * time.Second
+)
+
+// Service is a server's side of Temporal: its Temporal workers, the two sweeps and the relay.
+type Service struct {
+	Client             client.Client
+	Namespace          string
+	Engine             *engine.Engine
+	Activities         *activities.Activities
+	LeaseSweepInterval time.Duration
+
+	started atomic.Bool
+}
+
+// Run serves until ctx is done. It waits for a Temporal that is down, while the outbox keeps what is owed.
+func (s *Service) Run(ctx context.Context) {
+	began := time.Now()
+	pace := backoff.NewExponentialBackOff()
+	pace.InitialInterval, pace.MaxInterval = 50*time.Millisecond, 3*time.Second
+	stop, err := backoff.Retry(ctx, func() (func(), error) { return s.start(ctx) },
+		backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
+			if time.Since(began) > quietStart {
+				s.Engine.Log.WarnContext(ctx, "waiting for Temporal", "error", err)
+			}
+		}))
+	if err != nil {
+		return
+	}
+	defer stop()
+	s.started.Store(true)
+	s.relay(ctx)
+}
+
+// Ready reports whether leases' workflows can run now.
+func (s *Service) Ready(ctx context.Context) error {
+	if !s.started.Load() {
+		return errors.New("still connecting")
+	}
+	_, err := s.Client.CheckHealth(ctx, &client.CheckHealthRequest{})
+	return err
+}
+
+func (s *Service) start(ctx context.Context) (stop func(), err error) {
+	if err := s.prepareNamespace(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.startSweep(ctx, "sentinel-sweep", SentinelSweep, s.Engine.SentinelInterval); err != nil {
+		return nil, err
+	}
+	if err := s.startSweep(ctx, "lease-sweep", LeaseSweep, s.LeaseSweepInterval); err != nil {
+		return nil, err
+	}
+
+	shared := worker.New(s.Client, taskQueue, worker.Options{})
+	register(shared, s.Activities)
+	containers := worker.New(s.Client, s.Activities.RuntimeQueue, worker.Options{
+		DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: maxContainers,
+	})
+	containers.RegisterActivity(s.Activities)
+
+	stop = func() {
+		containers.Stop()
+		shared.Stop()
+	}
+	if err := errors.Join(shared.Start(), containers.Start()); err != nil {
+		stop()
+		return nil, err
+	}
+	return stop, nil
+}
+
+func register(registry worker.Registry, activities *activities.Activities) {
+	registry.RegisterWorkflow(Lease)
+	registry.RegisterWorkflow(SentinelSweep)
+	registry.RegisterWorkflow(LeaseSweep)
+	registry.RegisterActivity(activities)
+}
