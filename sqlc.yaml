@@ -13,7 +13,7 @@ sql:
         emit_empty_slices: true
         query_parameter_limit: 2
         initialisms: [id, llm, url, usd, wip, api]
-        rename: {pool_ids: PoolIDs, stage_ids: StageIDs, owed_rule_ids: OwedRuleIDs, ids: IDs, reach_ids: ReachIDs, reach_parent_ids: ReachParentIDs}
+        rename: {image_ids: ImageIDs, skill_version_ids: SkillVersionIDs, pool_ids: PoolIDs, stage_ids: StageIDs, owed_rule_ids: OwedRuleIDs, ids: IDs, reach_ids: ReachIDs, reach_parent_ids: ReachParentIDs}
         overrides:
           - {db_type: timestamptz, go_type: time.Time}
           - {db_type: timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
@@ -22,6 +22,7 @@ sql:
           - {column: workers.kind, go_type: {import: cadence/api/op, type: WorkerKind}}
           - {column: worker_versions.state, go_type: {import: cadence/api/op, type: VersionState}}
           - {column: worker_versions.spec, go_type: {import: cadence/api/op, type: VersionSpec}}
+          - {column: agent_skill_versions.state, go_type: {import: cadence/api/op, type: VersionState}}
           - {column: pools.worker_kind, go_type: {import: cadence/api/op, type: WorkerKind}}
           - {column: pools.runtime, go_type: {import: cadence/api/op, type: Runtime}}
           - {column: pools.lease_scopes, go_type: {import: cadence/api/op, type: LeaseScope, slice: true}}

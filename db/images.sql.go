@@ -7,7 +7,17 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const imageDelete = `-- name: ImageDelete :exec
+DELETE FROM images WHERE id = $1
+`
+
+func (q *Queries) ImageDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, imageDelete, id)
+	return err
+}
 
 const imageGet = `-- name: ImageGet :one
 SELECT id, space_id, ref, name, description, deprecated, created_at FROM images WHERE space_id = $1 AND id = $2
@@ -26,4 +36,141 @@ func (q *Queries) ImageGet(ctx context.Context, spaceID int64, iD int64) (Image,
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const imageRegister = `-- name: ImageRegister :one
+INSERT INTO images (space_id, ref, name, description, deprecated, created_at) VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT (space_id, ref) DO UPDATE SET ref = images.ref
+RETURNING id, space_id, ref, name, description, deprecated, created_at
+`
+
+type ImageRegisterParams struct {
+	SpaceID     int64
+	Ref         string
+	Name        string
+	Description *string
+	Deprecated  bool
+	CreatedAt   time.Time
+}
+
+// The update changes nothing: it is there so that the existing row is returned.
+func (q *Queries) ImageRegister(ctx context.Context, arg ImageRegisterParams) (Image, error) {
+	row := q.db.QueryRow(ctx, imageRegister,
+		arg.SpaceID,
+		arg.Ref,
+		arg.Name,
+		arg.Description,
+		arg.Deprecated,
+		arg.CreatedAt,
+	)
+	var i Image
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.Ref,
+		&i.Name,
+		&i.Description,
+		&i.Deprecated,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const imageSave = `-- name: ImageSave :exec
+UPDATE images SET name = $2, description = $3, deprecated = $4 WHERE id = $1
+`
+
+type ImageSaveParams struct {
+	ID          int64
+	Name        string
+	Description *string
+	Deprecated  bool
+}
+
+func (q *Queries) ImageSave(ctx context.Context, arg ImageSaveParams) error {
+	_, err := q.db.Exec(ctx, imageSave,
+		arg.ID,
+		arg.Name,
+		arg.Description,
+		arg.Deprecated,
+	)
+	return err
+}
+
+const imagesCalled = `-- name: ImagesCalled :many
+SELECT id, space_id, ref, name, description, deprecated, created_at FROM images WHERE space_id = $1 AND (id = $2 OR ref = $3 OR name = $3)
+ORDER BY id = $2 DESC, ref = $3 DESC LIMIT 2
+`
+
+type ImagesCalledParams struct {
+	SpaceID int64
+	ID      int64
+	Text    string
+}
+
+// An id or a ref finds at most one; a name may find more, and two are enough to tell.
+func (q *Queries) ImagesCalled(ctx context.Context, arg ImagesCalledParams) ([]Image, error) {
+	rows, err := q.db.Query(ctx, imagesCalled, arg.SpaceID, arg.ID, arg.Text)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Image{}
+	for rows.Next() {
+		var i Image
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.Ref,
+			&i.Name,
+			&i.Description,
+			&i.Deprecated,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const imagesList = `-- name: ImagesList :many
+SELECT id, space_id, ref, name, description, deprecated, created_at FROM images WHERE space_id = $1 AND id > $2 ORDER BY id LIMIT $3
+`
+
+type ImagesListParams struct {
+	SpaceID int64
+	AfterID int64
+	MaxRows int32
+}
+
+func (q *Queries) ImagesList(ctx context.Context, arg ImagesListParams) ([]Image, error) {
+	rows, err := q.db.Query(ctx, imagesList, arg.SpaceID, arg.AfterID, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Image{}
+	for rows.Next() {
+		var i Image
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.Ref,
+			&i.Name,
+			&i.Description,
+			&i.Deprecated,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

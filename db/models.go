@@ -19,6 +19,29 @@ type APIToken struct {
 	CreatedAt time.Time
 }
 
+type AgentSkill struct {
+	ID          int64
+	SpaceID     int64
+	Key         string
+	Name        string
+	Description *string
+	Deprecated  bool
+	CreatedAt   time.Time
+}
+
+type AgentSkillVersion struct {
+	ID           int64
+	SpaceID      int64
+	AgentSkillID int64
+	Number       int32
+	State        op.VersionState
+	Content      string
+	Description  *string
+	ForkedFromID *int64
+	CreatedAt    time.Time
+	PublishedAt  *time.Time
+}
+
 type Check struct {
 	ID         int64
 	SpaceID    int64
@@ -76,6 +99,18 @@ type Instance struct {
 	LeaseKey  string
 	UpSince   *time.Time
 	AliveAt   *time.Time
+}
+
+type LLMModel struct {
+	Vendor          string
+	Model           string
+	Efforts         []string
+	DefaultEffort   string
+	Deprecated      bool
+	InputPrice      *float64
+	OutputPrice     *float64
+	CacheReadPrice  *float64
+	CacheWritePrice *float64
 }
 
 type Lease struct {
@@ -303,16 +338,18 @@ type Worker struct {
 }
 
 type WorkerVersion struct {
-	ID           int64
-	SpaceID      int64
-	WorkerID     int64
-	Number       int32
-	State        op.VersionState
-	Spec         op.VersionSpec
-	Millicpus    int64
-	ForkedFromID *int64
-	CreatedAt    time.Time
-	PublishedAt  *time.Time
+	ID              int64
+	SpaceID         int64
+	WorkerID        int64
+	Number          int32
+	State           op.VersionState
+	Spec            op.VersionSpec
+	ImageIDs        []int64
+	SkillVersionIDs []int64
+	Millicpus       int64
+	ForkedFromID    *int64
+	CreatedAt       time.Time
+	PublishedAt     *time.Time
 }
 
 type Workflow struct {

@@ -7,7 +7,59 @@ package db
 
 import (
 	"context"
+	"time"
+
+	"cadence/api/op"
 )
+
+const poolCreate = `-- name: PoolCreate :one
+INSERT INTO pools (space_id, name, worker_kind, worker_version_id, runtime, size, debug, max_lifetime_seconds,
+    lease_scopes, requires_check, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+RETURNING id
+`
+
+type PoolCreateParams struct {
+	SpaceID            int64
+	Name               string
+	WorkerKind         op.WorkerKind
+	WorkerVersionID    int64
+	Runtime            op.Runtime
+	Size               int32
+	Debug              bool
+	MaxLifetimeSeconds *int32
+	LeaseScopes        []op.LeaseScope
+	RequiresCheck      *string
+	CreatedAt          time.Time
+}
+
+func (q *Queries) PoolCreate(ctx context.Context, arg PoolCreateParams) (int64, error) {
+	row := q.db.QueryRow(ctx, poolCreate,
+		arg.SpaceID,
+		arg.Name,
+		arg.WorkerKind,
+		arg.WorkerVersionID,
+		arg.Runtime,
+		arg.Size,
+		arg.Debug,
+		arg.MaxLifetimeSeconds,
+		arg.LeaseScopes,
+		arg.RequiresCheck,
+		arg.CreatedAt,
+	)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const poolDelete = `-- name: PoolDelete :exec
+DELETE FROM pools WHERE id = $1
+`
+
+func (q *Queries) PoolDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, poolDelete, id)
+	return err
+}
 
 const poolFind = `-- name: PoolFind :one
 SELECT id, space_id, name, worker_kind, worker_version_id, runtime, size, paused, paused_by_stop, debug, max_lifetime_seconds, lease_scopes, requires_check, archived_at, created_at FROM pools WHERE space_id = $1 AND (id = $2 OR name = $3) ORDER BY id = $2 DESC LIMIT 1
@@ -40,6 +92,204 @@ func (q *Queries) PoolFind(ctx context.Context, arg PoolFindParams) (Pool, error
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const poolHasLeases = `-- name: PoolHasLeases :one
+SELECT EXISTS (SELECT FROM leases WHERE pool_id = $1)
+`
+
+func (q *Queries) PoolHasLeases(ctx context.Context, poolID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, poolHasLeases, poolID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const poolNamesStartingWith = `-- name: PoolNamesStartingWith :many
+SELECT name FROM pools WHERE space_id = $1 AND starts_with(name, $2)
+`
+
+func (q *Queries) PoolNamesStartingWith(ctx context.Context, spaceID int64, prefix string) ([]string, error) {
+	rows, err := q.db.Query(ctx, poolNamesStartingWith, spaceID, prefix)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const poolPinningVersion = `-- name: PoolPinningVersion :one
+SELECT name FROM pools WHERE worker_version_id = $1 ORDER BY id LIMIT 1
+`
+
+func (q *Queries) PoolPinningVersion(ctx context.Context, workerVersionID int64) (string, error) {
+	row := q.db.QueryRow(ctx, poolPinningVersion, workerVersionID)
+	var name string
+	err := row.Scan(&name)
+	return name, err
+}
+
+const poolPinningWorker = `-- name: PoolPinningWorker :one
+SELECT p.name FROM pools p JOIN worker_versions v ON v.id = p.worker_version_id WHERE v.worker_id = $1 ORDER BY p.id LIMIT 1
+`
+
+func (q *Queries) PoolPinningWorker(ctx context.Context, workerID int64) (string, error) {
+	row := q.db.QueryRow(ctx, poolPinningWorker, workerID)
+	var name string
+	err := row.Scan(&name)
+	return name, err
+}
+
+const poolSave = `-- name: PoolSave :exec
+UPDATE pools SET name = $2, worker_version_id = $3, size = $4, paused = $5, paused_by_stop = $6, debug = $7,
+    max_lifetime_seconds = $8, lease_scopes = $9, requires_check = $10, archived_at = $11
+WHERE id = $1
+`
+
+type PoolSaveParams struct {
+	ID                 int64
+	Name               string
+	WorkerVersionID    int64
+	Size               int32
+	Paused             bool
+	PausedByStop       bool
+	Debug              bool
+	MaxLifetimeSeconds *int32
+	LeaseScopes        []op.LeaseScope
+	RequiresCheck      *string
+	ArchivedAt         *time.Time
+}
+
+func (q *Queries) PoolSave(ctx context.Context, arg PoolSaveParams) error {
+	_, err := q.db.Exec(ctx, poolSave,
+		arg.ID,
+		arg.Name,
+		arg.WorkerVersionID,
+		arg.Size,
+		arg.Paused,
+		arg.PausedByStop,
+		arg.Debug,
+		arg.MaxLifetimeSeconds,
+		arg.LeaseScopes,
+		arg.RequiresCheck,
+		arg.ArchivedAt,
+	)
+	return err
+}
+
+const poolStageIDs = `-- name: PoolStageIDs :many
+SELECT DISTINCT stage_id FROM stage_rules WHERE space_id = $1 AND pool_id = $2::bigint
+`
+
+func (q *Queries) PoolStageIDs(ctx context.Context, spaceID int64, poolID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, poolStageIDs, spaceID, poolID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var stage_id int64
+		if err := rows.Scan(&stage_id); err != nil {
+			return nil, err
+		}
+		items = append(items, stage_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const poolViews = `-- name: PoolViews :many
+SELECT p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, v.number AS version_number, w.id AS worker_id, w.key AS worker_key, w.name AS worker_name,
+    (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS in_use,
+    (SELECT count(*) FROM (SELECT 1 FROM leases q WHERE q.pool_id = p.id AND q.state = 'pending'
+        ORDER BY q.priority DESC, q.id LIMIT $1) counted) AS queued
+FROM pools p JOIN worker_versions v ON v.id = p.worker_version_id JOIN workers w ON w.id = v.worker_id
+WHERE p.space_id = $2 AND p.id > $3
+    AND (p.id = $4 OR ($4 = 0 AND (p.archived_at IS NOT NULL) = $5::boolean))
+ORDER BY p.id LIMIT $6
+`
+
+type PoolViewsParams struct {
+	MaxQueued int32
+	SpaceID   int64
+	AfterID   int64
+	ID        int64
+	Archived  bool
+	MaxRows   int32
+}
+
+type PoolViewsRow struct {
+	Pool          Pool
+	VersionNumber int32
+	WorkerID      int64
+	WorkerKey     string
+	WorkerName    string
+	InUse         int64
+	Queued        int64
+}
+
+// An id of zero lists the archived pools, or the others.
+func (q *Queries) PoolViews(ctx context.Context, arg PoolViewsParams) ([]PoolViewsRow, error) {
+	rows, err := q.db.Query(ctx, poolViews,
+		arg.MaxQueued,
+		arg.SpaceID,
+		arg.AfterID,
+		arg.ID,
+		arg.Archived,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []PoolViewsRow{}
+	for rows.Next() {
+		var i PoolViewsRow
+		if err := rows.Scan(
+			&i.Pool.ID,
+			&i.Pool.SpaceID,
+			&i.Pool.Name,
+			&i.Pool.WorkerKind,
+			&i.Pool.WorkerVersionID,
+			&i.Pool.Runtime,
+			&i.Pool.Size,
+			&i.Pool.Paused,
+			&i.Pool.PausedByStop,
+			&i.Pool.Debug,
+			&i.Pool.MaxLifetimeSeconds,
+			&i.Pool.LeaseScopes,
+			&i.Pool.RequiresCheck,
+			&i.Pool.ArchivedAt,
+			&i.Pool.CreatedAt,
+			&i.VersionNumber,
+			&i.WorkerID,
+			&i.WorkerKey,
+			&i.WorkerName,
+			&i.InUse,
+			&i.Queued,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const poolsResume = `-- name: PoolsResume :execrows

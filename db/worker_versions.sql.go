@@ -7,10 +7,157 @@ package db
 
 import (
 	"context"
+	"time"
+
+	"cadence/api/op"
 )
 
+const workerVersionAdvance = `-- name: WorkerVersionAdvance :one
+UPDATE worker_versions SET state = $1, published_at = coalesce(published_at, $2::timestamptz) WHERE id = $3 RETURNING id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
+`
+
+type WorkerVersionAdvanceParams struct {
+	State op.VersionState
+	Now   time.Time
+	ID    int64
+}
+
+func (q *Queries) WorkerVersionAdvance(ctx context.Context, arg WorkerVersionAdvanceParams) (WorkerVersion, error) {
+	row := q.db.QueryRow(ctx, workerVersionAdvance, arg.State, arg.Now, arg.ID)
+	var i WorkerVersion
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.WorkerID,
+		&i.Number,
+		&i.State,
+		&i.Spec,
+		&i.ImageIDs,
+		&i.SkillVersionIDs,
+		&i.Millicpus,
+		&i.ForkedFromID,
+		&i.CreatedAt,
+		&i.PublishedAt,
+	)
+	return i, err
+}
+
+const workerVersionCarryingSkills = `-- name: WorkerVersionCarryingSkills :one
+SELECT w.key, v.number FROM worker_versions v JOIN workers w ON w.id = v.worker_id
+WHERE v.skill_version_ids && $1::bigint[] AND ($2::text = '' OR v.state = $2)
+ORDER BY v.number DESC LIMIT 1
+`
+
+type WorkerVersionCarryingSkillsRow struct {
+	Key    string
+	Number int32
+}
+
+// An empty state means every state.
+func (q *Queries) WorkerVersionCarryingSkills(ctx context.Context, skillVersionIDs []int64, state string) (WorkerVersionCarryingSkillsRow, error) {
+	row := q.db.QueryRow(ctx, workerVersionCarryingSkills, skillVersionIDs, state)
+	var i WorkerVersionCarryingSkillsRow
+	err := row.Scan(&i.Key, &i.Number)
+	return i, err
+}
+
+const workerVersionCreate = `-- name: WorkerVersionCreate :one
+INSERT INTO worker_versions (space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at)
+VALUES ($1, $2, (SELECT coalesce(max(v.number), 0) + 1 FROM worker_versions v WHERE v.worker_id = $2),
+    'draft', $3, $4, $5, $6, $7, $8)
+RETURNING id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
+`
+
+type WorkerVersionCreateParams struct {
+	SpaceID         int64
+	WorkerID        int64
+	Spec            op.VersionSpec
+	ImageIDs        []int64
+	SkillVersionIDs []int64
+	Millicpus       int64
+	ForkedFromID    *int64
+	CreatedAt       time.Time
+}
+
+func (q *Queries) WorkerVersionCreate(ctx context.Context, arg WorkerVersionCreateParams) (WorkerVersion, error) {
+	row := q.db.QueryRow(ctx, workerVersionCreate,
+		arg.SpaceID,
+		arg.WorkerID,
+		arg.Spec,
+		arg.ImageIDs,
+		arg.SkillVersionIDs,
+		arg.Millicpus,
+		arg.ForkedFromID,
+		arg.CreatedAt,
+	)
+	var i WorkerVersion
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.WorkerID,
+		&i.Number,
+		&i.State,
+		&i.Spec,
+		&i.ImageIDs,
+		&i.SkillVersionIDs,
+		&i.Millicpus,
+		&i.ForkedFromID,
+		&i.CreatedAt,
+		&i.PublishedAt,
+	)
+	return i, err
+}
+
+const workerVersionDelete = `-- name: WorkerVersionDelete :exec
+DELETE FROM worker_versions WHERE id = $1 AND state = 'draft'
+`
+
+func (q *Queries) WorkerVersionDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, workerVersionDelete, id)
+	return err
+}
+
+const workerVersionEdit = `-- name: WorkerVersionEdit :one
+UPDATE worker_versions SET spec = $2, image_ids = $3, skill_version_ids = $4, millicpus = $5
+WHERE id = $1 AND state = 'draft' RETURNING id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
+`
+
+type WorkerVersionEditParams struct {
+	ID              int64
+	Spec            op.VersionSpec
+	ImageIDs        []int64
+	SkillVersionIDs []int64
+	Millicpus       int64
+}
+
+func (q *Queries) WorkerVersionEdit(ctx context.Context, arg WorkerVersionEditParams) (WorkerVersion, error) {
+	row := q.db.QueryRow(ctx, workerVersionEdit,
+		arg.ID,
+		arg.Spec,
+		arg.ImageIDs,
+		arg.SkillVersionIDs,
+		arg.Millicpus,
+	)
+	var i WorkerVersion
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.WorkerID,
+		&i.Number,
+		&i.State,
+		&i.Spec,
+		&i.ImageIDs,
+		&i.SkillVersionIDs,
+		&i.Millicpus,
+		&i.ForkedFromID,
+		&i.CreatedAt,
+		&i.PublishedAt,
+	)
+	return i, err
+}
+
 const workerVersionGet = `-- name: WorkerVersionGet :one
-SELECT id, space_id, worker_id, number, state, spec, millicpus, forked_from_id, created_at, published_at FROM worker_versions WHERE space_id = $1 AND id = $2
+SELECT id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at FROM worker_versions WHERE space_id = $1 AND id = $2
 `
 
 func (q *Queries) WorkerVersionGet(ctx context.Context, spaceID int64, iD int64) (WorkerVersion, error) {
@@ -23,6 +170,8 @@ func (q *Queries) WorkerVersionGet(ctx context.Context, spaceID int64, iD int64)
 		&i.Number,
 		&i.State,
 		&i.Spec,
+		&i.ImageIDs,
+		&i.SkillVersionIDs,
 		&i.Millicpus,
 		&i.ForkedFromID,
 		&i.CreatedAt,
@@ -40,4 +189,88 @@ func (q *Queries) WorkerVersionSpace(ctx context.Context, id int64) (int64, erro
 	var space_id int64
 	err := row.Scan(&space_id)
 	return space_id, err
+}
+
+const workerVersionUsingImage = `-- name: WorkerVersionUsingImage :one
+SELECT w.key, v.number FROM worker_versions v JOIN workers w ON w.id = v.worker_id
+WHERE v.image_ids @> ARRAY[$1::bigint] ORDER BY v.number DESC LIMIT 1
+`
+
+type WorkerVersionUsingImageRow struct {
+	Key    string
+	Number int32
+}
+
+func (q *Queries) WorkerVersionUsingImage(ctx context.Context, imageID int64) (WorkerVersionUsingImageRow, error) {
+	row := q.db.QueryRow(ctx, workerVersionUsingImage, imageID)
+	var i WorkerVersionUsingImageRow
+	err := row.Scan(&i.Key, &i.Number)
+	return i, err
+}
+
+const workerVersionsList = `-- name: WorkerVersionsList :many
+SELECT v.id, v.space_id, v.worker_id, v.number, v.state, v.spec, v.image_ids, v.skill_version_ids, v.millicpus, v.forked_from_id, v.created_at, v.published_at, w.id, w.space_id, w.kind, w.key, w.name, w.description, w.created_at FROM worker_versions v JOIN workers w ON w.id = v.worker_id
+WHERE v.space_id = $1 AND v.id < $2
+    AND ($3::bigint = 0 OR v.worker_id = $3) AND ($4::text = '' OR v.state = $4)
+ORDER BY v.id DESC LIMIT $5
+`
+
+type WorkerVersionsListParams struct {
+	SpaceID  int64
+	BeforeID int64
+	WorkerID int64
+	State    string
+	MaxRows  int32
+}
+
+type WorkerVersionsListRow struct {
+	WorkerVersion WorkerVersion
+	Worker        Worker
+}
+
+// A worker id of zero means every worker, and an empty state every state.
+func (q *Queries) WorkerVersionsList(ctx context.Context, arg WorkerVersionsListParams) ([]WorkerVersionsListRow, error) {
+	rows, err := q.db.Query(ctx, workerVersionsList,
+		arg.SpaceID,
+		arg.BeforeID,
+		arg.WorkerID,
+		arg.State,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []WorkerVersionsListRow{}
+	for rows.Next() {
+		var i WorkerVersionsListRow
+		if err := rows.Scan(
+			&i.WorkerVersion.ID,
+			&i.WorkerVersion.SpaceID,
+			&i.WorkerVersion.WorkerID,
+			&i.WorkerVersion.Number,
+			&i.WorkerVersion.State,
+			&i.WorkerVersion.Spec,
+			&i.WorkerVersion.ImageIDs,
+			&i.WorkerVersion.SkillVersionIDs,
+			&i.WorkerVersion.Millicpus,
+			&i.WorkerVersion.ForkedFromID,
+			&i.WorkerVersion.CreatedAt,
+			&i.WorkerVersion.PublishedAt,
+			&i.Worker.ID,
+			&i.Worker.SpaceID,
+			&i.Worker.Kind,
+			&i.Worker.Key,
+			&i.Worker.Name,
+			&i.Worker.Description,
+			&i.Worker.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -1,6 +1,13 @@
 package op
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"sync"
+)
 
 // WorkerKind is what a worker is.
 type WorkerKind string
@@ -76,13 +83,35 @@ type EnvVar struct {
 	Name       string    `json:"name" rule:"required,format=env_name,max=200" doc:"The variable's name."`
 	Source     EnvSource `json:"source" rule:"required" doc:"Where its value comes from."`
 	Value      string    `json:"value,omitempty" rule:"max=65536" doc:"A literal's value."`
-	Credential string    `json:"credential,omitempty" doc:"The name of a live credential."`
+	Credential string    `json:"credential,omitempty" rule:"max=200" doc:"The name of a live credential."`
 }
 
 // Size is what a container may use.
 type Size struct {
 	CPU    float64 `json:"cpu,omitempty" rule:"min=0.01,max=1024" doc:"vCPU; fractions are allowed."`
 	Memory string  `json:"memory,omitempty" doc:"Memory, such as 512Mi or 2Gi."`
+}
+
+// Millicpus returns the size's vCPU in thousandths.
+func (s Size) Millicpus() int64 { return int64(math.Round(s.CPU * 1000)) }
+
+var (
+	memoryText  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+(?:\.\d+)?)([KMGT]i?)$`) })
+	memoryUnits = map[string]float64{
+		"K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
+	}
+)
+
+// MemoryBytes reads the size's memory. The least is what Docker will start a container with.
+func (s Size) MemoryBytes() (int64, error) {
+	const least, most = 6 << 20, 64 << 40
+	if parts := memoryText().FindStringSubmatch(s.Memory); parts != nil {
+		amount, err := strconv.ParseFloat(parts[1], 64)
+		if bytes := amount * memoryUnits[parts[2]]; err == nil && bytes >= least && bytes <= most {
+			return int64(bytes), nil
+		}
+	}
+	return 0, errors.New("memory must be an amount from 6Mi to 64Ti, such as 512Mi or 2Gi")
 }
 
 // Service is a sidecar container, which the worker reaches by name.

@@ -28,7 +28,11 @@ CREATE TABLE worker_versions (
     worker_id bigint NOT NULL REFERENCES workers ON DELETE CASCADE,
     number integer NOT NULL,
     state text NOT NULL CHECK (state IN ('draft', 'ready', 'archived')),
-    spec jsonb NOT NULL,
+    -- Not jsonb, which would reorder the keys and rewrite the numbers of a classifier's questions.
+    spec json NOT NULL,
+    -- What the spec refers to, so that nothing in use is deleted. The sidecars' images are included.
+    image_ids bigint[] NOT NULL DEFAULT '{}',
+    skill_version_ids bigint[] NOT NULL DEFAULT '{}',
     -- The worker and its sidecars together, which is what the ceilings count.
     millicpus bigint NOT NULL CHECK (millicpus > 0),
     forked_from_id bigint REFERENCES worker_versions ON DELETE SET NULL,
@@ -36,6 +40,11 @@ CREATE TABLE worker_versions (
     published_at timestamptz,
     CONSTRAINT worker_versions_number_unique UNIQUE (worker_id, number)
 );
+CREATE INDEX worker_versions_of_space ON worker_versions (space_id, id);
+CREATE INDEX worker_versions_of_worker ON worker_versions (worker_id, id);
+CREATE INDEX worker_versions_forked_from ON worker_versions (forked_from_id);
+CREATE INDEX worker_versions_using_image ON worker_versions USING gin (image_ids);
+CREATE INDEX worker_versions_carrying_skill ON worker_versions USING gin (skill_version_ids);
 
 CREATE TABLE pools (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
