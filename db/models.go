@@ -93,6 +93,54 @@ type Image struct {
 	CreatedAt   time.Time
 }
 
+type InboundDelivery struct {
+	ID         int64
+	SourceID   int64
+	DeliveryID *string
+	Headers    []byte
+	Event      string
+	ReceivedAt time.Time
+}
+
+type InboundMatch struct {
+	ID         int64
+	SpaceID    int64
+	DeliveryID int64
+	RuleID     int64
+	Action     string
+	State      string
+	Reason     *string
+	TaskID     *int64
+	PoolID     *int64
+	LeaseID    *int64
+	CreatedAt  time.Time
+}
+
+type InboundRule struct {
+	ID         int64
+	SpaceID    int64
+	SourceID   int64
+	Name       *string
+	Action     string
+	Condition  *string
+	Task       *string
+	PoolID     *int64
+	Body       *string
+	Template   []byte
+	ExternalID *string
+	Enabled    bool
+	CreatedAt  time.Time
+}
+
+type InboundSource struct {
+	ID        int64
+	SpaceID   int64
+	Key       string
+	Scheme    string
+	Secret    []byte
+	CreatedAt time.Time
+}
+
 type Instance struct {
 	Singleton bool
 	InstallID string
@@ -210,6 +258,24 @@ type PoolLoss struct {
 	PoolID  int64
 	Losses  int32
 	Blocked bool
+}
+
+type ScheduledRule struct {
+	ID           int64
+	SpaceID      int64
+	Name         *string
+	PoolID       *int64
+	SubjectKind  *string
+	SubjectID    *int64
+	Template     []byte
+	Cron         *string
+	TimeZone     *string
+	EverySeconds *int32
+	Enabled      bool
+	CreatedAt    time.Time
+	SpentUntil   time.Time
+	LastTick     []byte
+	LastTaskID   *int64
 }
 
 type Space struct {
