@@ -1,0 +1,177 @@
+// Package server wires the parts of Cadence into one running server, given a database and a Temporal.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"cadence/activities"
+	"cadence/api"
+	"cadence/db"
+	"cadence/internal/engine"
+	"cadence/internal/keyring"
+	"cadence/internal/pipeline"
+	"cadence/internal/rules"
+	"cadence/internal/runtime/docker"
+	"cadence/workflows"
+)
+
+// drainTimeout is how long requests under way have to finish when the server stops.
+const drainTimeout = 10 * time.Second
+
+// Config is what a server is made from.
+type Config struct {
+	Settings
+	Log      *slog.Logger
+	Listener net.Listener
+	Temporal Temporal
+	// TemporalUI makes the handler of /temporal.
+	TemporalUI func(Temporal) (http.Handler, error)
+}
+
+// Server is a Cadence server.
+type Server struct {
+	// PublicURL is where people reach it.
+	PublicURL string
+	// AdminTokenFile holds an instance admin's API token.
+	AdminTokenFile string
+
+	log        *slog.Logger
+	listener   net.Listener
+	admin      db.User
+	engine     *engine.Engine
+	containers *docker.Runtime
+	workflows  *workflows.Service
+	handler    http.Handler
+}
+
+// New migrates the database and prepares a server. Run it, then Close it.
+func New(ctx context.Context, config Config) (*Server, error) {
+	s := &Server{
+		PublicURL: cmp.Or(config.PublicURL, LocalURL(config.Listener)), AdminTokenFile: filepath.Join(config.DataDir, "admin-token"),
+		log: config.Log, listener: config.Listener,
+	}
+	if err := s.openEngine(ctx, config); err != nil {
+		return nil, err
+	}
+	config.Temporal.Namespace = cmp.Or(config.TemporalNamespace, "cadence-"+s.engine.InstallID)
+	temporal, err := config.Temporal.client(s.log)
+	if err != nil {
+		return nil, fmt.Errorf("prepare the Temporal client: %w", err)
+	}
+	if s.handler, err = s.routes(config); err != nil {
+		return nil, err
+	}
+	s.containers, err = docker.New(docker.Config{
+		Install: s.engine.InstallID, Binary: config.WorkerBinary, Handler: s.handler, WorkerURL: config.WorkerURL,
+		Subnets: config.WorkerSubnets, Logger: s.log,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("prepare the Docker runtime: %w", err)
+	}
+	s.workflows = &workflows.Service{
+		Client: temporal, Namespace: config.Temporal.Namespace, Engine: s.engine, LeaseSweepInterval: config.LeaseSweepInterval,
+		Activities: &activities.Activities{Engine: s.engine, Runtime: s.containers, RuntimeQueue: "docker-" + s.containers.EngineID()},
+	}
+	return s, nil
+}
+
+func (s *Server) openEngine(ctx context.Context, config Config) error {
+	keys, err := loadKeys(config.Settings)
+	if err != nil {
+		return err
+	}
+	if err := db.Migrate(ctx, config.DatabaseURL); err != nil {
+		return err
+	}
+	store, err := db.Open(ctx, config.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	settings := engine.Config{
+		HeartbeatTimeout: config.HeartbeatTimeout, AbandonedAfter: config.AbandonedAfter, SentinelInterval: config.SentinelInterval,
+		DefaultImage: config.DefaultImage, PublicURL: s.PublicURL, Keys: keys, Log: s.log, Clock: time.Now,
+	}
+	if config.MaxVCPUs > 0 {
+		settings.MaxMillicpus = new(rules.Millicpus(config.MaxVCPUs))
+	}
+	if s.engine, err = engine.New(ctx, store, settings); err != nil {
+		return err
+	}
+	if s.admin, err = ensureAdmin(ctx, s.engine, s.AdminTokenFile); err != nil {
+		return fmt.Errorf("prepare the first admin: %w", err)
+	}
+	return s.engine.Pulse(ctx, true)
+}
+
+func loadKeys(settings Settings) (*keyring.Ring, error) {
+	if settings.EncryptionKeys == "" {
+		return keyring.LoadOrCreate(filepath.Join(settings.DataDir, "encryption-keys"))
+	}
+	keys, err := keyring.Parse(settings.EncryptionKeys)
+	if err != nil {
+		return nil, fmt.Errorf("CADENCE_ENCRYPTION_KEYS: %w", err)
+	}
+	return keys, nil
+}
+
+func (s *Server) routes(config Config) (http.Handler, error) {
+	operations := pipeline.New(s.engine)
+	return api.New(api.Config{
+		Pipeline: operations, PublicURL: s.PublicURL, Ready: s.Ready,
+		Mount: []func(gin.IRouter){},
+	}), nil
+}
+
+// Ready says why the server cannot do its work now, or gives nil.
+func (s *Server) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if err := s.engine.Store.Reads.Ping(ctx); err != nil {
+		return fmt.Errorf("the database: %w", err)
+	}
+	if err := s.workflows.Ready(ctx); err != nil {
+		return fmt.Errorf("the Temporal server: %w", err)
+	}
+	return nil
+}
+
+// Run serves until ctx is done, then drains. Workers are left running, for the next server to adopt.
+func (s *Server) Run(ctx context.Context) error {
+	defer s.startBackground()()
+	front := &http.Server{
+		Handler: s.handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ReadTimeout: 5 * time.Minute, WriteTimeout: 5 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- front.Serve(s.listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.engine.Drain()
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := front.Shutdown(draining); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return front.Close()
+}
+
+// Close drops the server's connections.
+func (s *Server) Close() error {
+	err := s.containers.Close()
+	s.workflows.Client.Close()
+	s.engine.Store.Close()
+	return err
+}
