@@ -1,11 +1,13 @@
 package testkit
 
 import (
-	"net/url"
+	"reflect"
 
 	"github.com/stretchr/testify/require"
 
+	"cadence/api/client"
 	"cadence/api/op"
+	"cadence/internal/pipeline"
 )
 
 // Actor is the holder of a token, who calls in one space unless the input names another.
@@ -16,7 +18,7 @@ type Actor struct {
 }
 
 // As returns the holder of a token, in the kit's space.
-func (k *Kit) As(token string) Actor { return Actor{Kit: k, Token: token, Space: SpaceKey} }
+func (k *Kit) As(token string) Actor { return Actor{Kit: k, Token: token, Space: k.Space} }
 
 // In returns the same holder in another space. An empty key names none.
 func (a Actor) In(spaceKey string) Actor {
@@ -36,19 +38,18 @@ func (a Actor) Call(decl *op.Decl, input op.Input) (any, error) {
 
 // Try calls an operation in its flat form.
 func Try[In, Out any](a Actor, o op.Op[In, Out], in In) (out Out, err error) {
-	input := op.Input{}
-	if input.Body, err = op.MarshalInput(in); err != nil {
-		return out, err
+	if key := reflect.ValueOf(&in).Elem().FieldByName("SpaceKey"); key.IsValid() && key.IsZero() && o.Access.Level != op.InstanceLevel {
+		key.SetString(a.Space)
 	}
-	inSpace := o.Access.Level != op.InstanceLevel && o.InputShape().Field("space_key") != nil
-	if inSpace && a.Space != "" && op.Text(&in, "space_key") == "" {
-		input.Params = url.Values{"space_key": {a.Space}}
+	ctx := a.Kit.T.Context()
+	if a.Kit.URL != "" {
+		return client.Call(ctx, client.New(a.Kit.URL, a.Token), o, in)
 	}
-	result, err := a.Call(o.Decl, input)
+	caller, err := a.Kit.Pipeline.Authenticate(ctx, a.Token)
 	if err != nil {
 		return out, err
 	}
-	return result.(Out), nil
+	return pipeline.Call(ctx, a.Kit.Pipeline, caller, o, in)
 }
 
 // Do calls an operation that must succeed.

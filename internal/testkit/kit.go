@@ -23,10 +23,13 @@ const SpaceKey = "OPS"
 
 // Kit is one install, with an instance admin and one space.
 type Kit struct {
-	T        testing.TB
+	T     testing.TB
+	Admin Actor
+	Space string
+	// URL is set for a kit that calls a running server. Engine and Pipeline are set for any other.
+	URL      string
 	Engine   *engine.Engine
 	Pipeline *pipeline.Pipeline
-	Admin    Actor
 
 	skew atomic.Int64
 }
@@ -40,7 +43,7 @@ func New(t testing.TB, adjust ...func(*engine.Config)) *Kit {
 	keys, err := keyring.Parse(keyring.Generate())
 	require.NoError(t, err)
 
-	k := &Kit{T: t}
+	k := &Kit{T: t, Space: SpaceKey}
 	config := engine.Config{
 		HeartbeatTimeout: 2 * time.Minute, AbandonedAfter: 3 * time.Minute, SentinelInterval: 30 * time.Second,
 		DefaultImage: "busybox", PublicURL: "http://cadence.example.com", Keys: keys,
@@ -59,6 +62,13 @@ func New(t testing.TB, adjust ...func(*engine.Config)) *Kit {
 		INSERT INTO users (email, name, instance_admin, created_at) VALUES ('admin@example.com', 'Admin', true, now()) RETURNING id)
 		INSERT INTO api_tokens (name, token_hash, user_id, created_at) SELECT 'test', $1, id, now() FROM admin`, hash)
 	k.Exec(`INSERT INTO spaces (key, name, created_at) VALUES ($1, 'Operations', now())`, SpaceKey)
+	k.Admin = k.As(token)
+	return k
+}
+
+// Remote makes a kit that calls a running server as an instance admin, in a space that exists.
+func Remote(t testing.TB, url, token, spaceKey string) *Kit {
+	k := &Kit{T: t, URL: url, Space: spaceKey}
 	k.Admin = k.As(token)
 	return k
 }
