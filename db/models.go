@@ -235,6 +235,17 @@ type Outbox struct {
 	NotBefore  time.Time
 }
 
+type Password struct {
+	UserID int64
+	Hash   string
+}
+
+type PasswordGuess struct {
+	EmailHash   []byte
+	Guesses     int32
+	ForgottenAt time.Time
+}
+
 type Pool struct {
 	ID                 int64
 	SpaceID            int64
@@ -276,6 +287,18 @@ type ScheduledRule struct {
 	SpentUntil   time.Time
 	LastTick     []byte
 	LastTaskID   *int64
+}
+
+type SignIn struct {
+	TokenHash []byte
+	UserID    int64
+	ExpiresAt time.Time
+}
+
+type SignInLink struct {
+	TokenHash []byte
+	UserID    int64
+	ExpiresAt time.Time
 }
 
 type Space struct {

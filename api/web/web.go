@@ -1,0 +1,55 @@
+// Package web serves the web interface. Its pages hold no rules and no SQL: they read and act
+// through the same operations as every other surface.
+package web
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"cadence/api/web/assets"
+	"cadence/internal/pipeline"
+)
+
+// Config is what the site is made from.
+type Config struct {
+	Pipeline *pipeline.Pipeline
+	// PublicURL is where people reach the server. Its name is the only one, beside localhost, that
+	// pages are served under, and if it is https the sign-in cookie travels over nothing else.
+	PublicURL string
+	// TemporalNamespace is where links to a lease's Temporal workflow lead. Empty leaves them out.
+	TemporalNamespace string
+}
+
+// Site is the web interface.
+type Site struct {
+	Config
+	public  url.URL
+	origins *http.CrossOriginProtection
+}
+
+// New makes the site.
+func New(config Config) *Site {
+	s := &Site{Config: config, origins: http.NewCrossOriginProtection()}
+	if public, err := url.Parse(config.PublicURL); err == nil && public.Host != "" {
+		s.public = *public
+		_ = s.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // It has just the parts that are wanted.
+	}
+	return s
+}
+
+// Mount adds the site's routes. It is made for api.Config.Mount.
+func (s *Site) Mount(router gin.IRouter) {
+	router = router.Group("", s.guard)
+	assets.Mount(router)
+	s.mountSignIn(router)
+	router.GET("/", func(c *gin.Context) {
+		caller, err := s.signedIn(c.Request)
+		if err != nil {
+			sendToSignIn(c.Writer, c.Request)
+			return
+		}
+		render(c, http.StatusOK, signOutPage(caller.User.Name))
+	})
+}
