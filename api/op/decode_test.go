@@ -52,7 +52,7 @@ func decodeSpecimen(t *testing.T, in Input) specimen {
 	return *value.(*specimen)
 }
 
-func requireRefusal(t *testing.T, err error, status int, code, field string) *Error {
+func requireRefusal(t *testing.T, err error, status int, code, field string) string {
 	t.Helper()
 	refusal := AsError(err)
 	require.NotNil(t, refusal, "it was accepted")
@@ -62,7 +62,7 @@ func requireRefusal(t *testing.T, err error, status int, code, field string) *Er
 		assert.Equal(t, []string{field}, refusal.Fields)
 		assert.Contains(t, refusal.Message, field)
 	}
-	return refusal
+	return refusal.Message
 }
 
 func TestDecodeAccepts(t *testing.T) {
@@ -148,13 +148,13 @@ func TestDecodeNamesItsLimits(t *testing.T) {
 	decodeSpecimen(t, nested(64))
 	for _, depth := range []int{65, 100_000} {
 		_, err := specimens.Decode(nested(depth))
-		assert.Contains(t, requireRefusal(t, err, 422, CodeInvalid, "document").Message, "64")
+		assert.Contains(t, requireRefusal(t, err, 422, CodeInvalid, "document"), "64")
 	}
 
 	_, err := specimens.Decode(Input{Body: make([]byte, MaxRequestBytes+1)})
-	assert.Contains(t, requireRefusal(t, err, 413, CodeTooLarge, "").Message, "4 MiB")
+	assert.Contains(t, requireRefusal(t, err, 413, CodeTooLarge, ""), "4 MiB")
 	_, err = specimens.Decode(Input{Body: []byte(`{"id":1,"content":"AAAAAAA="}`)})
-	assert.Contains(t, requireRefusal(t, err, 413, CodeTooLarge, "content").Message, "4 bytes")
+	assert.Contains(t, requireRefusal(t, err, 413, CodeTooLarge, "content"), "4 bytes")
 
 	type upload struct {
 		Content []byte `json:"content" rule:"max=26214400"`
