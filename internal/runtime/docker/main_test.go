@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	dockerconfig.SetDir(dir) // The user's own registry credentials stay unread.
-	standIn = sync.OnceValues(func() (string, error) { return runtimetest.BuildStandIn(dir) })
+	standIn = sync.OnceValues(func() (string, error) { return runtimetest.Build(dir, runtimetest.StandIn) })
 	m.Run()
 }
 
@@ -47,7 +47,7 @@ type install struct {
 	config docker.Config
 }
 
-func newInstall(t *testing.T, handler http.Handler) *install {
+func newInstall(t testing.TB, handler http.Handler) *install {
 	engine := dockertest.Connect(t)
 	binary, err := standIn()
 	require.NoError(t, err)

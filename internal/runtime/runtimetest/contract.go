@@ -1,6 +1,7 @@
 package runtimetest
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"testing"
@@ -80,7 +81,9 @@ func (tr *trial) start(t *testing.T, sidecars ...runtime.Sidecar) *Worker {
 
 func (tr *trial) wait(t *testing.T, w *Worker) runtime.Exit {
 	t.Helper()
-	exit, err := tr.Wait(t.Context(), w.Spec.Worker)
+	ctx, cancel := context.WithTimeout(t.Context(), Patience)
+	defer cancel()
+	exit, err := tr.Wait(ctx, w.Spec.Worker)
 	require.NoError(t, err)
 	return exit
 }

@@ -3,6 +3,7 @@
 package runtimetest
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -24,13 +25,16 @@ import (
 // Patience bounds every wait. It is long because it only has to catch a hang.
 const Patience = 90 * time.Second
 
-// BuildStandIn builds, in dir, the program to put into containers in place of `cadence`.
-func BuildStandIn(dir string) (string, error) {
-	path := filepath.Join(dir, "standin")
-	build := exec.Command("go", "build", "-o", path, "cadence/internal/runtime/runtimetest/standin")
+// StandIn is the package of the program to put into containers in place of `cadence`.
+const StandIn = "cadence/internal/runtime/runtimetest/standin"
+
+// Build compiles a main package into dir as a static Linux program, and returns its path.
+func Build(dir, pkg string) (string, error) {
+	path := filepath.Join(dir, filepath.Base(pkg))
+	build := exec.CommandContext(context.Background(), "go", "build", "-o", path, pkg)
 	build.Env = append(os.Environ(), "GOOS=linux", "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build the stand-in: %w\n%s", err, output)
+		return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
 	}
 	return path, nil
 }
