@@ -149,8 +149,8 @@ func TestTheRealSupervisorWorksALease(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		switch r.PathValue("call") {
 		case op.LeaseClaim.Name:
-			_, _ = fmt.Fprint(w, `{"lease":{"id":7},"heartbeat_interval_seconds":60,"remaining_seconds":600,
-				"version":{"kind":"runner","command":"cadence worker complete --reason \"done by $(id -u)\""}}`)
+			_, _ = fmt.Fprint(w, `{"lease":{"id":7,"runtime":"container"},"heartbeat_interval_seconds":60,"remaining_seconds":600,
+				"version":{"kind":"Runner","command":"cadence worker complete --reason \"done by $(id -u)\""}}`)
 		case op.LeaseComplete.Name:
 			var report op.Report
 			assert.NoError(t, json.NewDecoder(r.Body).Decode(&report))

@@ -115,7 +115,7 @@ func engineID(address, hostname string) string {
 		address = hostname + " " + address
 	}
 	sum := sha256.Sum256([]byte(address))
-	return fmt.Sprintf("docker-%x", sum[:6])
+	return fmt.Sprintf("%x", sum[:6])
 }
 
 func isLoopback(hostPort string) bool {

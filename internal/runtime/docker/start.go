@@ -117,7 +117,7 @@ func (r *Runtime) handOver(ctx context.Context, mainID string, spec runtime.Spec
 	answer, err := r.tunnels.greet(ctx, mainID, wire.Greeting{Token: spec.Token})
 	switch {
 	case errors.Is(err, errNotRunning):
-		return r.explainEarlyExit(ctx, mainID, spec)
+		return r.explainEarlyExit(ctx, mainID)
 	case err != nil:
 		return fmt.Errorf("hand the worker its token: %w", err)
 	case answer.NoShell:
@@ -126,7 +126,7 @@ func (r *Runtime) handOver(ctx context.Context, mainID string, spec runtime.Spec
 	return nil
 }
 
-func (r *Runtime) explainEarlyExit(ctx context.Context, mainID string, spec runtime.Spec) error {
+func (r *Runtime) explainEarlyExit(ctx context.Context, mainID string) error {
 	exit, err := r.waitFor(ctx, mainID)
 	if err != nil || exit.Code == 0 {
 		return err // Another server ran or removed it meanwhile, as Wait will tell.

@@ -42,6 +42,7 @@ func Build(dir, pkg string) (string, error) {
 // Server is the http.Handler that stand-ins call.
 type Server struct {
 	workers   sync.Map // token to *Worker
+	calls     sync.Map // URL to *call
 	lastLease atomic.Int64
 }
 
@@ -82,21 +83,43 @@ func (s *Server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 		http.Error(reply, "unknown worker", http.StatusUnauthorized)
 		return
 	}
-	switch w := known.(*Worker); request.URL.Path {
+	stored, _ := s.calls.LoadOrStore(request.URL.String(), &call{})
+	c := stored.(*call)
+	c.Lock()
+	defer c.Unlock()
+	if !c.answered {
+		c.answer, c.answered = known.(*Worker).answer(request, string(body))
+	}
+	if !c.answered {
+		reply.WriteHeader(http.StatusServiceUnavailable)
+	}
+	_, _ = io.WriteString(reply, c.answer)
+}
+
+// call remembers an answer, since a stand-in asks again if a broken link loses it.
+type call struct {
+	sync.Mutex
+	answer   string
+	answered bool
+}
+
+func (w *Worker) answer(request *http.Request, body string) (string, bool) {
+	switch request.URL.Path {
 	case "/begun":
 		w.begun.Add(1)
 	case "/interrupted":
 		w.interrupted <- ""
 	case "/output":
-		w.outputs <- string(body)
+		w.outputs <- body
 	case "/next":
 		select {
 		case script := <-w.scripts:
-			_, _ = io.WriteString(reply, script)
+			return script, true
 		case <-request.Context().Done():
-			reply.WriteHeader(http.StatusServiceUnavailable)
+			return "", false
 		}
 	}
+	return "", true
 }
 
 // Begun is how many times the worker has begun its work.

@@ -3,6 +3,7 @@ package dockertest
 import (
 	"archive/tar"
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"debug/elf"
 	"errors"
@@ -63,7 +64,7 @@ func (e Engine) Import(t testing.TB, image Image) string {
 // Layer is a tar archive of the Busybox image's files, without the paths named.
 func Layer(t testing.TB, without ...string) []byte {
 	t.Helper()
-	program, commands, err := staticBusybox()
+	program, commands, err := staticBusybox(t.Context())
 	if err != nil {
 		lacks(t, "a static Linux busybox on the PATH (Debian's package is busybox-static)", err)
 	}
@@ -90,7 +91,7 @@ func Layer(t testing.TB, without ...string) []byte {
 	return archive.Bytes()
 }
 
-func staticBusybox() (program []byte, commands []string, err error) {
+func staticBusybox(ctx context.Context) (program []byte, commands []string, err error) {
 	path, err := exec.LookPath("busybox")
 	if err != nil {
 		return nil, nil, err
@@ -101,6 +102,6 @@ func staticBusybox() (program []byte, commands []string, err error) {
 	if parsed, err := elf.NewFile(bytes.NewReader(program)); err != nil || parsed.Section(".interp") != nil {
 		return nil, nil, errors.New(path + " is not a static Linux program")
 	}
-	list, err := exec.Command(path, "--list").Output()
+	list, err := exec.CommandContext(ctx, path, "--list").Output()
 	return program, strings.Fields(string(list)), err
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
@@ -30,8 +31,9 @@ func main() {
 func work(ctx context.Context, lease worker.Lease) error {
 	fmt.Fprintln(os.Stderr, "standing in for lease", lease.ID)
 	post := func(path string, body []byte) []byte {
+		url := lease.URL + path + "?" + rand.Text() // The server tells a repeat by its URL.
 		for {
-			if reply, err := tryPost(lease.URL+path, lease.Token, body); err == nil {
+			if reply, err := tryPost(url, lease.Token, body); err == nil {
 				return reply
 			}
 			time.Sleep(20 * time.Millisecond)
