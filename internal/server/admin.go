@@ -10,6 +10,7 @@ import (
 
 	"cadence/db"
 	"cadence/internal/engine"
+	"cadence/internal/ops/signin"
 )
 
 // ensureAdmin returns the first instance admin, making one on the first start. It writes a new
@@ -46,10 +47,15 @@ func ensureAdmin(ctx context.Context, e *engine.Engine, tokenFile string) (admin
 
 // Welcome tells whoever started the server how to get in.
 func (s *Server) Welcome(ctx context.Context, out io.Writer) error {
-	_, err := fmt.Fprintf(out, `Cadence is running at %s
+	link, err := signin.Link(ctx, s.engine, s.admin.ID)
+	if err != nil {
+		return fmt.Errorf("make a sign-in link: %w", err)
+	}
+	_, err = fmt.Fprintf(out, `Cadence is running at %[1]s
 
-  Use the CLI:  cadence login %[1]s --token-file %q
+  Sign in (once, soon):  %[2]s
+  Use the CLI:           %[3]s login %[1]s --token-file %[4]q
 
-`, s.PublicURL, s.AdminTokenFile)
+`, s.PublicURL, link, Sibling("cadence"), s.AdminTokenFile)
 	return err
 }

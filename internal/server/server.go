@@ -12,14 +12,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gin-gonic/gin"
-
 	"cadence/activities"
-	"cadence/api"
 	"cadence/db"
 	"cadence/internal/engine"
 	"cadence/internal/keyring"
-	"cadence/internal/pipeline"
 	"cadence/internal/rules"
 	"cadence/internal/runtime/docker"
 	"cadence/workflows"
@@ -122,14 +118,6 @@ func loadKeys(settings Settings) (*keyring.Ring, error) {
 		return nil, fmt.Errorf("CADENCE_ENCRYPTION_KEYS: %w", err)
 	}
 	return keys, nil
-}
-
-func (s *Server) routes(config Config) (http.Handler, error) {
-	operations := pipeline.New(s.engine)
-	return api.New(api.Config{
-		Pipeline: operations, PublicURL: s.PublicURL, Ready: s.Ready,
-		Mount: []func(gin.IRouter){},
-	}), nil
 }
 
 // Ready says why the server cannot do its work now, or gives nil.

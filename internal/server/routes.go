@@ -1,0 +1,34 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"cadence/api"
+	"cadence/api/web"
+	"cadence/internal/pipeline"
+)
+
+// routes puts every surface on the one port.
+func (s *Server) routes(config Config) (http.Handler, error) {
+	operations := pipeline.New(s.engine)
+	site := web.New(web.Config{Pipeline: operations, PublicURL: s.PublicURL, TemporalNamespace: config.Temporal.Namespace})
+	temporalUI, err := config.TemporalUI(config.Temporal)
+	if err != nil {
+		return nil, fmt.Errorf("prepare the Temporal UI: %w", err)
+	}
+	mountTemporalUI := func(router gin.IRouter) {
+		guarded := gin.WrapH(site.AdminOnly(temporalUI))
+		router.Any("/temporal", guarded)
+		router.Any("/temporal/*path", guarded)
+	}
+	return api.New(api.Config{
+		Pipeline: operations, PublicURL: s.PublicURL, Ready: s.Ready,
+		Mount: []func(gin.IRouter){
+			site.Mount,
+			mountTemporalUI,
+		},
+	}), nil
+}
