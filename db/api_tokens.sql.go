@@ -42,6 +42,31 @@ func (q *Queries) APITokenCreate(ctx context.Context, arg APITokenCreateParams) 
 	return i, err
 }
 
+const aPITokenDelete = `-- name: APITokenDelete :exec
+DELETE FROM api_tokens WHERE id = $1
+`
+
+func (q *Queries) APITokenDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, aPITokenDelete, id)
+	return err
+}
+
+const aPITokenOwner = `-- name: APITokenOwner :one
+SELECT t.user_id, p.space_id FROM api_tokens t LEFT JOIN pools p ON p.id = t.pool_id WHERE t.id = $1
+`
+
+type APITokenOwnerRow struct {
+	UserID  *int64
+	SpaceID *int64
+}
+
+func (q *Queries) APITokenOwner(ctx context.Context, id int64) (APITokenOwnerRow, error) {
+	row := q.db.QueryRow(ctx, aPITokenOwner, id)
+	var i APITokenOwnerRow
+	err := row.Scan(&i.UserID, &i.SpaceID)
+	return i, err
+}
+
 const aPITokenPool = `-- name: APITokenPool :one
 SELECT p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at FROM api_tokens t JOIN pools p ON p.id = t.pool_id WHERE t.token_hash = $1
 `
@@ -85,4 +110,48 @@ func (q *Queries) APITokenUser(ctx context.Context, tokenHash []byte) (User, err
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const aPITokensList = `-- name: APITokensList :many
+SELECT id, name, token_hash, user_id, pool_id, created_at FROM api_tokens WHERE (user_id = $1 OR pool_id = $2) AND id > $3
+ORDER BY id LIMIT $4
+`
+
+type APITokensListParams struct {
+	UserID  *int64
+	PoolID  *int64
+	AfterID int64
+	MaxRows int32
+}
+
+func (q *Queries) APITokensList(ctx context.Context, arg APITokensListParams) ([]APIToken, error) {
+	rows, err := q.db.Query(ctx, aPITokensList,
+		arg.UserID,
+		arg.PoolID,
+		arg.AfterID,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []APIToken{}
+	for rows.Next() {
+		var i APIToken
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.TokenHash,
+			&i.UserID,
+			&i.PoolID,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -7,7 +7,77 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const checkClassifierVersionIDs = `-- name: CheckClassifierVersionIDs :many
+SELECT v.id FROM workers w JOIN worker_versions v ON v.worker_id = w.id
+WHERE w.space_id = $1 AND v.state = 'ready' AND v.spec -> 'output' -> 'checks' -> $2::text IS NOT NULL ORDER BY v.id
+`
+
+func (q *Queries) CheckClassifierVersionIDs(ctx context.Context, spaceID int64, code string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, checkClassifierVersionIDs, spaceID, code)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const checkCreate = `-- name: CheckCreate :one
+INSERT INTO checks (space_id, code, name, people_only, pool_ids, created_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id, space_id, code, name, people_only, pool_ids, created_at
+`
+
+type CheckCreateParams struct {
+	SpaceID    int64
+	Code       string
+	Name       string
+	PeopleOnly bool
+	PoolIDs    []int64
+	CreatedAt  time.Time
+}
+
+func (q *Queries) CheckCreate(ctx context.Context, arg CheckCreateParams) (Check, error) {
+	row := q.db.QueryRow(ctx, checkCreate,
+		arg.SpaceID,
+		arg.Code,
+		arg.Name,
+		arg.PeopleOnly,
+		arg.PoolIDs,
+		arg.CreatedAt,
+	)
+	var i Check
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.Code,
+		&i.Name,
+		&i.PeopleOnly,
+		&i.PoolIDs,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const checkDelete = `-- name: CheckDelete :exec
+DELETE FROM checks WHERE id = $1
+`
+
+func (q *Queries) CheckDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, checkDelete, id)
+	return err
+}
 
 const checkFind = `-- name: CheckFind :one
 SELECT id, space_id, code, name, people_only, pool_ids, created_at FROM checks WHERE space_id = $1 AND (id = $2 OR code = $3)
@@ -32,4 +102,63 @@ func (q *Queries) CheckFind(ctx context.Context, arg CheckFindParams) (Check, er
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const checkSave = `-- name: CheckSave :exec
+UPDATE checks SET name = $2, people_only = $3, pool_ids = $4 WHERE id = $1
+`
+
+type CheckSaveParams struct {
+	ID         int64
+	Name       string
+	PeopleOnly bool
+	PoolIDs    []int64
+}
+
+func (q *Queries) CheckSave(ctx context.Context, arg CheckSaveParams) error {
+	_, err := q.db.Exec(ctx, checkSave,
+		arg.ID,
+		arg.Name,
+		arg.PeopleOnly,
+		arg.PoolIDs,
+	)
+	return err
+}
+
+const checksList = `-- name: ChecksList :many
+SELECT id, space_id, code, name, people_only, pool_ids, created_at FROM checks WHERE space_id = $1 AND id > $2 ORDER BY id LIMIT $3
+`
+
+type ChecksListParams struct {
+	SpaceID int64
+	AfterID int64
+	MaxRows int32
+}
+
+func (q *Queries) ChecksList(ctx context.Context, arg ChecksListParams) ([]Check, error) {
+	rows, err := q.db.Query(ctx, checksList, arg.SpaceID, arg.AfterID, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Check{}
+	for rows.Next() {
+		var i Check
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.Code,
+			&i.Name,
+			&i.PeopleOnly,
+			&i.PoolIDs,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

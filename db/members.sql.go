@@ -11,6 +11,18 @@ import (
 	"cadence/api/op"
 )
 
+const memberDelete = `-- name: MemberDelete :execrows
+DELETE FROM members WHERE space_id = $1 AND user_id = $2
+`
+
+func (q *Queries) MemberDelete(ctx context.Context, spaceID int64, userID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, memberDelete, spaceID, userID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const memberRole = `-- name: MemberRole :one
 SELECT role FROM members WHERE space_id = $1 AND user_id = $2
 `
@@ -39,6 +51,66 @@ func (q *Queries) MemberRoles(ctx context.Context, userID int64) ([]op.Role, err
 			return nil, err
 		}
 		items = append(items, role)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const memberSet = `-- name: MemberSet :exec
+INSERT INTO members (space_id, user_id, role) VALUES ($1, $2, $3)
+ON CONFLICT (space_id, user_id) DO UPDATE SET role = excluded.role
+`
+
+type MemberSetParams struct {
+	SpaceID int64
+	UserID  int64
+	Role    op.Role
+}
+
+func (q *Queries) MemberSet(ctx context.Context, arg MemberSetParams) error {
+	_, err := q.db.Exec(ctx, memberSet, arg.SpaceID, arg.UserID, arg.Role)
+	return err
+}
+
+const membersList = `-- name: MembersList :many
+SELECT u.id, u.email, u.name, u.instance_admin, u.deactivated_at, u.created_at, m.role FROM members m JOIN users u ON u.id = m.user_id
+WHERE m.space_id = $1 AND m.user_id > $2 ORDER BY m.user_id LIMIT $3
+`
+
+type MembersListParams struct {
+	SpaceID int64
+	AfterID int64
+	MaxRows int32
+}
+
+type MembersListRow struct {
+	User User
+	Role op.Role
+}
+
+func (q *Queries) MembersList(ctx context.Context, arg MembersListParams) ([]MembersListRow, error) {
+	rows, err := q.db.Query(ctx, membersList, arg.SpaceID, arg.AfterID, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []MembersListRow{}
+	for rows.Next() {
+		var i MembersListRow
+		if err := rows.Scan(
+			&i.User.ID,
+			&i.User.Email,
+			&i.User.Name,
+			&i.User.InstanceAdmin,
+			&i.User.DeactivatedAt,
+			&i.User.CreatedAt,
+			&i.Role,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -7,7 +7,46 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const spaceCreate = `-- name: SpaceCreate :one
+INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at)
+VALUES ($1, $2, $3, $4, $5, $6) RETURNING id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at
+`
+
+type SpaceCreateParams struct {
+	Key                       string
+	Name                      string
+	MaxMillicpus              *int64
+	DefaultMaxLifetimeSeconds *int32
+	MaxUnattendedDispatches   int32
+	CreatedAt                 time.Time
+}
+
+func (q *Queries) SpaceCreate(ctx context.Context, arg SpaceCreateParams) (Space, error) {
+	row := q.db.QueryRow(ctx, spaceCreate,
+		arg.Key,
+		arg.Name,
+		arg.MaxMillicpus,
+		arg.DefaultMaxLifetimeSeconds,
+		arg.MaxUnattendedDispatches,
+		arg.CreatedAt,
+	)
+	var i Space
+	err := row.Scan(
+		&i.ID,
+		&i.Key,
+		&i.Name,
+		&i.MaxMillicpus,
+		&i.DefaultMaxLifetimeSeconds,
+		&i.MaxUnattendedDispatches,
+		&i.LastTaskNumber,
+		&i.ArchivedAt,
+		&i.CreatedAt,
+	)
+	return i, err
+}
 
 const spaceGet = `-- name: SpaceGet :one
 SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at FROM spaces WHERE id = $1
@@ -82,4 +121,78 @@ func (q *Queries) SpaceNextTaskNumber(ctx context.Context, id int64) (int64, err
 	var last_task_number int64
 	err := row.Scan(&last_task_number)
 	return last_task_number, err
+}
+
+const spaceSave = `-- name: SpaceSave :exec
+UPDATE spaces SET name = $2, max_millicpus = $3, default_max_lifetime_seconds = $4, max_unattended_dispatches = $5, archived_at = $6
+WHERE id = $1
+`
+
+type SpaceSaveParams struct {
+	ID                        int64
+	Name                      string
+	MaxMillicpus              *int64
+	DefaultMaxLifetimeSeconds *int32
+	MaxUnattendedDispatches   int32
+	ArchivedAt                *time.Time
+}
+
+func (q *Queries) SpaceSave(ctx context.Context, arg SpaceSaveParams) error {
+	_, err := q.db.Exec(ctx, spaceSave,
+		arg.ID,
+		arg.Name,
+		arg.MaxMillicpus,
+		arg.DefaultMaxLifetimeSeconds,
+		arg.MaxUnattendedDispatches,
+		arg.ArchivedAt,
+	)
+	return err
+}
+
+const spacesOfUser = `-- name: SpacesOfUser :many
+SELECT s.id, s.key, s.name, s.max_millicpus, s.default_max_lifetime_seconds, s.max_unattended_dispatches, s.last_task_number, s.archived_at, s.created_at, (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
+FROM users u CROSS JOIN spaces s LEFT JOIN members m ON m.space_id = s.id AND m.user_id = u.id
+WHERE u.id = $1 AND (u.instance_admin OR m.role IS NOT NULL) AND s.id > $2 ORDER BY s.id LIMIT $3
+`
+
+type SpacesOfUserParams struct {
+	UserID  int64
+	AfterID int64
+	MaxRows int32
+}
+
+type SpacesOfUserRow struct {
+	Space Space
+	Role  string
+}
+
+func (q *Queries) SpacesOfUser(ctx context.Context, arg SpacesOfUserParams) ([]SpacesOfUserRow, error) {
+	rows, err := q.db.Query(ctx, spacesOfUser, arg.UserID, arg.AfterID, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []SpacesOfUserRow{}
+	for rows.Next() {
+		var i SpacesOfUserRow
+		if err := rows.Scan(
+			&i.Space.ID,
+			&i.Space.Key,
+			&i.Space.Name,
+			&i.Space.MaxMillicpus,
+			&i.Space.DefaultMaxLifetimeSeconds,
+			&i.Space.MaxUnattendedDispatches,
+			&i.Space.LastTaskNumber,
+			&i.Space.ArchivedAt,
+			&i.Space.CreatedAt,
+			&i.Role,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -7,7 +7,129 @@ package db
 
 import (
 	"context"
+	"time"
+
+	"cadence/api/op"
 )
+
+const stageIDsLeadingTo = `-- name: StageIDsLeadingTo :many
+SELECT DISTINCT stage_id FROM stage_rules WHERE to_stage_id = ANY($1::bigint[])
+`
+
+func (q *Queries) StageIDsLeadingTo(ctx context.Context, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, stageIDsLeadingTo, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var stage_id int64
+		if err := rows.Scan(&stage_id); err != nil {
+			return nil, err
+		}
+		items = append(items, stage_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const stageRuleCreate = `-- name: StageRuleCreate :one
+INSERT INTO stage_rules (space_id, stage_id, kind, scope, position, pool_id, target, check_code, mode, predicate, action,
+    to_stage_id, hold_reason, resolution, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) RETURNING id
+`
+
+type StageRuleCreateParams struct {
+	SpaceID    int64
+	StageID    int64
+	Kind       op.RuleKind
+	Scope      op.RuleScope
+	Position   int32
+	PoolID     *int64
+	Target     *op.RuleTarget
+	CheckCode  *string
+	Mode       *op.CheckMode
+	Predicate  *op.Predicate
+	Action     *op.RuleAction
+	ToStageID  *int64
+	HoldReason *string
+	Resolution *op.Resolution
+	CreatedAt  time.Time
+}
+
+func (q *Queries) StageRuleCreate(ctx context.Context, arg StageRuleCreateParams) (int64, error) {
+	row := q.db.QueryRow(ctx, stageRuleCreate,
+		arg.SpaceID,
+		arg.StageID,
+		arg.Kind,
+		arg.Scope,
+		arg.Position,
+		arg.PoolID,
+		arg.Target,
+		arg.CheckCode,
+		arg.Mode,
+		arg.Predicate,
+		arg.Action,
+		arg.ToStageID,
+		arg.HoldReason,
+		arg.Resolution,
+		arg.CreatedAt,
+	)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const stageRuleDelete = `-- name: StageRuleDelete :exec
+DELETE FROM stage_rules WHERE id = $1
+`
+
+func (q *Queries) StageRuleDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, stageRuleDelete, id)
+	return err
+}
+
+const stageRuleSave = `-- name: StageRuleSave :exec
+UPDATE stage_rules SET scope = $2, position = $3, pool_id = $4, target = $5, check_code = $6, mode = $7, predicate = $8,
+    action = $9, to_stage_id = $10, hold_reason = $11, resolution = $12
+WHERE id = $1
+`
+
+type StageRuleSaveParams struct {
+	ID         int64
+	Scope      op.RuleScope
+	Position   int32
+	PoolID     *int64
+	Target     *op.RuleTarget
+	CheckCode  *string
+	Mode       *op.CheckMode
+	Predicate  *op.Predicate
+	Action     *op.RuleAction
+	ToStageID  *int64
+	HoldReason *string
+	Resolution *op.Resolution
+}
+
+func (q *Queries) StageRuleSave(ctx context.Context, arg StageRuleSaveParams) error {
+	_, err := q.db.Exec(ctx, stageRuleSave,
+		arg.ID,
+		arg.Scope,
+		arg.Position,
+		arg.PoolID,
+		arg.Target,
+		arg.CheckCode,
+		arg.Mode,
+		arg.Predicate,
+		arg.Action,
+		arg.ToStageID,
+		arg.HoldReason,
+		arg.Resolution,
+	)
+	return err
+}
 
 const stageRulesAt = `-- name: StageRulesAt :many
 SELECT id, space_id, stage_id, kind, scope, position, pool_id, target, check_code, mode, predicate, action, to_stage_id, hold_reason, resolution, created_at FROM stage_rules WHERE stage_id = $1 ORDER BY position, id
@@ -39,6 +161,89 @@ func (q *Queries) StageRulesAt(ctx context.Context, stageID int64) ([]StageRule,
 			&i.HoldReason,
 			&i.Resolution,
 			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const stageRulesDeleteOfWorkflow = `-- name: StageRulesDeleteOfWorkflow :exec
+DELETE FROM stage_rules r USING stages s WHERE s.id = r.stage_id AND s.workflow_id = $1
+`
+
+func (q *Queries) StageRulesDeleteOfWorkflow(ctx context.Context, workflowID int64) error {
+	_, err := q.db.Exec(ctx, stageRulesDeleteOfWorkflow, workflowID)
+	return err
+}
+
+const stageRulesList = `-- name: StageRulesList :many
+SELECT r.id, r.space_id, r.stage_id, r.kind, r.scope, r.position, r.pool_id, r.target, r.check_code, r.mode, r.predicate, r.action, r.to_stage_id, r.hold_reason, r.resolution, r.created_at, s.key AS stage_key, destination.key AS to_stage_key, p.name AS pool_name
+FROM stage_rules r JOIN stages s ON s.id = r.stage_id
+LEFT JOIN stages destination ON destination.id = r.to_stage_id LEFT JOIN pools p ON p.id = r.pool_id
+WHERE s.space_id = $1 AND s.workflow_id = coalesce($2, s.workflow_id)
+    AND s.id = coalesce($3, s.id) AND r.id = coalesce($4, r.id) AND $5::text IN ('', r.kind)
+ORDER BY s.workflow_id, s.position, r.kind, r.position, r.id LIMIT $7 OFFSET $6::bigint
+`
+
+type StageRulesListParams struct {
+	SpaceID    int64
+	WorkflowID *int64
+	StageID    *int64
+	ID         *int64
+	Kind       string
+	Skip       int64
+	MaxRows    int32
+}
+
+type StageRulesListRow struct {
+	StageRule  StageRule
+	StageKey   string
+	ToStageKey *string
+	PoolName   *string
+}
+
+func (q *Queries) StageRulesList(ctx context.Context, arg StageRulesListParams) ([]StageRulesListRow, error) {
+	rows, err := q.db.Query(ctx, stageRulesList,
+		arg.SpaceID,
+		arg.WorkflowID,
+		arg.StageID,
+		arg.ID,
+		arg.Kind,
+		arg.Skip,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []StageRulesListRow{}
+	for rows.Next() {
+		var i StageRulesListRow
+		if err := rows.Scan(
+			&i.StageRule.ID,
+			&i.StageRule.SpaceID,
+			&i.StageRule.StageID,
+			&i.StageRule.Kind,
+			&i.StageRule.Scope,
+			&i.StageRule.Position,
+			&i.StageRule.PoolID,
+			&i.StageRule.Target,
+			&i.StageRule.CheckCode,
+			&i.StageRule.Mode,
+			&i.StageRule.Predicate,
+			&i.StageRule.Action,
+			&i.StageRule.ToStageID,
+			&i.StageRule.HoldReason,
+			&i.StageRule.Resolution,
+			&i.StageRule.CreatedAt,
+			&i.StageKey,
+			&i.ToStageKey,
+			&i.PoolName,
 		); err != nil {
 			return nil, err
 		}

@@ -7,7 +7,57 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const stageCreate = `-- name: StageCreate :one
+INSERT INTO stages (space_id, workflow_id, key, name, position, reentry_limit, abandoned_work_detection)
+VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id, space_id, workflow_id, key, name, position, reentry_limit, abandoned_work_detection, archived_at
+`
+
+type StageCreateParams struct {
+	SpaceID                int64
+	WorkflowID             int64
+	Key                    string
+	Name                   string
+	Position               int32
+	ReentryLimit           int32
+	AbandonedWorkDetection bool
+}
+
+func (q *Queries) StageCreate(ctx context.Context, arg StageCreateParams) (Stage, error) {
+	row := q.db.QueryRow(ctx, stageCreate,
+		arg.SpaceID,
+		arg.WorkflowID,
+		arg.Key,
+		arg.Name,
+		arg.Position,
+		arg.ReentryLimit,
+		arg.AbandonedWorkDetection,
+	)
+	var i Stage
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.WorkflowID,
+		&i.Key,
+		&i.Name,
+		&i.Position,
+		&i.ReentryLimit,
+		&i.AbandonedWorkDetection,
+		&i.ArchivedAt,
+	)
+	return i, err
+}
+
+const stageDelete = `-- name: StageDelete :exec
+DELETE FROM stages WHERE id = $1
+`
+
+func (q *Queries) StageDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, stageDelete, id)
+	return err
+}
 
 const stageFirstID = `-- name: StageFirstID :one
 SELECT id FROM stages WHERE workflow_id = $1 AND archived_at IS NULL ORDER BY position, id LIMIT 1
@@ -79,4 +129,142 @@ func (q *Queries) StageIDsByKey(ctx context.Context, arg StageIDsByKeyParams) ([
 		return nil, err
 	}
 	return items, nil
+}
+
+const stageIDsIn = `-- name: StageIDsIn :many
+SELECT id FROM stages WHERE space_id = $1 AND workflow_id = coalesce($2, workflow_id)
+ORDER BY workflow_id, position
+`
+
+func (q *Queries) StageIDsIn(ctx context.Context, spaceID int64, workflowID *int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, stageIDsIn, spaceID, workflowID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const stageSave = `-- name: StageSave :exec
+UPDATE stages SET name = $2, reentry_limit = $3, abandoned_work_detection = $4, archived_at = $5 WHERE id = $1
+`
+
+type StageSaveParams struct {
+	ID                     int64
+	Name                   string
+	ReentryLimit           int32
+	AbandonedWorkDetection bool
+	ArchivedAt             *time.Time
+}
+
+func (q *Queries) StageSave(ctx context.Context, arg StageSaveParams) error {
+	_, err := q.db.Exec(ctx, stageSave,
+		arg.ID,
+		arg.Name,
+		arg.ReentryLimit,
+		arg.AbandonedWorkDetection,
+		arg.ArchivedAt,
+	)
+	return err
+}
+
+const stagesList = `-- name: StagesList :many
+SELECT id, space_id, workflow_id, key, name, position, reentry_limit, abandoned_work_detection, archived_at FROM stages WHERE space_id = $1 AND workflow_id = coalesce($2, workflow_id)
+ORDER BY workflow_id, position LIMIT $4 OFFSET $3::bigint
+`
+
+type StagesListParams struct {
+	SpaceID    int64
+	WorkflowID *int64
+	Skip       int64
+	MaxRows    int32
+}
+
+func (q *Queries) StagesList(ctx context.Context, arg StagesListParams) ([]Stage, error) {
+	rows, err := q.db.Query(ctx, stagesList,
+		arg.SpaceID,
+		arg.WorkflowID,
+		arg.Skip,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Stage{}
+	for rows.Next() {
+		var i Stage
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.WorkflowID,
+			&i.Key,
+			&i.Name,
+			&i.Position,
+			&i.ReentryLimit,
+			&i.AbandonedWorkDetection,
+			&i.ArchivedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const stagesOfWorkflows = `-- name: StagesOfWorkflows :many
+SELECT id, space_id, workflow_id, key, name, position, reentry_limit, abandoned_work_detection, archived_at FROM stages WHERE workflow_id = ANY($1::bigint[]) ORDER BY workflow_id, position
+`
+
+func (q *Queries) StagesOfWorkflows(ctx context.Context, ids []int64) ([]Stage, error) {
+	rows, err := q.db.Query(ctx, stagesOfWorkflows, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Stage{}
+	for rows.Next() {
+		var i Stage
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.WorkflowID,
+			&i.Key,
+			&i.Name,
+			&i.Position,
+			&i.ReentryLimit,
+			&i.AbandonedWorkDetection,
+			&i.ArchivedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const stagesRenumber = `-- name: StagesRenumber :exec
+UPDATE stages SET position = array_position($1::bigint[], id) WHERE id = ANY($1::bigint[])
+`
+
+func (q *Queries) StagesRenumber(ctx context.Context, ids []int64) error {
+	_, err := q.db.Exec(ctx, stagesRenumber, ids)
+	return err
 }

@@ -75,3 +75,82 @@ func (q *Queries) UserGetByEmail(ctx context.Context, email string) (User, error
 	)
 	return i, err
 }
+
+const userSave = `-- name: UserSave :exec
+UPDATE users SET email = $2, name = $3, instance_admin = $4, deactivated_at = $5 WHERE id = $1
+`
+
+type UserSaveParams struct {
+	ID            int64
+	Email         string
+	Name          string
+	InstanceAdmin bool
+	DeactivatedAt *time.Time
+}
+
+func (q *Queries) UserSave(ctx context.Context, arg UserSaveParams) error {
+	_, err := q.db.Exec(ctx, userSave,
+		arg.ID,
+		arg.Email,
+		arg.Name,
+		arg.InstanceAdmin,
+		arg.DeactivatedAt,
+	)
+	return err
+}
+
+const usersList = `-- name: UsersList :many
+SELECT id, email, name, instance_admin, deactivated_at, created_at FROM users WHERE id > $1 ORDER BY id LIMIT $2
+`
+
+func (q *Queries) UsersList(ctx context.Context, afterID int64, maxRows int32) ([]User, error) {
+	rows, err := q.db.Query(ctx, usersList, afterID, maxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []User{}
+	for rows.Next() {
+		var i User
+		if err := rows.Scan(
+			&i.ID,
+			&i.Email,
+			&i.Name,
+			&i.InstanceAdmin,
+			&i.DeactivatedAt,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const usersLockActiveAdmins = `-- name: UsersLockActiveAdmins :many
+SELECT id FROM users WHERE instance_admin AND deactivated_at IS NULL ORDER BY id FOR NO KEY UPDATE
+`
+
+// Two admins who demote each other at once take turns here, so the second sees that they are the last.
+func (q *Queries) UsersLockActiveAdmins(ctx context.Context) ([]int64, error) {
+	rows, err := q.db.Query(ctx, usersLockActiveAdmins)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

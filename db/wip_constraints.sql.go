@@ -7,7 +7,127 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const wIPConstraintCreate = `-- name: WIPConstraintCreate :one
+INSERT INTO wip_constraints (space_id, workflow_id, stage_ids, max_tasks, created_at) VALUES ($1, $2, $3, $4, $5) RETURNING id, space_id, workflow_id, stage_ids, max_tasks, created_at
+`
+
+type WIPConstraintCreateParams struct {
+	SpaceID    int64
+	WorkflowID int64
+	StageIDs   []int64
+	MaxTasks   int32
+	CreatedAt  time.Time
+}
+
+func (q *Queries) WIPConstraintCreate(ctx context.Context, arg WIPConstraintCreateParams) (WIPConstraint, error) {
+	row := q.db.QueryRow(ctx, wIPConstraintCreate,
+		arg.SpaceID,
+		arg.WorkflowID,
+		arg.StageIDs,
+		arg.MaxTasks,
+		arg.CreatedAt,
+	)
+	var i WIPConstraint
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.WorkflowID,
+		&i.StageIDs,
+		&i.MaxTasks,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const wIPConstraintDelete = `-- name: WIPConstraintDelete :exec
+DELETE FROM wip_constraints WHERE id = $1
+`
+
+func (q *Queries) WIPConstraintDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, wIPConstraintDelete, id)
+	return err
+}
+
+const wIPConstraintGet = `-- name: WIPConstraintGet :one
+SELECT id, space_id, workflow_id, stage_ids, max_tasks, created_at FROM wip_constraints WHERE space_id = $1 AND id = $2
+`
+
+func (q *Queries) WIPConstraintGet(ctx context.Context, spaceID int64, iD int64) (WIPConstraint, error) {
+	row := q.db.QueryRow(ctx, wIPConstraintGet, spaceID, iD)
+	var i WIPConstraint
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.WorkflowID,
+		&i.StageIDs,
+		&i.MaxTasks,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const wIPConstraintSave = `-- name: WIPConstraintSave :exec
+UPDATE wip_constraints SET stage_ids = $2, max_tasks = $3 WHERE id = $1
+`
+
+type WIPConstraintSaveParams struct {
+	ID       int64
+	StageIDs []int64
+	MaxTasks int32
+}
+
+func (q *Queries) WIPConstraintSave(ctx context.Context, arg WIPConstraintSaveParams) error {
+	_, err := q.db.Exec(ctx, wIPConstraintSave, arg.ID, arg.StageIDs, arg.MaxTasks)
+	return err
+}
+
+const wIPConstraintsList = `-- name: WIPConstraintsList :many
+SELECT id, space_id, workflow_id, stage_ids, max_tasks, created_at FROM wip_constraints
+WHERE space_id = $1 AND workflow_id = coalesce($2, workflow_id) AND id > $3
+ORDER BY id LIMIT $4
+`
+
+type WIPConstraintsListParams struct {
+	SpaceID    int64
+	WorkflowID *int64
+	AfterID    int64
+	MaxRows    int32
+}
+
+func (q *Queries) WIPConstraintsList(ctx context.Context, arg WIPConstraintsListParams) ([]WIPConstraint, error) {
+	rows, err := q.db.Query(ctx, wIPConstraintsList,
+		arg.SpaceID,
+		arg.WorkflowID,
+		arg.AfterID,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []WIPConstraint{}
+	for rows.Next() {
+		var i WIPConstraint
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.WorkflowID,
+			&i.StageIDs,
+			&i.MaxTasks,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
 
 const wIPConstraintsOf = `-- name: WIPConstraintsOf :many
 SELECT id, space_id, workflow_id, stage_ids, max_tasks, created_at FROM wip_constraints WHERE workflow_id = $1 ORDER BY id

@@ -7,7 +7,49 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const workflowCreate = `-- name: WorkflowCreate :one
+INSERT INTO workflows (space_id, key, name, auto_advance_enabled, created_at) VALUES ($1, $2, $3, $4, $5) RETURNING id, space_id, key, name, auto_advance_enabled, created_at
+`
+
+type WorkflowCreateParams struct {
+	SpaceID            int64
+	Key                string
+	Name               string
+	AutoAdvanceEnabled bool
+	CreatedAt          time.Time
+}
+
+func (q *Queries) WorkflowCreate(ctx context.Context, arg WorkflowCreateParams) (Workflow, error) {
+	row := q.db.QueryRow(ctx, workflowCreate,
+		arg.SpaceID,
+		arg.Key,
+		arg.Name,
+		arg.AutoAdvanceEnabled,
+		arg.CreatedAt,
+	)
+	var i Workflow
+	err := row.Scan(
+		&i.ID,
+		&i.SpaceID,
+		&i.Key,
+		&i.Name,
+		&i.AutoAdvanceEnabled,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const workflowDelete = `-- name: WorkflowDelete :exec
+DELETE FROM workflows WHERE id = $1
+`
+
+func (q *Queries) WorkflowDelete(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, workflowDelete, id)
+	return err
+}
 
 const workflowFind = `-- name: WorkflowFind :one
 SELECT id, space_id, key, name, auto_advance_enabled, created_at FROM workflows WHERE space_id = $1 AND (id = $2 OR key = $3)
@@ -31,4 +73,56 @@ func (q *Queries) WorkflowFind(ctx context.Context, arg WorkflowFindParams) (Wor
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const workflowSave = `-- name: WorkflowSave :exec
+UPDATE workflows SET name = $2, auto_advance_enabled = $3 WHERE id = $1
+`
+
+type WorkflowSaveParams struct {
+	ID                 int64
+	Name               string
+	AutoAdvanceEnabled bool
+}
+
+func (q *Queries) WorkflowSave(ctx context.Context, arg WorkflowSaveParams) error {
+	_, err := q.db.Exec(ctx, workflowSave, arg.ID, arg.Name, arg.AutoAdvanceEnabled)
+	return err
+}
+
+const workflowsList = `-- name: WorkflowsList :many
+SELECT id, space_id, key, name, auto_advance_enabled, created_at FROM workflows WHERE space_id = $1 AND id > $2 ORDER BY id LIMIT $3
+`
+
+type WorkflowsListParams struct {
+	SpaceID int64
+	AfterID int64
+	MaxRows int32
+}
+
+func (q *Queries) WorkflowsList(ctx context.Context, arg WorkflowsListParams) ([]Workflow, error) {
+	rows, err := q.db.Query(ctx, workflowsList, arg.SpaceID, arg.AfterID, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Workflow{}
+	for rows.Next() {
+		var i Workflow
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.Key,
+			&i.Name,
+			&i.AutoAdvanceEnabled,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

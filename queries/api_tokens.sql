@@ -6,3 +6,13 @@ SELECT u.* FROM api_tokens t JOIN users u ON u.id = t.user_id WHERE t.token_hash
 
 -- name: APITokenPool :one
 SELECT p.* FROM api_tokens t JOIN pools p ON p.id = t.pool_id WHERE t.token_hash = $1;
+
+-- name: APITokenOwner :one
+SELECT t.user_id, p.space_id FROM api_tokens t LEFT JOIN pools p ON p.id = t.pool_id WHERE t.id = $1;
+
+-- name: APITokensList :many
+SELECT * FROM api_tokens WHERE (user_id = sqlc.narg(user_id) OR pool_id = sqlc.narg(pool_id)) AND id > @after_id
+ORDER BY id LIMIT @max_rows;
+
+-- name: APITokenDelete :exec
+DELETE FROM api_tokens WHERE id = $1;

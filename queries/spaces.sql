@@ -10,3 +10,16 @@ SELECT * FROM spaces WHERE id = $1 FOR NO KEY UPDATE;
 
 -- name: SpaceNextTaskNumber :one
 UPDATE spaces SET last_task_number = last_task_number + 1 WHERE id = $1 RETURNING last_task_number;
+
+-- name: SpaceCreate :one
+INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at)
+VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
+
+-- name: SpaceSave :exec
+UPDATE spaces SET name = $2, max_millicpus = $3, default_max_lifetime_seconds = $4, max_unattended_dispatches = $5, archived_at = $6
+WHERE id = $1;
+
+-- name: SpacesOfUser :many
+SELECT sqlc.embed(s), (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
+FROM users u CROSS JOIN spaces s LEFT JOIN members m ON m.space_id = s.id AND m.user_id = u.id
+WHERE u.id = @user_id AND (u.instance_admin OR m.role IS NOT NULL) AND s.id > @after_id ORDER BY s.id LIMIT @max_rows;

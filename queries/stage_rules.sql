@@ -3,3 +3,30 @@ SELECT * FROM stage_rules WHERE stage_id = $1 ORDER BY position, id;
 
 -- name: StageRulesRequiring :many
 SELECT r.* FROM stage_rules r JOIN stages s ON s.id = r.stage_id WHERE s.workflow_id = $1 AND r.mode = 'require';
+
+-- name: StageRuleCreate :one
+INSERT INTO stage_rules (space_id, stage_id, kind, scope, position, pool_id, target, check_code, mode, predicate, action,
+    to_stage_id, hold_reason, resolution, created_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) RETURNING id;
+
+-- name: StageRuleSave :exec
+UPDATE stage_rules SET scope = $2, position = $3, pool_id = $4, target = $5, check_code = $6, mode = $7, predicate = $8,
+    action = $9, to_stage_id = $10, hold_reason = $11, resolution = $12
+WHERE id = $1;
+
+-- name: StageRulesList :many
+SELECT sqlc.embed(r), s.key AS stage_key, destination.key AS to_stage_key, p.name AS pool_name
+FROM stage_rules r JOIN stages s ON s.id = r.stage_id
+LEFT JOIN stages destination ON destination.id = r.to_stage_id LEFT JOIN pools p ON p.id = r.pool_id
+WHERE s.space_id = @space_id AND s.workflow_id = coalesce(sqlc.narg(workflow_id), s.workflow_id)
+    AND s.id = coalesce(sqlc.narg(stage_id), s.id) AND r.id = coalesce(sqlc.narg(id), r.id) AND @kind::text IN ('', r.kind)
+ORDER BY s.workflow_id, s.position, r.kind, r.position, r.id LIMIT @max_rows OFFSET @skip::bigint;
+
+-- name: StageIDsLeadingTo :many
+SELECT DISTINCT stage_id FROM stage_rules WHERE to_stage_id = ANY(@ids::bigint[]);
+
+-- name: StageRuleDelete :exec
+DELETE FROM stage_rules WHERE id = $1;
+
+-- name: StageRulesDeleteOfWorkflow :exec
+DELETE FROM stage_rules r USING stages s WHERE s.id = r.stage_id AND s.workflow_id = $1;

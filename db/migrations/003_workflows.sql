@@ -65,6 +65,7 @@ CREATE TABLE stage_rules (
         ELSE false END)
 );
 CREATE INDEX stage_rules_in_order ON stage_rules (stage_id, position, id);
+CREATE INDEX stage_rules_leading_to ON stage_rules (to_stage_id) WHERE to_stage_id IS NOT NULL;
 
 CREATE TABLE wip_constraints (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
