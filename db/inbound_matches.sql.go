@@ -136,7 +136,7 @@ func (q *Queries) InboundMatchesOf(ctx context.Context, deliveryIds []int64) ([]
 	return items, nil
 }
 
-const inboundQueueFail = `-- name: InboundQueueFail :execrows
+const inboundQueueFail = `-- name: InboundQueueFail :exec
 UPDATE inbound_matches SET state = 'failed', reason = $1::text
 WHERE state = 'queued' AND task_id = $2::bigint AND pool_id = $3::bigint
 `
@@ -147,12 +147,9 @@ type InboundQueueFailParams struct {
 	PoolID int64
 }
 
-func (q *Queries) InboundQueueFail(ctx context.Context, arg InboundQueueFailParams) (int64, error) {
-	result, err := q.db.Exec(ctx, inboundQueueFail, arg.Reason, arg.TaskID, arg.PoolID)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) InboundQueueFail(ctx context.Context, arg InboundQueueFailParams) error {
+	_, err := q.db.Exec(ctx, inboundQueueFail, arg.Reason, arg.TaskID, arg.PoolID)
+	return err
 }
 
 const inboundQueueList = `-- name: InboundQueueList :many

@@ -29,6 +29,6 @@ ORDER BY 1;
 -- name: InboundMatchEnd :exec
 UPDATE inbound_matches SET state = $2, reason = $3, lease_id = $4 WHERE id = $1 AND state = 'queued';
 
--- name: InboundQueueFail :execrows
+-- name: InboundQueueFail :exec
 UPDATE inbound_matches SET state = 'failed', reason = @reason::text
 WHERE state = 'queued' AND task_id = @task_id::bigint AND pool_id = @pool_id::bigint;

@@ -9,8 +9,8 @@ import (
 	"cadence/internal/rules"
 )
 
-// settle applies the stage's rules to a task as it now stands: dispatch, then lost leases, then the
-// sentinel. It depends only on the record, so running it again, or late, is always right.
+// settle applies the stage's rules to a task as it now stands: dispatch, lost leases, the inbound
+// queue, then the sentinel. It depends only on the record, so running it again, or late, is always right.
 func (tx *Tx) settle(ctx context.Context, task *db.Task) error {
 	stay, err := tx.Stay(ctx, task)
 	if err != nil {
@@ -20,6 +20,9 @@ func (tx *Tx) settle(ctx context.Context, task *db.Task) error {
 		return err
 	}
 	if err := tx.recoverLosses(ctx, task, &stay); err != nil {
+		return err
+	}
+	if err := tx.runInboundQueue(ctx, task, &stay); err != nil {
 		return err
 	}
 	return tx.runSentinel(ctx, task, stay)
