@@ -71,6 +71,8 @@ func (s *Service) deliver(ctx context.Context, message db.OutboxNextRow) error {
 	switch engine.MessageKind(message.Kind) {
 	case engine.LeaseMessage:
 		return s.wakeLease(ctx, message)
+	case engine.ScheduleMessage:
+		return s.syncSchedule(ctx, message.SubjectID)
 	default:
 		return fmt.Errorf("the outbox has a message of unknown kind %q", message.Kind)
 	}

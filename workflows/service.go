@@ -3,6 +3,7 @@ package workflows
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +50,10 @@ func (s *Service) Run(ctx context.Context) {
 	}
 	defer stop()
 	s.started.Store(true)
-	s.relay(ctx)
+	var loops sync.WaitGroup
+	loops.Go(func() { s.keepSchedules(ctx) })
+	loops.Go(func() { s.relay(ctx) })
+	loops.Wait()
 }
 
 // Ready reports whether leases' workflows can run now.
@@ -92,6 +96,7 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 
 func register(registry worker.Registry, activities *activities.Activities) {
 	registry.RegisterWorkflow(Lease)
+	registry.RegisterWorkflow(ScheduledTick)
 	registry.RegisterWorkflow(SentinelSweep)
 	registry.RegisterWorkflow(LeaseSweep)
 	registry.RegisterActivity(activities)

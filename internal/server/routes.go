@@ -27,6 +27,7 @@ func (s *Server) routes(config Config) (http.Handler, error) {
 	return api.New(api.Config{
 		Pipeline: operations, PublicURL: s.PublicURL, Ready: s.Ready,
 		Mount: []func(gin.IRouter){
+			api.Inbound(operations),
 			site.Mount,
 			mountTemporalUI,
 		},

@@ -109,17 +109,27 @@ func (e Engine) Visible(t testing.TB, install string) string {
 // Purge removes all that an install has on the engine.
 func (e Engine) Purge(t testing.TB, install string) {
 	t.Helper()
+	require.NoError(t, RemoveInstall(install))
+}
+
+// RemoveInstall is Purge for when no test is running any more.
+func RemoveInstall(install string) error {
 	ctx := context.Background()
-	for _, item := range e.Containers(t, install) {
-		_, err := e.ContainerRemove(ctx, item.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
-		require.NoError(t, err)
+	engine, err := client.New(client.FromEnv)
+	if err != nil {
+		return err
 	}
-	for _, name := range e.networks(t, install) {
-		_, err := e.NetworkRemove(ctx, name, client.NetworkRemoveOptions{})
-		require.NoError(t, err)
+	defer engine.Close()
+	containers, err := engine.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: of(install)})
+	for _, item := range containers.Items {
+		_, failure := engine.ContainerRemove(ctx, item.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		err = errors.Join(err, failure)
 	}
-	for _, name := range e.Volumes(t, install) {
-		_, err := e.VolumeRemove(ctx, name, client.VolumeRemoveOptions{})
-		require.NoError(t, err)
+	_, networksErr := engine.NetworkPrune(ctx, client.NetworkPruneOptions{Filters: of(install)})
+	volumes, volumesErr := engine.VolumeList(ctx, client.VolumeListOptions{Filters: of(install)})
+	for _, item := range volumes.Items {
+		_, failure := engine.VolumeRemove(ctx, item.Name, client.VolumeRemoveOptions{})
+		err = errors.Join(err, failure)
 	}
+	return errors.Join(err, networksErr, volumesErr)
 }
