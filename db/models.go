@@ -42,6 +42,23 @@ type AgentSkillVersion struct {
 	PublishedAt  *time.Time
 }
 
+type Attachment struct {
+	ID          int64
+	TaskID      int64
+	Name        string
+	Version     int32
+	ContentType string
+	Size        int64
+	Sha256      string
+	Actor       string
+	CreatedAt   time.Time
+}
+
+type AttachmentContent struct {
+	AttachmentID int64
+	Content      []byte
+}
+
 type Check struct {
 	ID         int64
 	SpaceID    int64
@@ -68,6 +85,31 @@ type Comment struct {
 	Body      string
 	Actor     string
 	CreatedAt time.Time
+}
+
+type Credential struct {
+	ID            int64
+	SpaceID       *int64
+	Name          string
+	Description   *string
+	Sealed        []byte
+	OnlySpaces    []int64
+	AllowExternal bool
+	CreatedAt     time.Time
+	UpdatedAt     time.Time
+	RevokedAt     *time.Time
+}
+
+type DailyUsage struct {
+	SpaceID          int64
+	Day              time.Time
+	PoolID           int64
+	LLMTokenID       int64
+	InputTokens      int64
+	OutputTokens     int64
+	CacheReadTokens  int64
+	CacheWriteTokens int64
+	MicroUSD         int64
 }
 
 type Dependency struct {
@@ -161,6 +203,37 @@ type LLMModel struct {
 	CacheWritePrice *float64
 }
 
+type LLMProvider struct {
+	ID            int64
+	SpaceID       *int64
+	Vendor        string
+	BaseURL       *string
+	OnlySpaces    []int64
+	AllowExternal bool
+	CreatedAt     time.Time
+}
+
+type LLMToken struct {
+	ID            int64
+	ProviderID    int64
+	Name          *string
+	Sealed        []byte
+	LimitMicroUSD *int64
+	LimitPeriod   string
+	CreatedAt     time.Time
+	ReleasedAt    *time.Time
+	RevokedAt     *time.Time
+}
+
+type LLMTokenHold struct {
+	LLMTokenID int64
+	SpaceID    int64
+	State      string
+	Until      *time.Time
+	Message    *string
+	LeaseID    int64
+}
+
 type Lease struct {
 	ID                 int64
 	SpaceID            int64
@@ -217,6 +290,30 @@ type LeasePulse struct {
 type LeaseReport struct {
 	LeaseID int64
 	Details string
+}
+
+type LeaseSecret struct {
+	LeaseID int64
+	Attempt int32
+	SpaceID int64
+	Sealed  []byte
+}
+
+type LeaseUsage struct {
+	LeaseID          int64
+	Attempt          int32
+	SpaceID          int64
+	TaskID           *int64
+	LLMTokenID       *int64
+	Turn             *int64
+	InputTokens      int64
+	OutputTokens     int64
+	CacheReadTokens  int64
+	CacheWriteTokens int64
+	MicroUSD         int64
+	Unpriced         bool
+	CreatedAt        time.Time
+	ReportedAt       *time.Time
 }
 
 type Member struct {

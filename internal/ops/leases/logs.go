@@ -32,20 +32,21 @@ func lastChunk(ctx context.Context, tx *engine.Tx, leaseID int64) (db.LeaseLogLa
 // AppendLog handles lease_log.
 func AppendLog(ctx context.Context, tx *engine.Tx, in op.LogChunk) (op.LogReceipt, error) {
 	receipt := op.LogReceipt{Seq: in.Seq}
-	lease, err := tx.OwnLease(in.ID)
+	lease, err := recentLease(tx, in.ID)
 	if err != nil {
-		return receipt, err
-	}
-	if err := tx.RequireWithinGrace(lease); err != nil {
 		return receipt, err
 	}
 	last, err := lastChunk(ctx, tx, lease.ID)
 	if err != nil || (last.Attempt == lease.Attempt && last.Seq >= in.Seq) {
 		return receipt, err
 	}
-	end := last.EndOffset + int64(len(in.Text))
+	text, err := maskChunk(ctx, tx, lease, in.Text, last.EndOffset)
+	if err != nil {
+		return receipt, err
+	}
+	end := last.EndOffset + int64(len(text))
 	err = tx.DB.LeaseLogAppend(ctx, db.LeaseLogAppendParams{
-		LeaseID: lease.ID, Attempt: lease.Attempt, Seq: in.Seq, StartOffset: last.EndOffset, EndOffset: end, Body: in.Text, Final: in.Final,
+		LeaseID: lease.ID, Attempt: lease.Attempt, Seq: in.Seq, StartOffset: last.EndOffset, EndOffset: end, Body: text, Final: in.Final,
 	})
 	tx.Engine.Bus.Publish(engine.LeaseTopic(lease.ID))
 	if err != nil || end <= 2*keptBytes {

@@ -36,20 +36,34 @@ func Heartbeat(ctx context.Context, tx *engine.Tx, in op.Heartbeat) (op.Heartbea
 	if err != nil {
 		return op.HeartbeatReply{}, err
 	}
-	control, err := tx.Heartbeat(ctx, lease, in.Progress)
+	progress, err := maskText(ctx, tx, lease, in.Progress)
+	if err != nil {
+		return op.HeartbeatReply{}, err
+	}
+	control, err := tx.Heartbeat(ctx, lease, progress)
 	return op.HeartbeatReply{Control: control}, err
 }
 
 // Defer handles lease_defer.
 func Defer(ctx context.Context, tx *engine.Tx, in op.Deferral) (op.Lease, error) {
 	return finishTurn(ctx, tx, in.ID, func(lease *db.Lease) error {
-		return tx.Defer(ctx, lease, time.Duration(in.Seconds)*time.Second, in.Reason)
+		reason, err := maskText(ctx, tx, lease, in.Reason)
+		if err != nil {
+			return err
+		}
+		return tx.Defer(ctx, lease, time.Duration(in.Seconds)*time.Second, reason)
 	})
 }
 
 // Complete handles lease_complete.
 func Complete(ctx context.Context, tx *engine.Tx, in op.Report) (op.Lease, error) {
-	return finishTurn(ctx, tx, in.ID, func(lease *db.Lease) error { return tx.Complete(ctx, lease, in) })
+	return finishTurn(ctx, tx, in.ID, func(lease *db.Lease) error {
+		report, err := maskReport(ctx, tx, lease, in)
+		if err != nil {
+			return err
+		}
+		return tx.Complete(ctx, lease, report)
+	})
 }
 
 func finishTurn(ctx context.Context, tx *engine.Tx, id int64, finish func(*db.Lease) error) (op.Lease, error) {
