@@ -120,21 +120,30 @@ func (a *app) nounCommand(noun string, decls []*op.Decl, mentioned bool) *cobra.
 			command.AddCommand(a.operationCommand(decl, verb))
 		}
 	}
-	if noun == workerNoun {
-		verbs = append([]string{"run"}, verbs...)
-		command.AddCommand(worker.Commands(a.workerSettings)...)
-	}
-	if verbs != nil {
-		command.Short = shorten(strings.Join(verbs, ", "), 90)
-		command.Long = "The operations on " + strings.ReplaceAll(noun, "-", " ") + "."
-	}
-	if noun == workerNoun {
+	switch {
+	case noun == workerNoun:
+		command.Short = "run, " + listVerbs(verbs)
 		command.Long = "Work an external pool's leases, or speak the worker protocol from inside a lease."
+		command.AddCommand(worker.Commands(a.workerSettings)...)
+	case verbs != nil:
+		command.Short = listVerbs(verbs)
+		command.Long = "The operations on " + strings.ReplaceAll(noun, "-", " ") + "."
 	}
 	// With a mistyped verb, the flags that follow are not what is wrong.
 	command.FParseErrWhitelist.UnknownFlags = command.HasSubCommands()
 	command.GroupID = operationsGroup
 	return command
+}
+
+// listVerbs names as many as fit on a line, the everyday ones first.
+func listVerbs(verbs []string) string {
+	const most = 8
+	lastToFirst := []string{"explain", "update", "register", "create-draft", "create", "get", "list"}
+	slices.SortStableFunc(verbs, func(a, b string) int { return slices.Index(lastToFirst, b) - slices.Index(lastToFirst, a) })
+	if len(verbs) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(verbs[:most], ", "), len(verbs)-most)
+	}
+	return strings.Join(verbs, ", ")
 }
 
 func suggestVerb(noun *cobra.Command, args []string) error {

@@ -106,11 +106,13 @@ func TestTheDefaultSpaceIsSentOnlyWhereOneIsNeeded(t *testing.T) {
 	server := serve(t)
 	t.Setenv("CADENCE_SPACE", "OPS")
 	for line, want := range map[string]string{
-		`tasks get 1`:              `{"id":"1","space_key":"OPS"}`,
-		`tasks get 1 --space WEB`:  `{"id":"1","space_key":"WEB"}`,
-		`spaces stop WEB`:          `{"space_key":"WEB"}`,
-		`leases get 7`:             `{"id":7}`,
-		`leases get 7 --space WEB`: `{"id":7,"space_key":"WEB"}`,
+		`tasks get 1`:                            `{"id":"1","space_key":"OPS"}`,
+		`tasks get 1 --space WEB`:                `{"id":"1","space_key":"WEB"}`,
+		`api-tokens create --name a`:             `{"name":"a"}`,
+		`api-tokens create --name a --pool-id 1`: `{"name":"a","pool_id":"1","space_key":"OPS"}`,
+		`spaces stop WEB`:                        `{"space_key":"WEB"}`,
+		`leases get 7`:                           `{"id":7}`,
+		`leases get 7 --space WEB`:               `{"id":7,"space_key":"WEB"}`,
 	} {
 		require.Equal(t, exitOK, run(t, line).code, line)
 		assert.JSONEq(t, want, server.last().body, line)

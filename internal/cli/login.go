@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,13 +61,12 @@ func (a *app) tokenToStore(file, server string) (token string, err error) {
 
 func (a *app) login(ctx context.Context, login settings) error {
 	c := login.client()
-	me, err := c.Raw(ctx, "users_me", nil)
+	me, err := client.Call(ctx, c, op.UsersMe, struct{}{})
 	if err != nil {
 		return err
 	}
 	if login.Space != "" {
-		input, _ := op.MarshalInput(op.InSpace{SpaceKey: login.Space}) // It holds only text.
-		if _, err := c.Raw(ctx, "spaces_get", input); err != nil {
+		if _, err := client.Call(ctx, c, op.SpacesGet, op.InSpace{SpaceKey: login.Space}); err != nil {
 			return err
 		}
 	} else if keys := spaceKeys(ctx, c); len(keys) == 1 {
@@ -78,12 +76,9 @@ func (a *app) login(ctx context.Context, login settings) error {
 	if err != nil {
 		return fmt.Errorf("store the login: %w", err)
 	}
-	a.notef("Signed in to %s. The token is stored in %s.", login.URL, path)
+	a.notef("Signed in to %s as %s. The token is stored in %s.", login.URL, me.Email, path)
 	if login.Space != "" {
 		a.notef("The default space is %s.", login.Space)
-	}
-	if a.json {
-		return a.printJSON(me)
 	}
 	return nil
 }
@@ -108,9 +103,7 @@ func (a *app) logoutCommand() *cobra.Command {
 func spaceKeys(ctx context.Context, c *client.Client) (keys []string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	var spaces op.List[op.Named]
-	reply, _ := c.Raw(ctx, "spaces_list", nil)
-	_ = json.Unmarshal(reply, &spaces)
+	spaces, _ := client.Call(ctx, c, op.SpacesList, op.Page{})
 	for _, space := range spaces.Items {
 		keys = append(keys, space.Key)
 	}

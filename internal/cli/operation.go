@@ -80,7 +80,14 @@ func (o *operation) run(command *cobra.Command, args []string) error {
 	if err := o.gatherFields(); err != nil {
 		return err
 	}
-	ctx, c := command.Context(), resolved.client()
+	err = o.perform(command.Context(), resolved.client())
+	if resolved.Token == "" && op.HasCode(err, op.CodeUnauthorized) {
+		return op.Unauthorized("you are not signed in to " + resolved.URL)
+	}
+	return err
+}
+
+func (o *operation) perform(ctx context.Context, c *client.Client) error {
 	if o.decl == op.LeasesLogs.Decl && (o.follow || !o.json) {
 		return o.printLog(ctx, c)
 	}
@@ -105,7 +112,8 @@ func (o *operation) takesInstance() bool {
 // chooseSpace sends the default space only where one is needed: an id that leads to its own space
 // must work whatever the default is.
 func (o *operation) chooseSpace(flagged bool, space string) error {
-	needed := o.decl.Access.Via == nil && o.decl.Access.Level != op.InstanceLevel
+	// An operation on the instance is in no space, unless it names a pool.
+	needed := o.decl.Access.Via == nil && (o.decl.Access.Level != op.InstanceLevel || o.texts.Has("pool_id"))
 	switch {
 	case o.decl.InputShape().Field(spaceField) == nil:
 	case flagged && o.space == "":

@@ -62,7 +62,8 @@ func (o *operation) saveContent(content []byte) error {
 // render shows a list as a table and anything else as lines of field and value.
 func render(shape *op.Shape, value reflect.Value) string {
 	if items := shape.Field("items"); items != nil && isObjectList(items.Shape) {
-		return table(items.Shape.Elem, items.Of(value))
+		rows, _ := table(items.Shape.Elem, items.Of(value))
+		return rows
 	}
 	text := describe(shape, value)
 	if fields := shape.Fields(); len(fields) == 1 && isObjectList(fields[0].Shape) {

@@ -20,10 +20,11 @@ const (
 	lineWidth = 80
 )
 
-// table shows the fields that have a col tag, or all of them if none has.
-func table(row *op.Shape, rows reflect.Value) string {
+// table shows the fields that have a col tag, or all of them if none has. It also reports whether
+// every cell is shown whole.
+func table(row *op.Shape, rows reflect.Value) (string, bool) {
 	if rows.Len() == 0 {
-		return ""
+		return "", true
 	}
 	columns := slices.DeleteFunc(slices.Clone(row.Fields()), func(f op.Field) bool { return f.Column == "" })
 	if len(columns) == 0 {
@@ -31,7 +32,7 @@ func table(row *op.Shape, rows reflect.Value) string {
 	}
 	var text strings.Builder
 	writer := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	cells := make([]string, len(columns))
+	cells, whole := make([]string, len(columns)), true
 	for i, column := range columns {
 		cells[i] = cmp.Or(column.Column, strings.ToUpper(column.Name))
 	}
@@ -42,12 +43,14 @@ func table(row *op.Shape, rows reflect.Value) string {
 			if i == len(columns)-1 {
 				width = lastCellWidth
 			}
-			cells[i] = cmp.Or(shorten(brief(column.Shape, column.Of(row.Unwrap(entry))), width), "-")
+			full := brief(column.Shape, column.Of(row.Unwrap(entry)))
+			cell := shorten(full, width)
+			cells[i], whole = cmp.Or(cell, "-"), whole && cell == full
 		}
 		fmt.Fprintln(writer, strings.Join(cells, "\t"))
 	}
 	_ = writer.Flush() // It writes to memory.
-	return text.String()
+	return text.String(), whole
 }
 
 // part is a field of an object, or an entry of a map or list, as text.
@@ -141,12 +144,11 @@ func detail(shape *op.Shape, value reflect.Value) string {
 	if text == "" || speaksForItself || !isComposite(shape) {
 		return text
 	}
-	if isObjectList(shape) && len(text) <= lineWidth*value.Len() && !strings.Contains(text, "\n") {
-		var lines []string
-		for _, p := range parts(shape, value, brief) {
-			lines = append(lines, p.text)
+	if isObjectList(shape) {
+		if rows, whole := table(shape.Elem, value); whole {
+			return rows
 		}
-		return strings.Join(lines, "\n")
+		return describe(shape, value)
 	}
 	if len(text) <= lineWidth && !strings.Contains(text, "\n") {
 		return text
