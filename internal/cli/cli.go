@@ -77,7 +77,10 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 		},
 	}
 	root.SetVersionTemplate("cadence {{.Version}}\n")
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 110 "))
+	root.SetUsageTemplate(strings.NewReplacer(
+		".FlagUsages ", ".FlagUsagesWrapped 110 ",
+		"if .Runnable", "if not .HasSubCommands", // A noun runs only to say that its verb is wrong.
+	).Replace(root.UsageTemplate()))
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name = op.FlagName(name); name == "space-key" {
 			name = "space"
@@ -107,7 +110,7 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 // nounCommand gives a noun its verbs only if the command line mentions it, so that the time to
 // start does not grow with the number of operations.
 func (a *app) nounCommand(noun string, decls []*op.Decl, mentioned bool) *cobra.Command {
-	command := &cobra.Command{Use: noun + " VERB", RunE: suggestVerb, SuggestionsMinimumDistance: 2}
+	command := &cobra.Command{Use: noun, RunE: suggestVerb, SuggestionsMinimumDistance: 2}
 	var verbs []string
 	for _, decl := range decls {
 		_, verb := decl.Command()

@@ -29,7 +29,8 @@ func TestTable(t *testing.T) {
 
 func TestOneThingIsShownInFull(t *testing.T) {
 	serve(t, op.Explanation{Reasons: []op.Reason{
-		{Code: "blocking_hold", NeedsPerson: true, Message: "Held:\ntests fail", Fix: new("cadence tasks clear-hold OPS-1")},
+		{Code: "blocking_hold", NeedsPerson: true, Message: "Held:\ntests fail", Fix: new("cadence tasks clear-hold OPS-1"),
+			Action: &op.Action{Operation: "tasks_clear_hold"}},
 		{Code: "working", Message: "A lease is running."},
 	}})
 	assert.Equal(t, `code          blocking_hold

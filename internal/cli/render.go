@@ -61,7 +61,8 @@ func parts(shape *op.Shape, value reflect.Value, show func(*op.Shape, reflect.Va
 	switch shape.Kind {
 	case op.ObjectShape:
 		for _, field := range shape.Fields() {
-			if member := field.Of(value); !field.Omitted(member) {
+			// An action is for programs; people get the command line that stands beside it.
+			if member := field.Of(value); !field.Omitted(member) && field.Shape.Type != reflect.TypeFor[op.Action]() {
 				all = append(all, part{field.Name, show(field.Shape, member)})
 			}
 		}
