@@ -31,7 +31,7 @@ func TestEveryOperationsExampleIsAccepted(t *testing.T) {
 	require.NoError(t, os.WriteFile("FILE", []byte("a-long-enough-secret-value\n"), 0o600))
 	for _, decl := range op.All() {
 		example := (&app{}).operationCommand(decl, "").Example
-		result := run(t, strings.TrimPrefix(example, "  cadence"))
+		result := run(t, strings.ReplaceAll(strings.TrimPrefix(example, "  cadence"), "'", ""))
 		require.Equal(t, exitOK, result.code, "%s\n%s", example, result.stderr)
 		assert.Equal(t, decl.Name, server.last().operation)
 		for _, global := range []string{"server", "space", "json", "help"} {

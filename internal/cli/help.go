@@ -108,8 +108,10 @@ func sampleWord(field op.Field) string {
 		return number(max(op.Value(field.Rules.Min), 1))
 	case entry.Kind == op.MapShape:
 		return "key=value"
+	case entry.Kind == op.ObjectShape, entry.Kind == op.DocumentShape:
+		return "'{}'"
 	default:
-		return "'" + strings.Trim(sampleJSON(entry, 1), `"`) + "'"
+		return strings.Trim(sampleJSON(entry, 0), `"`)
 	}
 }
 

@@ -76,3 +76,11 @@ func TestLogs(t *testing.T) {
 	assert.Equal(t, outcome{stdout: "ok\ndone\n"}, run(t, "leases logs 7 -f"))
 	assert.JSONEq(t, `{"id":7,"cursor":"1","wait_seconds":30}`, server.last().body)
 }
+
+func TestFilesGoInAndOutUnchanged(t *testing.T) {
+	const content = "\x00\xff\x1b\r\n"
+	server := serve(t, op.Attachment{}, op.AttachmentContent{Content: []byte(content)})
+	require.Equal(t, exitOK, runWithInput(t, content, "attachments create OPS-1 --name a --content-file -").code)
+	assert.JSONEq(t, `{"task_id":"OPS-1","name":"a","content_base64":"AP8bDQo="}`, server.last().body)
+	assert.Equal(t, outcome{stdout: content}, run(t, "attachments get 1 -o -"))
+}
