@@ -37,11 +37,7 @@ func shell(file, title, text string) harness {
 
 func classify(ctx context.Context, j *job) (json.RawMessage, error) {
 	fetch := func(ctx context.Context, id int64) ([]byte, error) {
-		type reply struct {
-			Content []byte `json:"content_base64"`
-		}
-		get := op.Op[op.ByID, reply]{Decl: &op.Decl{Name: "attachments_get"}}
-		attachment, err := insist(ctx, j.server, get, op.ByID{ID: op.ID(id)})
+		attachment, err := insist(ctx, j.server, op.AttachmentsGet, op.ByID{ID: op.ID(id)})
 		return attachment.Content, err
 	}
 	answers, err := classifier.Run(ctx, classifier.Job{Payload: j.payload, Fetch: fetch, Logf: j.notef})
