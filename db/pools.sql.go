@@ -95,14 +95,15 @@ func (q *Queries) PoolFind(ctx context.Context, arg PoolFindParams) (Pool, error
 }
 
 const poolHasLeases = `-- name: PoolHasLeases :one
-SELECT EXISTS (SELECT FROM leases WHERE pool_id = $1)
+SELECT coalesce((SELECT l.pool_id FROM leases l WHERE l.pool_id >= $1 ORDER BY l.pool_id LIMIT 1) = $1, false)::boolean
 `
 
-func (q *Queries) PoolHasLeases(ctx context.Context, poolID int64) (bool, error) {
-	row := q.db.QueryRow(ctx, poolHasLeases, poolID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+// A range in index order. Asked for an equal id, the planner would read the table, expecting an early match.
+func (q *Queries) PoolHasLeases(ctx context.Context, id int64) (bool, error) {
+	row := q.db.QueryRow(ctx, poolHasLeases, id)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const poolNamesStartingWith = `-- name: PoolNamesStartingWith :many

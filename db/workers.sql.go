@@ -47,9 +47,11 @@ func (q *Queries) WorkerFind(ctx context.Context, arg WorkerFindParams) (Worker,
 }
 
 const workerHasLeases = `-- name: WorkerHasLeases :one
-SELECT EXISTS (SELECT FROM worker_versions v JOIN leases l ON l.worker_version_id = v.id WHERE v.worker_id = $1)
+SELECT EXISTS (SELECT FROM worker_versions v WHERE v.worker_id = $1
+    AND v.id = (SELECT l.worker_version_id FROM leases l WHERE l.worker_version_id >= v.id ORDER BY l.worker_version_id LIMIT 1))
 `
 
+// A range in index order, for the same reason as in PoolHasLeases.
 func (q *Queries) WorkerHasLeases(ctx context.Context, workerID int64) (bool, error) {
 	row := q.db.QueryRow(ctx, workerHasLeases, workerID)
 	var exists bool

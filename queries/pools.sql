@@ -42,7 +42,8 @@ SELECT name FROM pools WHERE worker_version_id = $1 ORDER BY id LIMIT 1;
 SELECT p.name FROM pools p JOIN worker_versions v ON v.id = p.worker_version_id WHERE v.worker_id = $1 ORDER BY p.id LIMIT 1;
 
 -- name: PoolHasLeases :one
-SELECT EXISTS (SELECT FROM leases WHERE pool_id = $1);
+-- A range in index order. Asked for an equal id, the planner would read the table, expecting an early match.
+SELECT coalesce((SELECT l.pool_id FROM leases l WHERE l.pool_id >= @id ORDER BY l.pool_id LIMIT 1) = @id, false)::boolean;
 
 -- name: PoolStageIDs :many
 SELECT DISTINCT stage_id FROM stage_rules WHERE space_id = @space_id AND pool_id = @pool_id::bigint;

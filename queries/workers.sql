@@ -17,7 +17,9 @@ UPDATE workers SET key = $2, name = $3, description = $4 WHERE id = $1;
 DELETE FROM workers WHERE id = $1;
 
 -- name: WorkerHasLeases :one
-SELECT EXISTS (SELECT FROM worker_versions v JOIN leases l ON l.worker_version_id = v.id WHERE v.worker_id = $1);
+-- A range in index order, for the same reason as in PoolHasLeases.
+SELECT EXISTS (SELECT FROM worker_versions v WHERE v.worker_id = $1
+    AND v.id = (SELECT l.worker_version_id FROM leases l WHERE l.worker_version_id >= v.id ORDER BY l.worker_version_id LIMIT 1));
 
 -- name: WorkersAtWork :many
 -- Each pool, version and worker that has an active lease. It starts from the space's active leases,

@@ -102,7 +102,9 @@ func (c *specCheck) env(ctx context.Context, field string, env []op.EnvVar) {
 		case variable.Credential == "" || variable.Value != "":
 			c.add(field, "%s: %s comes from a credential, so it takes the credential's name and no value", field, variable.Name)
 		default:
-			c.add(field, "%s: %s needs the credential %q, and no live one has that name", field, variable.Name, variable.Credential)
+			if live, err := c.tx.CredentialIsLive(ctx, variable.Credential); c.read(err) && !live {
+				c.add(field, "%s: %s needs the credential %q, and no live one has that name", field, variable.Name, variable.Credential)
+			}
 		}
 	}
 }
