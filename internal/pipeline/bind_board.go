@@ -11,6 +11,7 @@ func init() {
 	bind(op.WorkflowsList, board.ListWorkflows)
 	bind(op.WorkflowsUpdate, board.UpdateWorkflow)
 	bind(op.WorkflowsDelete, board.DeleteWorkflow)
+	bind(op.WorkflowsLint, board.Lint)
 
 	bind(op.StagesCreate, board.CreateStage)
 	bind(op.StagesGet, board.GetStage)
