@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	"golang.org/x/time/rate"
 
 	"cadence/api/mcp"
 	"cadence/api/op"
@@ -68,11 +69,12 @@ func serveStatus(check func(context.Context) error) gin.HandlerFunc {
 	type status struct {
 		Status string `json:"status"`
 	}
+	seldom := rate.Sometimes{Interval: 10 * time.Second}
 	return func(c *gin.Context) {
 		if check != nil {
 			if err := check(c.Request.Context()); err != nil {
 				// The reason may name hosts and users, and anyone can ask.
-				slog.WarnContext(c.Request.Context(), "not ready", "error", err)
+				seldom.Do(func() { slog.WarnContext(c.Request.Context(), "not ready", "error", err) })
 				WriteError(c, op.Refuse(http.StatusServiceUnavailable, op.CodeUnavailable, "the server is not ready; its log says why"))
 				return
 			}

@@ -73,7 +73,7 @@ func TestInputSchema(t *testing.T) {
 	decl := Decl{in: reflect.TypeFor[tree](), Ignored: []string{"vendor"}}
 	schema, err := json.Marshal(InputSchema(decl.InputFields(nil)))
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"type": "object", "required": ["name"], "properties": {
+	assert.JSONEq(t, `{"type": "object", "additionalProperties": false, "required": ["name"], "properties": {
 		"name": {"type": "string", "description": "Its name.", "pattern": "^[a-z][a-z0-9_-]*$", "maxLength": 9},
 		"outcome": {"type": ["string", "null"], "enum": ["success", "failure", null]},
 		"parent": {"type": ["integer", "string"]},

@@ -7,34 +7,39 @@ import (
 	"strings"
 )
 
-// Schema is the part of JSON Schema that describes Cadence's types. It has no boolean schemas,
-// which some MCP clients cannot read, so it does not say that unknown fields are refused.
+// Schema is the part of JSON Schema that describes Cadence's types. No property is a boolean
+// schema, which some MCP clients cannot read.
 type Schema struct {
 	Ref string `json:"$ref,omitempty"`
 	// Type is one name or a list of names.
-	Type                 any                `json:"type,omitempty"`
-	Description          string             `json:"description,omitempty"`
-	AnyOf                []*Schema          `json:"anyOf,omitempty"`
-	Enum                 []*string          `json:"enum,omitempty"`
-	Format               string             `json:"format,omitempty"`
-	Pattern              string             `json:"pattern,omitempty"`
-	ContentEncoding      string             `json:"contentEncoding,omitempty"`
-	WriteOnly            bool               `json:"writeOnly,omitempty"`
-	Minimum              *float64           `json:"minimum,omitempty"`
-	Maximum              *float64           `json:"maximum,omitempty"`
-	MinLength            *float64           `json:"minLength,omitempty"`
-	MaxLength            *float64           `json:"maxLength,omitempty"`
-	MinItems             *float64           `json:"minItems,omitempty"`
-	MaxItems             *float64           `json:"maxItems,omitempty"`
-	MaxProperties        *float64           `json:"maxProperties,omitempty"`
-	Items                *Schema            `json:"items,omitempty"`
-	Properties           map[string]*Schema `json:"properties,omitzero"`
-	AdditionalProperties *Schema            `json:"additionalProperties,omitempty"`
-	Required             []string           `json:"required,omitempty"`
+	Type            any                `json:"type,omitempty"`
+	Description     string             `json:"description,omitempty"`
+	AnyOf           []*Schema          `json:"anyOf,omitempty"`
+	Enum            []*string          `json:"enum,omitempty"`
+	Format          string             `json:"format,omitempty"`
+	Pattern         string             `json:"pattern,omitempty"`
+	ContentEncoding string             `json:"contentEncoding,omitempty"`
+	WriteOnly       bool               `json:"writeOnly,omitempty"`
+	Minimum         *float64           `json:"minimum,omitempty"`
+	Maximum         *float64           `json:"maximum,omitempty"`
+	MinLength       *float64           `json:"minLength,omitempty"`
+	MaxLength       *float64           `json:"maxLength,omitempty"`
+	MinItems        *float64           `json:"minItems,omitempty"`
+	MaxItems        *float64           `json:"maxItems,omitempty"`
+	MaxProperties   *float64           `json:"maxProperties,omitempty"`
+	Items           *Schema            `json:"items,omitempty"`
+	Properties      map[string]*Schema `json:"properties,omitzero"`
+	// AdditionalProperties is a map's *Schema, or false for an input that takes no other fields.
+	AdditionalProperties any      `json:"additionalProperties,omitempty"`
+	Required             []string `json:"required,omitempty"`
 }
 
 // InputSchema describes an object of input fields. It refers to nothing outside itself.
-func InputSchema(fields []Field) *Schema { return (&schemaWriter{}).object(fields) }
+func InputSchema(fields []Field) *Schema {
+	schema := (&schemaWriter{}).object(fields)
+	schema.AdditionalProperties = false
+	return schema
+}
 
 // Components holds the schemas of results by name, as an OpenAPI document does.
 type Components map[string]*Schema

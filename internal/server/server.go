@@ -106,6 +106,16 @@ func (s *Server) openEngine(ctx context.Context, config Config) error {
 	if s.admin, err = ensureAdmin(ctx, s.engine, s.AdminTokenFile); err != nil {
 		return fmt.Errorf("prepare the first admin: %w", err)
 	}
+	resealed, err := s.engine.Reseal(ctx)
+	if err != nil {
+		return fmt.Errorf("move secrets to the current encryption key: %w", err)
+	}
+	if resealed.Changed > 0 {
+		s.log.InfoContext(ctx, "moved secrets to the current encryption key", "secrets", resealed.Changed)
+	}
+	if resealed.Unreadable > 0 {
+		s.log.WarnContext(ctx, "some secrets cannot be read with any key in CADENCE_ENCRYPTION_KEYS or the key file", "secrets", resealed.Unreadable)
+	}
 	return s.engine.Pulse(ctx, true)
 }
 
