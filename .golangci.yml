@@ -184,7 +184,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/internal/worker/**"
-          allow: [cadence/api/op, cadence/api/client, cadence/internal/worker]
+          allow: [cadence/api/op, cadence/api/client, cadence/internal/redact, cadence/internal/worker]
           deny:
             - {pkg: cadence/, desc: the worker speaks only the public protocol}
         embedded:
