@@ -62,7 +62,7 @@ func (tx *Tx) tryAcquire(ctx context.Context, poolID int64) (acquired op.Acquire
 
 // dispatchNextOf goes on past leases that fail to spin up.
 func (tx *Tx) dispatchNextOf(ctx context.Context, poolID int64) (*db.Lease, error) {
-	defer tx.actingAs(System)()
+	defer tx.actAsSystem()()
 	for tx.admitted < batch {
 		lease, err := tx.nextInLine(ctx, tx.Space, poolID)
 		if err != nil || lease == nil {

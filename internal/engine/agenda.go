@@ -32,7 +32,7 @@ func (tx *Tx) Follow(taskIDs ...int64) {
 // Settle does all that follows from the transaction so far. Write calls it at the end; call it
 // sooner to read the outcome.
 func (tx *Tx) Settle(ctx context.Context) error {
-	defer tx.actingAs(System)()
+	defer tx.actAsSystem()()
 	for {
 		var err error
 		switch {

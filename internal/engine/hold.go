@@ -15,7 +15,7 @@ func (tx *Tx) holdTask(ctx context.Context, task *db.Task, hold *op.Hold) error 
 	if task.Hold.Blocks() || task.ArchivedAt != nil {
 		return nil
 	}
-	defer tx.actingAs(System)()
+	defer tx.actAsSystem()()
 	return tx.placeHold(ctx, task, hold)
 }
 

@@ -137,7 +137,7 @@ func (tx *Tx) relocate(ctx context.Context, task *db.Task, to *rules.Stage, data
 
 // enter is the one path by which a created, moved or transferred task begins a stay, its gates passed.
 func (tx *Tx) enter(ctx context.Context, task *db.Task, stage *rules.Stage) error {
-	defer tx.actingAs(System)()
+	defer tx.actAsSystem()()
 	task.WorkflowID, task.StageID, task.StageEnteredAt = stage.WorkflowID, stage.ID, tx.Now
 	task.Stay, task.SentinelErrors, task.ReviewAt, task.OwedByEntry = task.Stay+1, 0, nil, true
 	tx.setWIPWait(task, nil)

@@ -15,7 +15,7 @@ func (tx *Tx) failSpinUpOn(ctx context.Context, lease *db.Lease, err error) erro
 	if !definite {
 		return err
 	}
-	defer tx.actingAs(System)()
+	defer tx.actAsSystem()()
 	pool, err := tx.pool(ctx, lease.PoolID)
 	if err != nil {
 		return err

@@ -134,10 +134,10 @@ func (tx *Tx) Attempt(ctx context.Context, do func() error) (failure, err error)
 	return failure, savepoint.Rollback(ctx)
 }
 
-// actingAs names someone else in the timeline until the function that it returns is called.
-func (tx *Tx) actingAs(actor string) (restore func()) {
+// actAsSystem has the timeline name Cadence itself until the function that it returns is called.
+func (tx *Tx) actAsSystem() (restore func()) {
 	before := tx.actor
-	tx.actor = actor
+	tx.actor = System
 	return func() { tx.actor = before }
 }
 

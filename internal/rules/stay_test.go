@@ -66,9 +66,11 @@ var (
 )
 
 func noChecks(s *Stay) { s.Stage.Rules = s.Stage.Rules[:2] }
-func running(s *Stay)  { s.Pools[0] = PoolWork{ID: builders, Active: true, ActiveHere: true, Last: op.LeaseRunning} }
-func arrived(s *Stay)  { s.Task.OwedRuleIDs, s.Pools[0].Last = []int64{2}, "" }
-func fullWIP(s *Stay)  { s.Gates[nextID] = Gate{Full: []WIP{{ID: 9, Limit: 1}}} }
+func running(s *Stay) {
+	s.Pools[0] = PoolWork{ID: builders, Active: true, ActiveHere: true, Last: op.LeaseRunning}
+}
+func arrived(s *Stay) { s.Task.OwedRuleIDs, s.Pools[0].Last = []int64{2}, "" }
+func fullWIP(s *Stay) { s.Gates[nextID] = Gate{Full: []WIP{{ID: 9, Limit: 1}}} }
 
 func TestSentinelMovesOnlyWhenEveryConditionHolds(t *testing.T) {
 	for name, c := range map[string]struct {
