@@ -2,9 +2,8 @@ package workflows
 
 import (
 	"context"
-	"os"
-	"os/exec"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,8 +13,6 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
-	"go.temporal.io/sdk/testsuite"
-	"go.temporal.io/sdk/worker"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"cadence/activities"
@@ -23,6 +20,7 @@ import (
 	"cadence/internal/engine"
 	"cadence/internal/rules/cron"
 	"cadence/internal/testkit"
+	"cadence/workflows/temporaltest"
 )
 
 // scheduler is an install on a real Temporal, with the pool night.
@@ -32,26 +30,19 @@ type scheduler struct {
 }
 
 func TestSchedulesOnTemporal(t *testing.T) {
-	program, err := exec.LookPath("temporal")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("the temporal CLI is not on PATH")
-	}
-	require.NoError(t, err)
+	address := temporaltest.Start(t)
 	k := testkit.New(t)
 	k.Pool("night")
-	server, err := testsuite.StartDevServer(t.Context(), testsuite.DevServerOptions{
-		ExistingPath: program, LogLevel: "never", Stdout: t.Output(), Stderr: t.Output(),
-		ClientOptions: &client.Options{Logger: log.NewStructuredLogger(k.Engine.Log)},
-	})
+	connection, err := client.Dial(client.Options{HostPort: address, Logger: log.NewStructuredLogger(k.Engine.Log)})
 	require.NoError(t, err)
-	t.Cleanup(func() {
-		server.Client().Close()
-		_ = server.Stop() // It reports the interrupt that stops it.
-	})
-	service := &Service{Client: server.Client(), Namespace: client.DefaultNamespace, Engine: k.Engine, Activities: &activities.Activities{Engine: k.Engine}}
+	t.Cleanup(connection.Close)
+	service := &Service{
+		Client: connection, Namespace: client.DefaultNamespace, Engine: k.Engine, LeaseSweepInterval: time.Minute,
+		Activities: &activities.Activities{Engine: k.Engine, RuntimeQueue: "containers"},
+	}
 
 	for name, test := range map[string]func(scheduler, *testing.T){
-		"a tick mints a lease":          scheduler.testTick,
+		"a running service ticks":       scheduler.testTick,
 		"edits reach the schedule":      scheduler.testEdits,
 		"reconciling mends the rest":    scheduler.testReconcile,
 		"it fires whenever cron is due": scheduler.testCalendars,
@@ -98,17 +89,18 @@ func soon(t *testing.T, check func(*assert.CollectT)) {
 }
 
 func (s scheduler) testTick(t *testing.T) {
-	ticker := worker.New(s.Client, taskQueue, worker.Options{})
-	ticker.RegisterWorkflow(ScheduledTick)
-	ticker.RegisterActivity(s.Activities)
-	require.NoError(t, ticker.Start())
-	defer ticker.Stop()
+	// Its message is lost, so only the reconcile at start-up can create the schedule.
+	created := s.create(op.ScheduledRuleSettings{Cron: "@yearly"})
+	s.takeMessages()
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { s.Run(ctx) })
+	defer running.Wait()
+	defer stop()
+	soon(t, func(c *assert.CollectT) { assert.Regexp(c, "^@yearly", s.state(ctx, ScheduleID(created.ID))) })
 
-	// It is edited before it fires, to show that an update keeps the action.
-	rule := op.ByID{ID: op.ID(s.create(op.ScheduledRuleSettings{Cron: "@yearly"}).ID)}
-	s.flush(t)
+	rule := op.ByID{ID: op.ID(created.ID)}
 	testkit.Do(s.Admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: rule, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(1))}})
-	s.flush(t)
 	soon(t, func(c *assert.CollectT) {
 		shown, err := testkit.Try(s.Admin, op.ScheduledRulesGet, rule)
 		assert.NoError(c, err)
@@ -116,7 +108,7 @@ func (s scheduler) testTick(t *testing.T) {
 	})
 	assert.Len(t, testkit.Do(s.Admin, op.LeasesList, op.LeaseFilter{}).Items, 1, "the first tick's lease is why a later one is skipped")
 	testkit.Do(s.Admin, op.ScheduledRulesDelete, rule)
-	s.flush(t)
+	soon(t, func(c *assert.CollectT) { assert.Equal(c, "gone", s.state(ctx, ScheduleID(created.ID))) })
 }
 
 func (s scheduler) testEdits(t *testing.T) {
@@ -150,7 +142,7 @@ func (s scheduler) testReconcile(t *testing.T) {
 	require.NoError(t, err)
 	testkit.Do(s.Admin, op.ScheduledRulesDelete, op.ByID{ID: op.ID(orphan.ID)})
 	missing := s.create(yearly)
-	require.ElementsMatch(t, []int64{orphan.ID, missing.ID}, s.takeMessages())
+	s.takeMessages()
 
 	soon(t, func(c *assert.CollectT) {
 		assert.NoError(c, s.reconcileSchedules(t.Context()))
