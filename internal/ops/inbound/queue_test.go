@@ -80,7 +80,7 @@ func TestASuppressedMatchFailsForGood(t *testing.T) {
 			assert.Equal(t, waiting, d.queue(), "they are judged only when their turn comes")
 
 			worker.Succeed()
-			failed := append(waiting, d.send())
+			failed := []op.Match{waiting[0], waiting[1], d.send()}
 			lift()
 			d.Sweep()
 			for _, match := range failed {

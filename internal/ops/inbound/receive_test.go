@@ -138,7 +138,7 @@ func TestAnEventReadsTheSameHoweverItIsSent(t *testing.T) {
 func TestBadDeliveriesAreRefusedClearly(t *testing.T) {
 	b := newInbox(t, op.SchemeGitHub)
 	for body, status := range map[string]int{
-		`{"cut": `: 400, "a=1": 400, "payload=%7B": 400, "payload=%zz": 400, "\x00": 400,
+		`{"cut":`: 400, "a=1": 400, "payload=%7B": 400, "payload=%zz": 400, "\x00": 400,
 		strings.Repeat("[", 65) + strings.Repeat("]", 65): 422,
 	} {
 		assert.Equal(t, status, b.signed(body).Code, body)
