@@ -132,7 +132,6 @@ func (tx *Tx) payload(ctx context.Context, lease *db.Lease) (payload op.Payload,
 func workerEnv(spec op.VersionSpec, given grant) (env map[string]string, secretNames []string) {
 	env, secrets := splitEnv(spec.Env, given.Credentials)
 	if given.LLMToken != "" {
-		delete(secrets, envLLMProvider)
 		env[envLLMProvider], secrets[envLLMToken] = *spec.LLMVendor, given.LLMToken
 	}
 	maps.Copy(env, secrets)

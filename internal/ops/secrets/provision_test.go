@@ -1,0 +1,80 @@
+package secrets_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/op"
+	"cadence/internal/engine"
+	"cadence/internal/runtime"
+	"cadence/internal/testkit"
+)
+
+func TestAnAgentsPayload(t *testing.T) {
+	k := newKit(t)
+	k.LLMToken(" the-token\n")
+	testkit.Do(k.Admin, op.LLMProvidersUpdate, op.LLMProviderUpdate{Owned: op.Owned{ID: testkit.Vendor}, BaseURL: op.Set("https://llm.example.com")})
+	k.Credential("deploy", "the-key")
+	skill := testkit.Scalar[int64](k, `WITH skill AS (
+		INSERT INTO agent_skills (space_id, key, name, created_at) SELECT id, 'style', 'Style', now() FROM spaces RETURNING *)
+		INSERT INTO agent_skill_versions (space_id, agent_skill_id, number, state, content, created_at)
+		SELECT space_id, id, 1, 'ready', 'Be brief.', now() FROM skill RETURNING id`)
+	version := k.Agent("full", testkit.WithEnv(testkit.SecretEnv("KEY", "deploy"), op.EnvVar{Name: "MODE", Source: op.EnvLiteral, Value: "fast"}),
+		func(f *op.VersionFields) { f.Effort, f.SkillVersionIDs = op.Set("high"), &[]int64{skill} })
+
+	payload := staffed(k, k.AgentPool("full", testkit.Pinning(version))).start().Payload()
+	assert.Equal(t, map[string]string{"KEY": "the-key", "MODE": "fast", "LLM_TOKEN": "the-token", "LLM_PROVIDER": "anthropic"}, payload.Env)
+	assert.Equal(t, []string{"KEY", "LLM_TOKEN"}, payload.Secrets)
+	assert.Equal(t, []string{testkit.Model, "high", "https://llm.example.com"}, []string{payload.Model, payload.Effort, payload.LLMBaseURL})
+	assert.Equal(t, []op.PayloadSkill{{Key: "style", Description: "Style", Content: "Be brief."}}, payload.Skills)
+
+	plain, err := op.Marshal(staffed(k, k.AgentPool("plain")).start().Payload())
+	require.NoError(t, err)
+	assert.NotRegexp(t, `"effort":"|"questions"|the-key`, string(plain))
+}
+
+func TestAVersionWithNoVendorStartsWithNoToken(t *testing.T) {
+	k := newKit(t)
+	version := k.Agent("old")
+	k.RewriteSpec(version, func(spec *op.VersionSpec) { spec.LLMVendor = nil })
+	worker := staffed(k, k.AgentPool("old", testkit.Pinning(version))).start()
+	assert.Empty(t, worker.Payload().Env)
+	testkit.Refused(worker.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRejected}, "no_llm_token")
+}
+
+func TestContainers(t *testing.T) {
+	k := newKit(t)
+	credential := k.Credential("db", "the-password")
+	image := testkit.Do(k.Admin, op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/db:1", Label: op.Label{Name: "db"}})
+	version := k.Runner("tests", func(f *op.VersionFields) {
+		f.Size = &op.Size{CPU: 1.5, Memory: "1Gi"}
+		f.Services = &[]op.Service{{Name: "db", ImageID: "db", Command: "serve", Env: []op.EnvVar{
+			testkit.SecretEnv("PASSWORD", "db"), {Name: "PORT", Source: op.EnvLiteral, Value: "5432"},
+		}}}
+	})
+	tests := staffed(k, k.Pool("tests", testkit.Pinning(version), testkit.InContainers, testkit.Sized(2)))
+
+	spec, err := tests.containers()
+	require.NoError(t, err)
+	assert.Equal(t, runtime.Container{Image: k.Engine.DefaultImage, Millicpus: 1500, MemoryBytes: 1 << 30}, spec.Container)
+	assert.Equal(t, []runtime.Sidecar{{
+		Container: runtime.Container{Image: image.Ref, Millicpus: 500, MemoryBytes: 512 << 20}, Name: "db", Command: "serve",
+		Env: map[string]string{"PORT": "5432"}, Secrets: map[string]string{"PASSWORD": "the-password"},
+	}}, spec.Sidecars)
+
+	worker := k.As(spec.Token)
+	assert.Empty(t, testkit.Do(worker, op.LeaseClaim, op.LeaseRef{}).Env, "a sidecar's secret is not the worker's")
+	assert.Equal(t, "[REDACTED]", *testkit.Do(worker, op.LeaseComplete, op.Report{Reason: "the-password"}).Reason)
+
+	testkit.Do(k.Admin, op.CredentialsRevoke, owned(credential.ID))
+	assert.Contains(t, k.Task(k.NewTask(tests.workflow)).Hold.Reason, `spin-up failed: there is no live credential "db"`)
+}
+
+func TestOnlyAContainerPoolNeedsAnImage(t *testing.T) {
+	k := newKit(t, func(c *engine.Config) { c.DefaultImage = "" })
+	task := k.NewTask(k.Staff(k.Pool("boxed", testkit.InContainers)))
+	assert.Contains(t, k.Task(task).Hold.Reason, "spin-up failed: the version names no image")
+	assert.Empty(t, staffed(k, k.Pool("outside")).env())
+}
