@@ -83,7 +83,7 @@ type LLMToken struct {
 	ProviderID   int64          `json:"provider_id"`
 	Name         *string        `json:"name" col:"NAME"`
 	State        LLMTokenState  `json:"state" col:"STATE" doc:"For the instance's token, this leaves out what holds it back in single spaces."`
-	Holds        []LLMTokenHold `json:"holds" doc:"Where the vendor's word holds it back."`
+	Holds        []LLMTokenHold `json:"holds" col:"HELD IN" doc:"Where the vendor's word holds it back."`
 	SpentUSD     float64        `json:"spent_usd" col:"SPENT" doc:"The known cost of its usage in the present limit_period."`
 	Unpriced     bool           `json:"unpriced" doc:"Some usage in that period, since the token was last released, has no known price."`
 	LimitUSD     *float64       `json:"limit_usd" col:"LIMIT"`
@@ -101,6 +101,8 @@ type LLMTokenHold struct {
 	Message  *string       `json:"message" doc:"What the vendor said."`
 	LeaseID  int64         `json:"lease_id" doc:"The lease that reported it."`
 }
+
+func (h LLMTokenHold) String() string { return h.SpaceKey + " (" + string(h.State) + ")" }
 
 // OfProvider names the registration that a token belongs to.
 type OfProvider struct {

@@ -17,10 +17,11 @@ func TestAnAgentsPayload(t *testing.T) {
 	k.LLMToken(" the-token\n")
 	testkit.Do(k.Admin, op.LLMProvidersUpdate, op.LLMProviderUpdate{Owned: op.Owned{ID: testkit.Vendor}, BaseURL: op.Set("https://llm.example.com")})
 	k.Credential("deploy", "the-key")
-	skill := testkit.Scalar[int64](k, `WITH skill AS (
-		INSERT INTO agent_skills (space_id, key, name, created_at) SELECT id, 'style', 'Style', now() FROM spaces RETURNING *)
-		INSERT INTO agent_skill_versions (space_id, agent_skill_id, number, state, content, created_at)
-		SELECT space_id, id, 1, 'ready', 'Be brief.', now() FROM skill RETURNING id`)
+	testkit.Do(k.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	skill := testkit.Do(k.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
+		AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Be brief.")},
+	}).ID
+	testkit.Do(k.Admin, op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill})
 	version := k.Agent("full", testkit.WithEnv(testkit.SecretEnv("KEY", "deploy"), op.EnvVar{Name: "MODE", Source: op.EnvLiteral, Value: "fast"}),
 		func(f *op.VersionFields) { f.Effort, f.SkillVersionIDs = op.Set("high"), &[]int64{skill} })
 
