@@ -232,3 +232,16 @@ func TestHandlersInOneTransactionSeeEachOthersChanges(t *testing.T) {
 	}))
 	assert.Len(t, k.Leases(task), 1)
 }
+
+func TestAWorkflowIsNotDeletedFromUnderALease(t *testing.T) {
+	k, ctx := New(t), t.Context()
+	dev, pool := k.Workflow("dev", "build"), k.Pool("nightly")
+	require.NoError(t, k.Engine.AsSystem(ctx, Do(k.Admin, op.SpacesGet, op.InSpace{}).ID, func(tx *engine.Tx) error {
+		_, err := tx.Mint(ctx, engine.Order{PoolID: pool.ID, Subject: engine.Subject{Kind: op.SubjectWorkflow, ID: dev.ID}, Origin: op.OriginSchedule})
+		return err
+	}))
+	worker := k.Start(pool.ID)
+	Refused(k.Admin, op.WorkflowsDelete, named("dev"), "in_use")
+	worker.Succeed()
+	Do(k.Admin, op.WorkflowsDelete, named("dev"))
+}
