@@ -299,6 +299,15 @@ type LeaseSecret struct {
 	Sealed  []byte
 }
 
+type LeaseTranscript struct {
+	LeaseID     int64
+	Attempt     int32
+	Seq         int32
+	StartOffset int64
+	EndOffset   int64
+	Entries     []byte
+}
+
 type LeaseUsage struct {
 	LeaseID          int64
 	Attempt          int32

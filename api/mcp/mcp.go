@@ -49,6 +49,7 @@ func New(p *pipeline.Pipeline) *Server {
 type exchange struct {
 	ctx    context.Context
 	caller pipeline.Caller
+	offers func(*op.Decl) bool
 }
 
 type exchangeKey struct{}
@@ -63,7 +64,11 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request, caller pipeline.C
 	if !bytes.HasPrefix(bytes.TrimSpace(message), []byte("{")) || !json.Valid(message) {
 		return op.Refuse(http.StatusBadRequest, op.CodeMalformed, "the request must be one JSON-RPC message")
 	}
-	r = r.Clone(context.WithValue(r.Context(), exchangeKey{}, exchange{r.Context(), caller}))
+	offers, err := offered(r)
+	if err != nil {
+		return err
+	}
+	r = r.Clone(context.WithValue(r.Context(), exchangeKey{}, exchange{r.Context(), caller, offers}))
 	r.Body = io.NopCloser(bytes.NewReader(message))
 	// Replies are always JSON, so a client need not also offer to read a stream.
 	r.Header.Set("Accept", "application/json, text/event-stream")
@@ -101,7 +106,10 @@ func (s *Server) hideForbiddenTools(next sdk.MethodHandler) sdk.MethodHandler {
 		if err != nil {
 			return nil, err
 		}
-		list.Tools = slices.DeleteFunc(list.Tools, func(tool *sdk.Tool) bool { return !slices.Contains(allowed, op.Find(tool.Name)) })
+		list.Tools = slices.DeleteFunc(list.Tools, func(tool *sdk.Tool) bool {
+			decl := op.Find(tool.Name)
+			return !slices.Contains(allowed, decl) || !x.offers(decl)
+		})
 		return list, nil
 	}
 }

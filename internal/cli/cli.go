@@ -94,7 +94,7 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("space", a.completeSpace) // The flag exists.
 
 	root.AddGroup(&cobra.Group{ID: operationsGroup, Title: "Operations:"})
-	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.versionCommand())
+	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.versionCommand(), a.imageCommand())
 	root.AddCommand(tunnel.Command())
 	nouns := map[string][]*op.Decl{}
 	for _, decl := range op.All() {

@@ -44,7 +44,7 @@ func (o *operation) addFlags(command *cobra.Command) {
 	if o.paged() {
 		flags.BoolVar(&o.all, "all", false, "Go on to the last page.")
 	}
-	if o.decl == op.LeasesLogs.Decl {
+	if o.followable() {
 		flags.BoolVarP(&o.follow, "follow", "f", false, "Keep printing until the lease has ended.")
 	}
 	if contentField(o.decl.OutputShape()) != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"time"
 
@@ -32,8 +31,8 @@ func (o *operation) printLog(ctx context.Context, c *client.Client) error {
 			time.Sleep(followRetry)
 			continue
 		}
-		var page op.LogPage
-		if err := json.Unmarshal(reply, &page); err != nil {
+		page, err := pageAsText(reply)
+		if err != nil {
 			return err
 		}
 		if err := o.printLogPage(reply, page); err != nil || page.Complete || page.Text == "" && !o.follow {

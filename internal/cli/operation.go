@@ -88,7 +88,7 @@ func (o *operation) run(command *cobra.Command, args []string) error {
 }
 
 func (o *operation) perform(ctx context.Context, c *client.Client) error {
-	if o.decl == op.LeasesLogs.Decl && (o.follow || !o.json) {
+	if o.followable() && (o.follow || !o.json) {
 		return o.printLog(ctx, c)
 	}
 	if o.all {
@@ -141,7 +141,7 @@ func (o *operation) call(ctx context.Context, c *client.Client) (json.RawMessage
 
 func (o *operation) paged() bool {
 	return o.decl.InputShape().Field(cursorField) != nil && o.decl.OutputShape().Field("next_cursor") != nil &&
-		o.decl != op.LeasesLogs.Decl
+		!o.followable()
 }
 
 func nextCursor(reply []byte) string {

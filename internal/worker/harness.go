@@ -4,10 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"cadence/api/op"
+	"cadence/internal/worker/agent"
+	"cadence/internal/worker/agent/gateway"
 	"cadence/internal/worker/classifier"
+	"cadence/internal/worker/proctree"
 )
 
 // harness does a lease's work between the hooks, and returns the report's details. An error is
@@ -23,7 +30,7 @@ func harnessFor(version op.PayloadVersion) harness {
 	case version.Kind == op.Classifier:
 		return classify
 	default:
-		return noHarness
+		return runAgent
 	}
 }
 
@@ -47,6 +54,85 @@ func classify(ctx context.Context, j *job) (json.RawMessage, error) {
 	return answers, err
 }
 
-func noHarness(context.Context, *job) (json.RawMessage, error) {
-	return nil, errors.New("this worker has no built-in agent harness; give the version a run hook that starts the agent")
+func runAgent(ctx context.Context, j *job) (json.RawMessage, error) {
+	workDir, err := filepath.Abs(j.dir.workDir())
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(j.dir.root, "agent-")
+	if err != nil {
+		return nil, err
+	}
+	reporting, done := outlast(ctx, j.timing.linger)
+	defer done()
+	host := agentHost{job: j, ref: op.LeaseRef{ID: j.payload.Lease.ID}}
+	details, err := agent.Run(ctx, reporting, agent.Job{
+		Payload: j.payload, Env: j.env, Dir: dir, WorkDir: workDir, Mask: j.mask.String, Log: j.log, Host: host,
+	})
+	if refusal, refused := errors.AsType[*gateway.Refusal](err); refused {
+		return nil, host.reportRefusal(reporting, refusal)
+	}
+	return details, err
+}
+
+// agentHost lends a job's processes and connection to the agent harness.
+type agentHost struct {
+	*job
+	ref op.LeaseRef
+}
+
+func (h agentHost) Paused() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.paused
+}
+
+func (h agentHost) Exec(ctx context.Context, program agent.Program) error {
+	const redirect = `exec <"$1" 2>"$2" && shift 2 && exec "$@"`
+	kills := h.memoryKills()
+	tree, err := proctree.Start(proctree.Program{
+		Args: append([]string{"/bin/sh", "-c", redirect, "sh", program.InputFile, program.ErrorFile}, program.Args...),
+		Env:  program.Env, Dir: program.Dir, Output: program.Output,
+	})
+	if err != nil {
+		return fmt.Errorf("%s could not be started: %w", program.Title, err)
+	}
+	h.watch(tree)
+	defer tree.Stop(h.timing.term)
+	select {
+	case <-tree.Exited():
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if status := tree.Status(); !status.Exited() || status.ExitStatus() != 0 {
+		return (&script{title: program.Title}).failure(status, h.memoryKills() > kills)
+	}
+	return nil
+}
+
+func (h agentHost) ReportUsage(ctx context.Context, used op.TokenCounts) (stop, err error) {
+	_, err = insist(ctx, h.server, op.LeaseReportUsage, op.UsageReport{LeaseRef: h.ref, TokenCounts: used})
+	if isOver(err) {
+		return errOver, err
+	}
+	return nil, err
+}
+
+func (h agentHost) AppendTranscript(ctx context.Context, batch op.TranscriptBatch) error {
+	batch.LeaseRef = h.ref
+	_, err := insist(ctx, h.server, op.LeaseTranscript, batch)
+	return err
+}
+
+// reportRefusal has the token held back, and returns how the work ends.
+func (h agentHost) reportRefusal(ctx context.Context, refusal *gateway.Refusal) error {
+	const longestWait = 7 * 24 * 60 * 60
+	_, err := insist(ctx, h.server, op.LeaseReportLLMToken, op.LLMTokenReport{
+		LeaseRef: h.ref, State: refusal.Verdict, Message: refusal.Message,
+		RetryAfterSeconds: int32(min(math.Ceil(refusal.RetryAfter.Seconds()), longestWait)),
+	})
+	if err != nil {
+		h.notef("the vendor's refusal could not be reported: %v", err)
+	}
+	return refusal
 }

@@ -250,11 +250,12 @@ func TestDebugNarratesTheSupervisor(t *testing.T) {
 	assert.Contains(t, lease.log(), "[cadence] the command exited with status 0 after ")
 }
 
-func TestAnAgentWithNoRunHookFailsAndSaysWhy(t *testing.T) {
+func TestAnAgentWhoseCLIIsMissingFailsAndSaysWhy(t *testing.T) {
 	lease := runner(t, "", op.Hooks{})
 	lease.payload.Version.Kind = op.Agent
+	lease.payload.Env = map[string]string{"AGENT_CLI": "claude", "PATH": t.TempDir()}
 	lease.supervise()
-	assert.Contains(t, lease.reported().Reason, "give the version a run hook")
+	assert.Contains(t, lease.reported().Reason, "Claude Code is not installed")
 }
 
 func TestAClassifierReportsItsAnswersAsDetails(t *testing.T) {
