@@ -31,14 +31,15 @@ linters:
       # Go has no generic methods, so the test kit's calls are functions, and read best unqualified.
       - path: _test\.go$
         text: dot-imports
+      # It has asserted the refusal that it returns.
+      - source: '^\s*(testkit\.)?Refused\('
+        linters: [errcheck]
 
   settings:
     errcheck:
       exclude-functions:
         # Deferred, where it does nothing once the transaction has committed.
         - (github.com/jackc/pgx/v5.Tx).Rollback
-        # It has asserted the refusal that it returns.
-        - cadence/internal/testkit.Refused
 
     testifylint:
       disable:

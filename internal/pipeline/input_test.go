@@ -86,10 +86,6 @@ func TestBadInputIsRefusedByNameAndChangesNothing(t *testing.T) {
 	huge := bytes.Repeat([]byte(" "), 64<<20)
 	for _, decl := range op.All() {
 		kind := usualCaller(decl)
-		if decl.Access.Level == op.EitherLevel {
-			// A call whose space cannot be read is taken to be about the instance.
-			kind = instanceAdmin
-		}
 		valid := w.home.input(decl, kind)
 		_, err := decl.Decode(op.Input{Body: valid.json(), OwnTask: 1, OwnLease: 1})
 		assert.NoError(t, err, "the sample input of %s", decl.Name)

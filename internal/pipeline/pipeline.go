@@ -69,7 +69,9 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	}
 	call, err := p.authorise(ctx, caller, decl, field)
 	// Someone who may not make the call at all hears that, rather than what is wrong with it.
-	if invalid != nil && !op.HasCode(err, op.CodeForbidden) {
+	// But a call whose space cannot be read must not be taken for one on the instance.
+	spaceUnknown := decl.Access.Level == op.EitherLevel && call.Space.ID == 0
+	if invalid != nil && (spaceUnknown || !op.HasCode(err, op.CodeForbidden)) {
 		return nil, invalid
 	}
 	if err != nil {
