@@ -331,6 +331,18 @@ type Member struct {
 	Role    op.Role
 }
 
+type Need struct {
+	SpaceID int64
+	Kind    string
+	Cause   string
+	TaskID  int64
+	LeaseID int64
+	RuleID  int64
+	Title   string
+	Reason  string
+	Since   time.Time
+}
+
 type Outbox struct {
 	Kind       string
 	SubjectID  int64

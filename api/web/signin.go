@@ -1,13 +1,11 @@
 package web
 
 import (
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
 	"cadence/api"
@@ -18,7 +16,7 @@ import (
 
 const (
 	signInPath = "/sign-in"
-	// maxSignInBytes is room for an address, two passwords and a path.
+	// maxSignInBytes is room for an address, a password and a path.
 	maxSignInBytes = 16 << 10
 )
 
@@ -72,6 +70,19 @@ func (s *Site) refuseLink(c *gin.Context, refusal *op.Error) {
 		return
 	}
 	render(c, refusal.Status, signInPage("", "", refusal.Message))
+}
+
+// signInAgain keeps in the browser that changed its password, which signed every browser out.
+func (s *Site) signInAgain(c *gin.Context, caller pipeline.Caller, passwordsSet op.Input) error {
+	in, err := op.PasswordsSet.Decode(passwordsSet)
+	if err != nil {
+		return err
+	}
+	token, err := s.Pipeline.SignInWithPassword(c.Request.Context(), caller.User.Email, op.Text(in, "password"))
+	if err == nil {
+		s.setCookie(c, token, signin.Lifetime)
+	}
+	return err
 }
 
 func (s *Site) signOut(c *gin.Context) {
@@ -139,12 +150,4 @@ func readForm(c *gin.Context, limit int64) (url.Values, bool) {
 		api.WriteError(c, op.Refuse(http.StatusBadRequest, op.CodeMalformed, "the form is not properly escaped"))
 	}
 	return form, err == nil
-}
-
-func render(c *gin.Context, status int, page templ.Component) {
-	c.Header("Content-Type", "text/html; charset=utf-8")
-	c.Status(status)
-	if err := page.Render(c.Request.Context(), c.Writer); err != nil {
-		slog.DebugContext(c.Request.Context(), "a page was not sent whole", "route", c.FullPath(), "error", err)
-	}
 }

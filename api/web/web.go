@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"cadence/api/web/assets"
+	"cadence/api/web/ui"
 	"cadence/internal/pipeline"
 )
 
@@ -44,12 +45,26 @@ func (s *Site) Mount(router gin.IRouter) {
 	router = router.Group("", s.guard)
 	assets.Mount(router)
 	s.mountSignIn(router)
-	router.GET("/", func(c *gin.Context) {
-		caller, err := s.signedIn(c.Request)
-		if err != nil {
-			sendToSignIn(c.Writer, c.Request)
-			return
-		}
-		render(c, http.StatusOK, signOutPage(caller.User.Name))
-	})
+	router.POST(ui.CallPath+":name", s.callOperation)
+	router.GET("/spaces/:space_key/attachments/:id", s.download)
+	for path, load := range pages {
+		router.GET(path, s.serve(load))
+	}
 }
+
+// pages lists every page for people who are signed in. A :space_key in its path puts it in that space.
+var pages = map[string]page{
+	"/":                             homePage,
+	needsPath:                       needsPage,
+	accountPath:                     accountPage,
+	peoplePath:                      peoplePage,
+	"/spaces/:space_key":            spacePage,
+	"/spaces/:space_key/boards/:id": boardPage,
+	"/spaces/:space_key/tasks/:id":  taskPage,
+	"/spaces/:space_key/leases/:id": leasePage,
+}
+
+// spaceSections are the sidebar's links under a space's boards. Each path is relative to the space.
+var spaceSections = []section{}
+
+type section struct{ path, icon, label, shortcut string }

@@ -1,0 +1,209 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"cadence/api/op"
+	"cadence/api/web/ui"
+)
+
+const (
+	recentLeases   = 10
+	recentActivity = 30
+)
+
+// drawer is all that is shown of one task.
+type drawer struct {
+	*visit
+	task   op.Task
+	parent op.Task
+	// closeURL is the page beneath.
+	closeURL     string
+	workflow     op.Workflow
+	roster       roster
+	reasons      []op.Reason
+	checks       []op.Check
+	results      []op.CheckResult
+	dependencies []op.Dependency
+	children     op.List[op.Task]
+	attachments  []op.Attachment
+	leases       []op.Lease
+	activity     []moment
+	// earlier counts the moments that activity leaves out.
+	earlier int
+}
+
+// moment is an entry of the timeline or a comment.
+type moment struct {
+	at      time.Time
+	entry   op.Entry
+	comment *op.Comment
+}
+
+func taskPage(v *visit) (string, templ.Component) {
+	d := loadDrawer(v, op.Ref(v.Param("id")))
+	b := loadBoard(v, op.ID(d.task.WorkflowID))
+	b.openKey, d.closeURL = d.task.Key, v.withQuery(b.url(), "history", "")
+	return d.task.Key + " " + d.task.Title, templ.Join(boardView(b), drawerView(d))
+}
+
+func loadDrawer(v *visit, ref op.Ref) drawer {
+	self, parts := op.TaskRef{ID: ref}, op.TaskPage{OfTask: op.OfTask{TaskID: ref}}
+	d := drawer{
+		visit: v, task: ask(v, op.TasksGet, self), roster: rosterOf(v),
+		reasons:      ask(v, op.TasksExplain, self).Reasons,
+		checks:       askAll(v, op.ChecksList, op.SpacePage{}),
+		results:      askAll(v, op.CheckResultsList, parts),
+		dependencies: askAll(v, op.DependenciesList, parts),
+		attachments:  askAll(v, op.AttachmentsList, parts),
+		children:     ask(v, op.TasksList, op.TaskFilter{ParentID: ref}),
+		leases:       ask(v, op.LeasesList, op.LeaseFilter{TaskID: ref, Page: op.Page{Limit: recentLeases}}).Items,
+		activity:     interleave(askAll(v, op.TasksTimeline, op.TimelineQuery{TaskRef: self}), askAll(v, op.CommentsList, parts)),
+	}
+	d.workflow = find(v.workflows, func(w op.Workflow) bool { return w.ID == d.task.WorkflowID })
+	if d.task.ParentID != nil {
+		d.parent = ask(v, op.TasksGet, op.TaskRef{ID: op.ID(*d.task.ParentID)})
+	}
+	if v.Query("history") != "all" {
+		d.earlier = max(len(d.activity)-recentActivity, 0)
+		d.activity = d.activity[d.earlier:]
+	}
+	return d
+}
+
+func interleave(entries []op.Entry, comments []op.Comment) (moments []moment) {
+	for _, entry := range entries {
+		if entry.Kind != op.CommentAdded {
+			moments = append(moments, moment{at: entry.At, entry: entry})
+		}
+	}
+	for _, comment := range comments {
+		moments = append(moments, moment{at: comment.CreatedAt, comment: &comment})
+	}
+	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
+	return moments
+}
+
+// do is an action on the task itself.
+func (d drawer) do(decl *op.Decl, namesAndValues ...any) ui.Action {
+	field := "id"
+	if decl.InputShape().Field("task_id") != nil {
+		field = "task_id"
+	}
+	return ui.Do(decl, append(namesAndValues, field, d.task.Key)...)
+}
+
+// mayDelete reports whether to offer the deletion of something that an actor added.
+func (d drawer) mayDelete(by string) bool {
+	return d.space.Role == op.RoleAdmin || by == d.caller.Actor()
+}
+
+// standing heads the reasons.
+func (d drawer) standing() (ui.Tone, string) {
+	switch {
+	case d.task.ArchivedAt != nil:
+		return ui.Plain, "Archived"
+	case d.task.Resolution != nil:
+		return ui.Good, "Resolved as " + string(*d.task.Resolution)
+	case d.task.Hold.Blocks():
+		tone, _ := holdLook(*d.task.Hold)
+		return tone, "Why is this not moving?"
+	case slices.ContainsFunc(d.reasons, func(r op.Reason) bool { return r.NeedsPerson }):
+		return ui.Warn, "Why is this not moving?"
+	default:
+		return ui.Busy, "In hand: nobody needs to do anything"
+	}
+}
+
+var fixLabels = map[string]string{
+	op.TasksClearHold.Name: "Clear hold", op.TasksNudge.Name: "Nudge", op.TasksDispatchUnblock.Name: "Unblock the pool",
+	op.TasksUnarchive.Name: "Unarchive", op.TasksUnresolve.Name: "Reopen", op.LeasesResume.Name: "Resume",
+	op.DependenciesDelete.Name: "Stop waiting", op.StageRulesDelete.Name: "Delete the rule",
+	op.SpacesUnarchive.Name: "Unarchive the space", op.StagesUnarchive.Name: "Unarchive the stage",
+	op.WorkflowsUpdate.Name: "Turn auto-advance on",
+}
+
+// fixLabel says what a suggested action does.
+func fixLabel(fix op.Action) string {
+	switch args := fix.Args; {
+	case fixLabels[fix.Operation] != "":
+		return fixLabels[fix.Operation]
+	case fix.Operation == op.CheckResultsSet.Name:
+		return "Pass " + args["code"]
+	case args["paused"] != "":
+		return "Resume the pool"
+	case args["size"] != "":
+		return "Grow the pool to " + args["size"]
+	case args["limit"] != "":
+		return "Raise the limit to " + args["limit"]
+	case args["max_vcpus"] != "":
+		return "Raise the ceiling to " + args["max_vcpus"] + " vCPU"
+	default:
+		return ui.Words(fix.Operation)
+	}
+}
+
+// sentence tells an entry as who did what. An entry that reports a state has no actor.
+func (d drawer) sentence(e op.Entry) (actor, deed string, tone ui.Tone) {
+	actor, deed = d.roster.name(e.By), e.Data.Summary
+	switch e.Kind {
+	case op.TaskCreated:
+		deed = "created the task in " + d.stageName(e.Data.ToStageID, e.Data.To)
+	case op.TaskTransitioned:
+		deed = fmt.Sprintf("moved it from %s to %s", d.stageName(e.Data.FromStageID, e.Data.From), d.stageName(e.Data.ToStageID, e.Data.To))
+		tone = ui.Busy
+	case op.TaskAssigned, op.TaskResolved, op.TaskTransferred, op.TaskUnresolved, op.TaskArchived, op.TaskUnarchived, op.TaskNudged:
+		verb, rest, _ := strings.Cut(deed, " ")
+		deed = strings.TrimSpace(verb + " it " + rest)
+	case op.DependencyAdded, op.DependencyRemoved:
+		deed = "set that it " + deed
+	case op.HoldPlaced:
+		tone, _ = holdLook(op.Hold{Kind: e.Data.HoldKind, Cause: e.Data.Cause})
+	case op.CheckSet:
+		tone = map[op.CheckState]ui.Tone{op.CheckPassed: ui.Good, op.CheckFailed: ui.Bad}[e.Data.State]
+	case op.LeaseFailed.Entry(), op.LeaseKilled.Entry(), op.LeaseLost.Entry(), op.SpinUpFailed, op.SentinelErrored:
+		actor, tone = "", ui.Bad
+	case op.LeaseCreated, op.OutcomeApplied:
+	default:
+		if e.Data.LeaseID != 0 && !strings.HasPrefix(e.By, "user:") {
+			actor = ""
+		} else if e.Data.LeaseID != 0 {
+			return "", ui.Sentence(deed) + ", following a change by " + actor, tone
+		}
+	}
+	if e.Data.Forced {
+		deed += ", past its gates"
+	}
+	if actor == "" {
+		deed = ui.Sentence(deed)
+	}
+	return actor, deed, tone
+}
+
+// stageName falls back on the key that an entry recorded, for a stage that is gone or elsewhere.
+func (d drawer) stageName(id int64, key string) string {
+	if stage := find(d.workflow.Stages, func(s op.Stage) bool { return s.ID == id }); stage.ID != 0 {
+		return stage.Name
+	}
+	return key
+}
+
+func (d drawer) isApproval(code string) bool {
+	return find(d.checks, func(c op.Check) bool { return c.Code == code }).PeopleOnly
+}
+
+func byteSize(size int64) string {
+	switch {
+	case size < 1<<10:
+		return fmt.Sprint(size, " B")
+	case size < 1<<20:
+		return fmt.Sprint(size>>10, " KiB")
+	default:
+		return fmt.Sprintf("%.1f MiB", float64(size)/(1<<20))
+	}
+}

@@ -1,0 +1,72 @@
+-- +goose Up
+
+CREATE TABLE passwords (
+    user_id bigint PRIMARY KEY REFERENCES users,
+    hash text NOT NULL
+);
+
+-- One row for each signed-in browser.
+CREATE TABLE sign_ins (
+    token_hash bytea PRIMARY KEY,
+    user_id bigint NOT NULL REFERENCES users,
+    expires_at timestamptz NOT NULL
+);
+CREATE INDEX sign_ins_of_user ON sign_ins (user_id);
+
+CREATE TABLE sign_in_links (
+    token_hash bytea PRIMARY KEY,
+    user_id bigint NOT NULL REFERENCES users,
+    expires_at timestamptz NOT NULL
+);
+CREATE INDEX sign_in_links_of_user ON sign_in_links (user_id);
+
+-- Keyed by the address as it was typed, so that being throttled does not show who has an account.
+CREATE TABLE password_guesses (
+    email_hash bytea PRIMARY KEY,
+    guesses integer NOT NULL,
+    forgotten_at timestamptz NOT NULL
+);
+CREATE INDEX password_guesses_by_age ON password_guesses (forgotten_at);
+
+-- However a person is deactivated, reactivating them must not bring an old browser or link back.
+-- +goose StatementBegin
+CREATE FUNCTION end_sign_ins() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM sign_ins WHERE user_id = NEW.id;
+    DELETE FROM sign_in_links WHERE user_id = NEW.id;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER deactivation_ends_sign_ins AFTER UPDATE OF deactivated_at ON users
+    FOR EACH ROW WHEN (NEW.deactivated_at IS NOT NULL) EXECUTE FUNCTION end_sign_ins();
+
+-- A board's column: open tasks first, and then by latest arrival.
+CREATE INDEX tasks_on_board ON tasks (stage_id, (resolution IS NULL), stage_entered_at, id) WHERE archived_at IS NULL;
+CREATE INDEX check_results_pending ON check_results (space_id, code) WHERE state = 'pending';
+
+-- All that waits for a person. Holds come last, so that a flood of them hides nothing else from a
+-- reader who stops early.
+CREATE VIEW needs AS
+SELECT r.space_id, 'failed_run'::text AS kind, ''::text AS cause, 0::bigint AS task_id,
+    (CASE WHEN r.last_tick ->> 'outcome' = 'failed' THEN 0 ELSE l.id END)::bigint AS lease_id, r.id AS rule_id,
+    coalesce(r.name, 'Scheduled rule ' || r.id)::text AS title,
+    coalesce(CASE WHEN r.last_tick ->> 'outcome' = 'failed' THEN r.last_tick ->> 'reason' END, l.reason, l.state, '')::text AS reason,
+    (CASE WHEN r.last_tick ->> 'outcome' = 'failed' THEN (r.last_tick ->> 'ran_at')::timestamptz ELSE l.ended_at END)::timestamptz AS since
+FROM scheduled_rules r
+-- A lease that fails at a task holds the task instead.
+LEFT JOIN LATERAL (
+    SELECT x.id, x.state, x.reason, x.ended_at FROM leases x
+    WHERE r.subject_kind <> 'task' AND x.subject_kind = r.subject_kind AND x.subject_id = r.subject_id AND x.pool_id = r.pool_id
+    ORDER BY x.id DESC LIMIT 1
+) l ON true
+WHERE r.enabled AND (r.last_tick ->> 'outcome' = 'failed' OR l.state IN ('failed', 'killed', 'lost'))
+UNION ALL
+SELECT c.space_id, 'approval', c.code, t.id, 0, 0, c.name, coalesce(r.summary, ''), r.updated_at
+FROM checks c
+JOIN check_results r ON r.space_id = c.space_id AND r.code = c.code AND r.state = 'pending'
+JOIN tasks t ON t.id = r.task_id AND t.resolution IS NULL AND t.archived_at IS NULL
+WHERE c.people_only
+UNION ALL
+SELECT t.space_id, 'hold', t.hold ->> 'cause', t.id, 0, 0, '', t.hold ->> 'reason', (t.hold ->> 'at')::timestamptz
+FROM tasks t
+WHERE t.hold IS NOT NULL AND t.resolution IS NULL AND t.archived_at IS NULL;
