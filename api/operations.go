@@ -71,7 +71,9 @@ func serveCall(c *gin.Context, p *pipeline.Pipeline, decl *op.Decl, route *op.Ro
 	if !ok {
 		return
 	}
-	result, err := p.Call(c.Request.Context(), caller, decl, op.Input{Route: route, Body: body, Params: params})
+	result, err := p.Call(c.Request.Context(), caller, decl, op.Input{
+		Route: route, Body: body, Params: params, IdempotencyKey: c.GetHeader(op.IdempotencyHeader),
+	})
 	if err != nil {
 		WriteError(c, err)
 		return

@@ -125,6 +125,14 @@ type DueAdmission struct {
 	SpaceID int64
 }
 
+type IdempotencyKey struct {
+	Owner         string
+	Key           string
+	RequestDigest []byte
+	SealedResult  []byte
+	CreatedAt     time.Time
+}
+
 type Image struct {
 	ID          int64
 	SpaceID     int64

@@ -4,7 +4,7 @@
 //	task, err := client.Call(ctx, c, op.TasksGet, op.TaskRef{InSpace: op.InSpace{SpaceKey: "OPS"}, ID: "OPS-12"})
 //
 // A refusal is an *op.Error. Any other error means that no answer arrived, so the call may or may
-// not have taken effect. The client sets no deadline and does not retry.
+// not have taken effect. Call sets no deadline and does not retry; Insist does both, safely.
 package client
 
 import (
@@ -60,6 +60,9 @@ func (c *Client) Raw(ctx context.Context, name string, input []byte) (json.RawMe
 	request.Header.Set("Content-Type", "application/json")
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	if key, insisting := ctx.Value(keyInContext{}).(string); insisting {
+		request.Header.Set(op.IdempotencyHeader, key)
 	}
 	// A redirect is never followed: the token, and any secret in the input, is for this URL alone.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

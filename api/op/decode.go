@@ -25,7 +25,12 @@ type Input struct {
 	Ignored []string
 	// OwnTask and OwnLease belong to the caller, if it is a worker.
 	OwnTask, OwnLease int64
+	// IdempotencyKey is the value of IdempotencyHeader, if it was sent.
+	IdempotencyKey string
 }
+
+// IdempotencyHeader makes a write take effect once, however often it is sent.
+const IdempotencyHeader = "Idempotency-Key"
 
 // Decode checks a call against the declaration and returns a pointer to its typed input. Any error
 // is an *Error.

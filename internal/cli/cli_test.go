@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,7 +95,7 @@ func TestMistakesAreExplainedAndNothingIsSent(t *testing.T) {
 
 func TestExitCodes(t *testing.T) {
 	for status, want := range map[int]int{400: 2, 401: 3, 403: 3, 404: 4, 409: 5, 413: 2, 422: 2, 500: 1, 503: 6} {
-		serve(t, op.Refuse(status, "code", "no\x1b[2J"))
+		serve(t, slices.Repeat([]any{op.Refuse(status, "code", "no\x1b[2J")}, 20)...)
 		result := run(t, "tasks get 1 --json")
 		assert.Equal(t, want, result.code, status)
 		assert.JSONEq(t, `{"error":{"code":"code","message":"no\u001b[2J"}}`, result.stdout)

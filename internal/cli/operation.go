@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -136,7 +138,18 @@ func (o *operation) call(ctx context.Context, c *client.Client) (json.RawMessage
 	if limit := o.decl.RequestLimit(); int64(len(input)) > limit {
 		return nil, op.TooLarge(limit)
 	}
-	return c.Raw(ctx, o.decl.Name, input)
+	return client.Insist(ctx, client.Persistence{For: patience()}, func(ctx context.Context) (json.RawMessage, error) {
+		return c.Raw(ctx, o.decl.Name, input)
+	})
+}
+
+// patience is how long to retry a server that does not answer. A person wants to hear at once; a
+// lease's work must ride out a restart, or the restart would fail it.
+func patience() time.Duration {
+	if os.Getenv("CADENCE_LEASE_ID") != "" {
+		return 10 * time.Minute
+	}
+	return time.Second
 }
 
 func (o *operation) paged() bool {

@@ -54,8 +54,11 @@ func (tx *Tx) tryAcquire(ctx context.Context, poolID int64) (acquired op.Acquire
 			return err
 		}
 		view, err := tx.LeaseView(ctx, lease.ID)
+		if err != nil {
+			return err
+		}
 		acquired = op.Acquired{Lease: &view, Token: new(tx.Engine.leaseToken(lease))}
-		return err
+		return tx.Remember(ctx, acquired)
 	})
 	return acquired, err
 }

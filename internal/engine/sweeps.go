@@ -44,7 +44,7 @@ func (tx *Tx) takeDue(ctx context.Context) error {
 // SweepLeases catches what a lease's own Temporal workflow has missed, starts lost leases' pools
 // again where that has become possible, and offers free room to every queue.
 func (e *Engine) SweepLeases(ctx context.Context) error {
-	return errors.Join(e.soundOverdue(ctx), e.recoverLost(ctx), e.admitEverywhere(ctx))
+	return errors.Join(e.soundOverdue(ctx), e.recoverLost(ctx), e.admitEverywhere(ctx), e.expireIdempotencyKeys(ctx))
 }
 
 func (e *Engine) soundOverdue(ctx context.Context) error {

@@ -20,6 +20,8 @@ type Call struct {
 	Role op.Role
 	// StoppedWorkerOK lets through the token of a lease that has ended or deferred.
 	StoppedWorkerOK bool
+	// Once is set if the call has an Idempotency-Key.
+	Once *Once
 }
 
 // Tx is one operation's view of the record. Write gives one that holds the space's lock; Open

@@ -77,16 +77,10 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	if err != nil {
 		return nil, err
 	}
-
-	handle := handlers[decl]
-	if decl.Effect != op.Writes {
-		return handle(ctx, p.engine.Open(call), in)
+	if call.Once, err = once(decl, input.IdempotencyKey, in); err != nil {
+		return nil, err
 	}
-	err = p.engine.Write(ctx, call, func(tx *engine.Tx) (err error) {
-		out, err = handle(ctx, tx, in)
-		return err
-	})
-	return out, err
+	return p.transact(ctx, call, decl, in)
 }
 
 // Call runs an operation with typed input, for callers inside the server.

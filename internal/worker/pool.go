@@ -76,7 +76,7 @@ func (p Pool) acquire(ctx context.Context, server server) (*Lease, error) {
 	for ctx.Err() == nil {
 		asked := time.Now()
 		got, err := insist(ctx, server, op.PoolsAcquire, ask)
-		if isFinal(err) {
+		if client.IsFinal(err) {
 			return nil, fmt.Errorf("ask pool %s for a lease: %w", p.ID, err)
 		}
 		if got.Lease != nil {
