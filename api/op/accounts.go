@@ -11,6 +11,8 @@ type Space struct {
 	MaxVCPUs                  *float64   `json:"max_vcpus" col:"MAX VCPU"`
 	DefaultMaxLifetimeSeconds *int32     `json:"default_max_lifetime_seconds"`
 	MaxUnattendedDispatches   int32      `json:"max_unattended_dispatches"`
+	TaskBudgetUSD             *float64   `json:"task_budget_usd"`
+	DailyBudgetUSD            *float64   `json:"daily_budget_usd"`
 	CreatedAt                 time.Time  `json:"created_at"`
 	ArchivedAt                *time.Time `json:"archived_at" col:"ARCHIVED"`
 }
@@ -22,6 +24,8 @@ type SpaceCreate struct {
 	MaxVCPUs                  *float64 `json:"max_vcpus,omitempty" rule:"min=0,max=1000000" doc:"The most vCPU that its leases use at once. Default: no ceiling."`
 	DefaultMaxLifetimeSeconds *int32   `json:"default_max_lifetime_seconds,omitempty" rule:"min=1" doc:"The time limit of a pool that sets none."`
 	MaxUnattendedDispatches   int32    `json:"max_unattended_dispatches,omitempty" rule:"min=1" doc:"A task is held after this many dispatches with no person acting on it. Default 50."`
+	TaskBudgetUSD             *float64 `json:"task_budget_usd,omitempty" rule:"min=0,max=1000000" doc:"The most dollars that all the leases on one task may spend. Default: no budget."`
+	DailyBudgetUSD            *float64 `json:"daily_budget_usd,omitempty" rule:"min=0,max=1000000" doc:"The most dollars that its leases may spend in one UTC day. Default: no budget."`
 }
 
 // SpaceUpdate edits a space.
@@ -31,6 +35,8 @@ type SpaceUpdate struct {
 	MaxVCPUs                  Nullable[float64] `json:"max_vcpus,omitzero" rule:"min=0,max=1000000" doc:"The most vCPU that its leases use at once, or null for no ceiling."`
 	DefaultMaxLifetimeSeconds Nullable[int32]   `json:"default_max_lifetime_seconds,omitzero" rule:"min=1" doc:"The time limit of a pool that sets none, or null."`
 	MaxUnattendedDispatches   *int32            `json:"max_unattended_dispatches,omitempty" rule:"min=1" doc:"A task is held after this many dispatches with no person acting on it."`
+	TaskBudgetUSD             Nullable[float64] `json:"task_budget_usd,omitzero" rule:"min=0,max=1000000" doc:"The most dollars that all the leases on one task may spend, or null for no budget."`
+	DailyBudgetUSD            Nullable[float64] `json:"daily_budget_usd,omitzero" rule:"min=0,max=1000000" doc:"The most dollars that its leases may spend in one UTC day, or null for no budget."`
 }
 
 // User is a person.

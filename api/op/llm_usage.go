@@ -2,6 +2,9 @@ package op
 
 import "time"
 
+// WaitingOnLLMToken is the timeline entry of a lease whose pool waits for a token.
+const WaitingOnLLMToken EntryKind = "dispatch_waiting_on_llm_token"
+
 // TokenCounts are a model's tokens, each counted under one heading only.
 type TokenCounts struct {
 	InputTokens      int64 `json:"input_tokens,omitempty" rule:"min=0,max=1000000000000" doc:"Input that was neither read from nor written to a cache."`
@@ -19,12 +22,19 @@ type UsageReport struct {
 
 // Usage is what has been used, and its cost.
 type Usage struct {
-	InputTokens      int64    `json:"input_tokens"`
-	OutputTokens     int64    `json:"output_tokens"`
-	CacheReadTokens  int64    `json:"cache_read_tokens"`
-	CacheWriteTokens int64    `json:"cache_write_tokens"`
-	CostUSD          *float64 `json:"cost_usd" doc:"Null if any of it has no known price."`
+	InputTokens      int64    `json:"input_tokens" col:"INPUT"`
+	OutputTokens     int64    `json:"output_tokens" col:"OUTPUT"`
+	CacheReadTokens  int64    `json:"cache_read_tokens" col:"CACHE READ"`
+	CacheWriteTokens int64    `json:"cache_write_tokens" col:"CACHE WRITE"`
+	CostUSD          *float64 `json:"cost_usd" col:"USD" doc:"Null if any of it has no known price."`
 	KnownCostUSD     float64  `json:"known_cost_usd" doc:"The cost of the part whose price is known."`
+}
+
+// UsageReceipt is the dispatch's usage as it now stands.
+type UsageReceipt struct {
+	Usage
+	LeaseEnded bool   `json:"lease_ended" doc:"The lease has ended, as it does when usage passes a budget. Stop the work at once."`
+	Reason     string `json:"reason,omitempty" doc:"Why it ended."`
 }
 
 // LLMTokenReport passes on a vendor's refusal of the token that the worker was served.
@@ -37,13 +47,14 @@ type LLMTokenReport struct {
 
 // LLMTokenReceipt says how the token is now held back.
 type LLMTokenReceipt struct {
-	State VendorVerdict `json:"state"`
-	Until *time.Time    `json:"until" doc:"Null if it lasts until a person releases the token."`
+	State        VendorVerdict `json:"state"`
+	Until        *time.Time    `json:"until" doc:"Null if it lasts until a person releases the token."`
+	DeferSeconds int32         `json:"defer_seconds,omitempty" doc:"Set for a rate limit if the pool waits for tokens: save the work and defer for this long, instead of failing."`
 }
 
 // What a worker reports about its use of a model.
 var (
-	LeaseReportUsage = declare[UsageReport, Usage](Decl{
+	LeaseReportUsage = declare[UsageReport, UsageReceipt](Decl{
 		Name: "lease_report_usage", Summary: "Report the totals of what this dispatch has used so far. They never go down.",
 		Access: ownLease, Routes: post("/leases/:id/report_usage"),
 	})

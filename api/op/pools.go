@@ -38,17 +38,21 @@ type Pool struct {
 	MaxLifetimeSeconds *int32       `json:"max_lifetime_seconds"`
 	LeaseScopes        []LeaseScope `json:"lease_scopes"`
 	RequiresCheck      *string      `json:"requires_check"`
+	WaitForLLMToken    bool         `json:"wait_for_llm_token"`
+	LeaseBudgetUSD     *float64     `json:"lease_budget_usd"`
 	CreatedAt          time.Time    `json:"created_at"`
 	ArchivedAt         *time.Time   `json:"archived_at"`
 }
 
 // PoolSettings are what a pool can be given at its creation, and later.
 type PoolSettings struct {
-	Name               *string         `json:"name,omitempty" rule:"format=line,min=1,max=100" doc:"Unique in the space. At first its worker's key, made unique."`
-	Debug              *bool           `json:"debug,omitempty" doc:"Keep a failed worker's container for an hour, and make its log verbose."`
-	MaxLifetimeSeconds Nullable[int32] `json:"max_lifetime_seconds,omitzero" rule:"min=1" doc:"How long a lease may run. Unset means the space's default, else four hours for an agent and 30 minutes for the others."`
-	LeaseScopes        *[]LeaseScope   `json:"lease_scopes,omitempty" rule:"min=1,max=5" doc:"The tasks that a lease's token reaches. Default task."`
-	RequiresCheck      Nullable[Ref]   `json:"requires_check,omitzero" doc:"The code of a check that a task must have passed before this pool works it."`
+	Name               *string           `json:"name,omitempty" rule:"format=line,min=1,max=100" doc:"Unique in the space. At first its worker's key, made unique."`
+	Debug              *bool             `json:"debug,omitempty" doc:"Keep a failed worker's container for an hour, and make its log verbose."`
+	MaxLifetimeSeconds Nullable[int32]   `json:"max_lifetime_seconds,omitzero" rule:"min=1" doc:"How long a lease may run. Unset means the space's default, else four hours for an agent and 30 minutes for the others."`
+	LeaseScopes        *[]LeaseScope     `json:"lease_scopes,omitempty" rule:"min=1,max=5" doc:"The tasks that a lease's token reaches. Default task."`
+	RequiresCheck      Nullable[Ref]     `json:"requires_check,omitzero" doc:"The code of a check that a task must have passed before this pool works it."`
+	WaitForLLMToken    *bool             `json:"wait_for_llm_token,omitempty" doc:"While its vendor's tokens are rate limited or over a limit that resets, keep leases queued instead of failing them."`
+	LeaseBudgetUSD     Nullable[float64] `json:"lease_budget_usd,omitzero" rule:"min=0,max=1000000" doc:"The most dollars that one lease may spend. Unset means no budget."`
 }
 
 // PoolCreate makes a pool.
@@ -109,7 +113,9 @@ var (
 		Access: admins, Ignored: poolVendor,
 		Routes: []Route{
 			{Method: "PATCH", Path: poolPath, Only: []string{"size", "worker_version_id"}},
-			{Method: "PATCH", Path: poolPath + "/settings", Only: []string{"name", "paused", "debug", "max_lifetime_seconds", "lease_scopes", "requires_check"}},
+			{Method: "PATCH", Path: poolPath + "/settings", Only: []string{
+				"name", "paused", "debug", "max_lifetime_seconds", "lease_scopes", "requires_check", "wait_for_llm_token", "lease_budget_usd",
+			}},
 		},
 	})
 	PoolsRepin = declare[PoolRepin, Pool](Decl{

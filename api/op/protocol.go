@@ -21,6 +21,7 @@ type Acquired struct {
 type Payload struct {
 	Lease                    Lease               `json:"lease"`
 	Task                     *Task               `json:"task" doc:"Null at a workflow or space subject."`
+	Briefing                 *Briefing           `json:"briefing,omitempty" doc:"What an agent on a task is told about it."`
 	Version                  PayloadVersion      `json:"version"`
 	Env                      map[string]string   `json:"env" doc:"The version's environment, with credentials resolved."`
 	Secrets                  []string            `json:"secrets" doc:"The names in env whose values must not be printed."`

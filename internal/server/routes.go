@@ -28,6 +28,7 @@ func (s *Server) routes(config Config) (http.Handler, error) {
 		Pipeline: operations, PublicURL: s.PublicURL, Ready: s.Ready,
 		Mount: []func(gin.IRouter){
 			api.Inbound(operations),
+			api.Attachments(operations),
 			site.Mount,
 			mountTemporalUI,
 		},

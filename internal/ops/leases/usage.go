@@ -18,13 +18,17 @@ func recentLease(tx *engine.Tx, id int64) (*db.Lease, error) {
 }
 
 // ReportUsage handles lease_report_usage.
-func ReportUsage(ctx context.Context, tx *engine.Tx, in op.UsageReport) (op.Usage, error) {
+func ReportUsage(ctx context.Context, tx *engine.Tx, in op.UsageReport) (op.UsageReceipt, error) {
 	lease, err := recentLease(tx, in.ID)
 	if err != nil {
-		return op.Usage{}, err
+		return op.UsageReceipt{}, err
 	}
 	usage, err := tx.RecordUsage(ctx, lease, in)
-	return usage.View(), err
+	receipt := op.UsageReceipt{Usage: usage.View(), LeaseEnded: lease.State.Ended()}
+	if receipt.LeaseEnded {
+		receipt.Reason = op.Value(lease.Reason)
+	}
+	return receipt, err
 }
 
 // ReportLLMToken handles lease_report_llm_token.

@@ -26,7 +26,7 @@ func (c crew) spend(report op.UsageReport) op.Usage {
 	c.T.Helper()
 	worker := c.start()
 	defer worker.Succeed()
-	return testkit.Do(worker.Actor, op.LeaseReportUsage, report)
+	return testkit.Do(worker.Actor, op.LeaseReportUsage, report).Usage
 }
 
 func output(tokens int64) op.UsageReport {
@@ -38,7 +38,7 @@ func TestUsageIsPricedAndNeverGoesDown(t *testing.T) {
 	token := k.LLMToken("token")
 	agents := staffed(k, k.AgentPool("agents"))
 	worker := agents.start()
-	report := func(in op.UsageReport) op.Usage { return testkit.Do(worker.Actor, op.LeaseReportUsage, in) }
+	report := func(in op.UsageReport) op.Usage { return testkit.Do(worker.Actor, op.LeaseReportUsage, in).Usage }
 
 	dollar := op.Usage{OutputTokens: 100_000, CostUSD: new(1.0), KnownCostUSD: 1}
 	assert.Equal(t, dollar, report(output(100_000)))
