@@ -12,11 +12,36 @@ import (
 	"cadence/api/op"
 )
 
+const checkResultGet = `-- name: CheckResultGet :one
+SELECT task_id, space_id, code, state, summary, actor, updated_at, commit_id FROM check_results WHERE task_id = $1 AND code = $2
+`
+
+func (q *Queries) CheckResultGet(ctx context.Context, taskID int64, code string) (CheckResult, error) {
+	row := q.db.QueryRow(ctx, checkResultGet, taskID, code)
+	var i CheckResult
+	err := row.Scan(
+		&i.TaskID,
+		&i.SpaceID,
+		&i.Code,
+		&i.State,
+		&i.Summary,
+		&i.Actor,
+		&i.UpdatedAt,
+		&i.CommitID,
+	)
+	return i, err
+}
+
 const checkResultSet = `-- name: CheckResultSet :one
-INSERT INTO check_results (task_id, space_id, code, state, summary, actor, updated_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO check_results (task_id, space_id, code, state, summary, actor, updated_at, commit_id)
+VALUES ($1, $2, $3, $4, $5, $6, $7, CASE WHEN $4::text <> 'pending' THEN coalesce(
+    $8::text,
+    (SELECT c.start_commit FROM checkouts c WHERE c.lease_id = $9 AND c.attempt = $10 AND c.task_id = $1),
+    (SELECT b.head FROM task_branches b WHERE b.task_id = $1)) END)
 ON CONFLICT (task_id, code) DO UPDATE
-SET state = excluded.state, summary = excluded.summary, actor = excluded.actor, updated_at = excluded.updated_at
-RETURNING task_id, space_id, code, state, summary, actor, updated_at
+SET state = excluded.state, summary = excluded.summary, actor = excluded.actor, updated_at = excluded.updated_at,
+    commit_id = excluded.commit_id
+RETURNING task_id, space_id, code, state, summary, actor, updated_at, commit_id
 `
 
 type CheckResultSetParams struct {
@@ -27,8 +52,12 @@ type CheckResultSetParams struct {
 	Summary   *string
 	Actor     string
 	UpdatedAt time.Time
+	CommitID  *string
+	LeaseID   int64
+	Attempt   int32
 }
 
+// A verdict is for the commit that it names, else the one that its lease checked out, else the branch as last seen.
 func (q *Queries) CheckResultSet(ctx context.Context, arg CheckResultSetParams) (CheckResult, error) {
 	row := q.db.QueryRow(ctx, checkResultSet,
 		arg.TaskID,
@@ -38,6 +67,9 @@ func (q *Queries) CheckResultSet(ctx context.Context, arg CheckResultSetParams) 
 		arg.Summary,
 		arg.Actor,
 		arg.UpdatedAt,
+		arg.CommitID,
+		arg.LeaseID,
+		arg.Attempt,
 	)
 	var i CheckResult
 	err := row.Scan(
@@ -48,6 +80,7 @@ func (q *Queries) CheckResultSet(ctx context.Context, arg CheckResultSetParams) 
 		&i.Summary,
 		&i.Actor,
 		&i.UpdatedAt,
+		&i.CommitID,
 	)
 	return i, err
 }
@@ -82,7 +115,7 @@ func (q *Queries) CheckResultStates(ctx context.Context, taskID int64) ([]CheckR
 }
 
 const checkResultsList = `-- name: CheckResultsList :many
-SELECT r.task_id, r.space_id, r.code, r.state, r.summary, r.actor, r.updated_at, c.id AS check_id, c.name
+SELECT r.task_id, r.space_id, r.code, r.state, r.summary, r.actor, r.updated_at, r.commit_id, c.id AS check_id, c.name
 FROM check_results r JOIN checks c ON c.space_id = r.space_id AND c.code = r.code
 WHERE r.task_id = $1 AND c.id > $2 ORDER BY c.id LIMIT $3
 `
@@ -116,6 +149,7 @@ func (q *Queries) CheckResultsList(ctx context.Context, arg CheckResultsListPara
 			&i.CheckResult.Summary,
 			&i.CheckResult.Actor,
 			&i.CheckResult.UpdatedAt,
+			&i.CheckResult.CommitID,
 			&i.CheckID,
 			&i.Name,
 		); err != nil {

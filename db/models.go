@@ -77,6 +77,34 @@ type CheckResult struct {
 	Summary   *string
 	Actor     string
 	UpdatedAt time.Time
+	CommitID  *string
+}
+
+type Checkout struct {
+	ID          int64
+	LeaseID     int64
+	Attempt     int32
+	SpaceID     int64
+	TaskID      int64
+	WorkflowID  int64
+	TokenHash   []byte
+	Branch      string
+	StartCommit string
+	BaseCommit  string
+	OpenedAt    time.Time
+	ClosedAt    *time.Time
+	FinalCommit *string
+	SavedRef    string
+	SavedCommit string
+	Failure     *string
+}
+
+type CheckoutPack struct {
+	CheckoutID  int64
+	Head        string
+	Pack        []byte
+	KeptAt      time.Time
+	RescueAfter time.Time
 }
 
 type Comment struct {
@@ -397,6 +425,27 @@ type PoolLoss struct {
 	Blocked bool
 }
 
+type Repository struct {
+	WorkflowID         int64
+	URL                string
+	BaseBranch         string
+	BranchPrefix       string
+	Credential         *string
+	Username           string
+	KnownHosts         *string
+	MergeCheck         *string
+	SetByInstanceAdmin bool
+	UpdatedAt          time.Time
+}
+
+type Rescue struct {
+	TaskID    int64
+	Ref       string
+	Head      string
+	LeaseID   int64
+	CreatedAt time.Time
+}
+
 type ScheduledRule struct {
 	ID           int64
 	SpaceID      int64
@@ -506,6 +555,15 @@ type Task struct {
 	WIPWaitID            *int64
 	UnattendedDispatches int32
 	OriginTaskID         *int64
+}
+
+type TaskBranch struct {
+	TaskID       int64
+	URL          string
+	Name         string
+	Head         string
+	BaseCommit   string
+	MergedCommit *string
 }
 
 type TaskText struct {

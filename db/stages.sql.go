@@ -71,7 +71,8 @@ func (q *Queries) StageFirstID(ctx context.Context, workflowID int64) (int64, er
 }
 
 const stageGet = `-- name: StageGet :one
-SELECT s.id, s.space_id, s.workflow_id, s.key, s.name, s.position, s.reentry_limit, s.abandoned_work_detection, s.archived_at, w.key AS workflow_key, w.auto_advance_enabled
+SELECT s.id, s.space_id, s.workflow_id, s.key, s.name, s.position, s.reentry_limit, s.abandoned_work_detection, s.archived_at, w.key AS workflow_key, w.auto_advance_enabled,
+    EXISTS (SELECT FROM repositories r WHERE r.workflow_id = w.id) AS has_repository
 FROM stages s JOIN workflows w ON w.id = s.workflow_id WHERE s.space_id = $1 AND s.id = $2
 `
 
@@ -79,6 +80,7 @@ type StageGetRow struct {
 	Stage              Stage
 	WorkflowKey        string
 	AutoAdvanceEnabled bool
+	HasRepository      bool
 }
 
 func (q *Queries) StageGet(ctx context.Context, spaceID int64, iD int64) (StageGetRow, error) {
@@ -96,6 +98,7 @@ func (q *Queries) StageGet(ctx context.Context, spaceID int64, iD int64) (StageG
 		&i.Stage.ArchivedAt,
 		&i.WorkflowKey,
 		&i.AutoAdvanceEnabled,
+		&i.HasRepository,
 	)
 	return i, err
 }

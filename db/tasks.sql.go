@@ -474,12 +474,15 @@ func (q *Queries) TaskSave(ctx context.Context, arg TaskSaveParams) error {
 
 const taskViews = `-- name: TaskViews :many
 SELECT t.id, t.space_id, t.key, t.workflow_id, t.stage_id, t.type, t.priority, t.labels, t.properties, t.parent_id, t.assignee, t.external_id, t.hold, t.resolution, t.resolved_at, t.resolved_by, t.resolved_in_stay, t.archived_at, t.created_by, t.created_at, t.stay, t.stage_entered_at, t.owed_rule_ids, t.owed_by_entry, t.sentinel_errors, t.review_at, t.wip_wait_id, t.unattended_dispatches, t.origin_task_id, x.title, s.key AS stage_key, s.name AS stage_name,
+    repo.base_branch, repo.branch_prefix, b.name AS branch_name, b.head, b.merged_commit,
     (CASE WHEN $1::boolean THEN x.description ELSE '' END)::text AS description,
     (SELECT coalesce(jsonb_object_agg(r.code, r.state), '{}') FROM check_results r WHERE r.task_id = t.id)::jsonb AS checks,
     (SELECT coalesce(jsonb_agg(jsonb_build_object('id', l.id, 'pool_id', l.pool_id, 'pool_name', p.name, 'state', l.state) ORDER BY l.id), '[]')
         FROM leases l JOIN pools p ON p.id = l.pool_id
         WHERE l.subject_kind = 'task' AND l.subject_id = t.id AND l.ended_at IS NULL)::jsonb AS active_leases
 FROM tasks t JOIN task_texts x ON x.task_id = t.id JOIN stages s ON s.id = t.stage_id
+LEFT JOIN repositories repo ON repo.workflow_id = t.workflow_id
+LEFT JOIN task_branches b ON b.task_id = t.id AND b.url = repo.url
 WHERE t.id = ANY($2::bigint[])
 ORDER BY t.id DESC
 `
@@ -489,6 +492,11 @@ type TaskViewsRow struct {
 	Title        string
 	StageKey     string
 	StageName    string
+	BaseBranch   *string
+	BranchPrefix *string
+	BranchName   *string
+	Head         *string
+	MergedCommit *string
 	Description  string
 	Checks       []byte
 	ActiveLeases []byte
@@ -536,6 +544,11 @@ func (q *Queries) TaskViews(ctx context.Context, withDescription bool, iDs []int
 			&i.Title,
 			&i.StageKey,
 			&i.StageName,
+			&i.BaseBranch,
+			&i.BranchPrefix,
+			&i.BranchName,
+			&i.Head,
+			&i.MergedCommit,
 			&i.Description,
 			&i.Checks,
 			&i.ActiveLeases,

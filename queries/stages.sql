@@ -1,5 +1,6 @@
 -- name: StageGet :one
-SELECT sqlc.embed(s), w.key AS workflow_key, w.auto_advance_enabled
+SELECT sqlc.embed(s), w.key AS workflow_key, w.auto_advance_enabled,
+    EXISTS (SELECT FROM repositories r WHERE r.workflow_id = w.id) AS has_repository
 FROM stages s JOIN workflows w ON w.id = s.workflow_id WHERE s.space_id = $1 AND s.id = $2;
 
 -- name: StageIDsByKey :many

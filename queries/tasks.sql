@@ -21,12 +21,15 @@ WHERE id = $1 AND space_id = $2 AND key = $3;
 
 -- name: TaskViews :many
 SELECT sqlc.embed(t), x.title, s.key AS stage_key, s.name AS stage_name,
+    repo.base_branch, repo.branch_prefix, b.name AS branch_name, b.head, b.merged_commit,
     (CASE WHEN @with_description::boolean THEN x.description ELSE '' END)::text AS description,
     (SELECT coalesce(jsonb_object_agg(r.code, r.state), '{}') FROM check_results r WHERE r.task_id = t.id)::jsonb AS checks,
     (SELECT coalesce(jsonb_agg(jsonb_build_object('id', l.id, 'pool_id', l.pool_id, 'pool_name', p.name, 'state', l.state) ORDER BY l.id), '[]')
         FROM leases l JOIN pools p ON p.id = l.pool_id
         WHERE l.subject_kind = 'task' AND l.subject_id = t.id AND l.ended_at IS NULL)::jsonb AS active_leases
 FROM tasks t JOIN task_texts x ON x.task_id = t.id JOIN stages s ON s.id = t.stage_id
+LEFT JOIN repositories repo ON repo.workflow_id = t.workflow_id
+LEFT JOIN task_branches b ON b.task_id = t.id AND b.url = repo.url
 WHERE t.id = ANY(@ids::bigint[])
 ORDER BY t.id DESC;
 

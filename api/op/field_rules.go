@@ -129,6 +129,7 @@ var textFormats = map[string]textFormat{
 	"key":       patternFormat(`^[a-z][a-z0-9_-]*$`, "lower-case letters, digits, - and _, starting with a letter"),
 	"space_key": patternFormat(`^[A-Z][A-Z0-9]{0,15}$`, "up to 16 capital letters and digits, starting with a letter"),
 	"env_name":  patternFormat(`^[A-Za-z_][A-Za-z0-9_]*$`, "letters, digits and _, not starting with a digit"),
+	"commit":    {wanted: "a commit's full id, of 40 hexadecimal digits", matches: IsCommitID},
 	"line":      {wanted: "one line, with no control characters", matches: isOneLine},
 	"email":     {wanted: "an email address, such as ada@example.com", matches: isEmailAddress, schemaName: "email"},
 	"url":       {wanted: "an http or https URL", matches: isWebURL, schemaName: "uri"},

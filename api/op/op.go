@@ -10,7 +10,7 @@
 //	    required      present, not null and, for text, not blank
 //	    min=N, max=N  a number's value, a text's or raw document's bytes, a list's or map's entries
 //	    each=N        the most bytes in each text of a list or map
-//	    format=F      text of a named form: key, space_key, line, email, env_name or url
+//	    format=F      text of a named form: key, space_key, line, email, env_name, commit or url
 //	    own=task      required, but a lease's token may leave it out to mean its own task
 //	    own=lease     the same for its own lease
 //	    scrub         NUL and bad UTF-8 become U+FFFD instead of being refused

@@ -9,6 +9,7 @@ type CheckResult struct {
 	Name      string     `json:"name"`
 	State     CheckState `json:"state" col:"STATE"`
 	Summary   *string    `json:"summary" col:"SUMMARY"`
+	Commit    *string    `json:"commit" doc:"The commit of the task's branch that the verdict is for."`
 	By        string     `json:"by" col:"BY"`
 	UpdatedAt time.Time  `json:"updated_at" col:"UPDATED"`
 }
@@ -19,6 +20,7 @@ type CheckResultSet struct {
 	Code    string     `json:"code" rule:"required" doc:"The check's code."`
 	State   CheckState `json:"state" rule:"required" doc:"The verdict."`
 	Summary string     `json:"summary,omitempty" rule:"max=65536" doc:"Why. Whoever works the task next reads it."`
+	Commit  string     `json:"commit,omitempty" rule:"format=commit" doc:"The commit that the verdict is for. Default: the one that the lease checked out, or else the task's newest."`
 }
 
 // Comment is a remark on a task.

@@ -17,6 +17,7 @@ type Task struct {
 	ParentID       *int64                `json:"parent_id"`
 	Assignee       *string               `json:"assignee"`
 	ExternalID     *string               `json:"external_id" doc:"Its id in the system that it came from."`
+	Branch         *Branch               `json:"branch" doc:"Null if its workflow has no repository."`
 	Checks         map[string]CheckState `json:"checks" col:"CHECKS"`
 	Hold           *Hold                 `json:"hold" col:"HOLD"`
 	Resolution     *Resolution           `json:"resolution" col:"RESOLUTION"`

@@ -69,6 +69,8 @@ type EntryData struct {
 	State         CheckState `json:"state,omitempty"`
 	Resolution    Resolution `json:"resolution,omitempty"`
 	Assignee      string     `json:"assignee,omitempty"`
+	Ref           string     `json:"ref,omitempty"`
+	Commit        string     `json:"commit,omitempty"`
 	BlockerID     int64      `json:"blocker_id,omitempty"`
 	Fields        []string   `json:"fields,omitzero"`
 	Properties    []string   `json:"properties,omitzero"`

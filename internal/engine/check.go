@@ -9,8 +9,16 @@ import (
 	"cadence/db"
 )
 
+// Verdict is what someone says of a check.
+type Verdict struct {
+	State   op.CheckState
+	Summary string
+	// Commit is what they judged. Empty means what they can be taken to have seen.
+	Commit string
+}
+
 // SetCheck records a person's or a worker's verdict on a task.
-func (tx *Tx) SetCheck(ctx context.Context, task *db.Task, check db.Check, state op.CheckState, summary string) (db.CheckResult, error) {
+func (tx *Tx) SetCheck(ctx context.Context, task *db.Task, check db.Check, verdict Verdict) (db.CheckResult, error) {
 	if lease := tx.Caller.Lease; lease != nil {
 		if check.PeopleOnly {
 			return db.CheckResult{}, op.Forbidden("only a person can set check %s", check.Code)
@@ -20,15 +28,18 @@ func (tx *Tx) SetCheck(ctx context.Context, task *db.Task, check db.Check, state
 		}
 	}
 	tx.Follow(task.ID)
-	return tx.recordCheck(ctx, task, check.Code, state, summary)
+	return tx.recordCheck(ctx, task, check.Code, verdict)
 }
 
-func (tx *Tx) recordCheck(ctx context.Context, task *db.Task, code string, state op.CheckState, summary string) (db.CheckResult, error) {
+func (tx *Tx) recordCheck(ctx context.Context, task *db.Task, code string, verdict Verdict) (db.CheckResult, error) {
+	lease := op.Value(tx.Caller.Lease)
+	result, err := tx.DB.CheckResultSet(ctx, db.CheckResultSetParams{
+		TaskID: task.ID, SpaceID: tx.Space.ID, Code: code, State: verdict.State, Summary: op.Optional(verdict.Summary),
+		CommitID: op.Optional(verdict.Commit), LeaseID: lease.ID, Attempt: lease.Attempt, Actor: tx.actor, UpdatedAt: tx.Now,
+	})
 	tx.Note(task.ID, op.CheckSet, op.EntryData{
-		Summary: fmt.Sprintf("set check %s to %s", code, state), Code: code, State: state, Reason: summary,
+		Summary: fmt.Sprintf("set check %s to %s", code, verdict.State), Code: code, State: verdict.State,
+		Reason: verdict.Summary, Commit: op.Value(result.CommitID),
 	})
-	return tx.DB.CheckResultSet(ctx, db.CheckResultSetParams{
-		TaskID: task.ID, SpaceID: tx.Space.ID, Code: code, State: state,
-		Summary: op.Optional(summary), Actor: tx.actor, UpdatedAt: tx.Now,
-	})
+	return result, err
 }

@@ -65,7 +65,7 @@ func (tx *Tx) writeOutput(ctx context.Context, lease *db.Lease, pool *db.Pool, o
 		if err != nil {
 			return err
 		}
-		if _, err := tx.SetCheck(ctx, task, check, output.Checks[code], ""); err != nil {
+		if _, err := tx.SetCheck(ctx, task, check, Verdict{State: output.Checks[code]}); err != nil {
 			return err
 		}
 	}

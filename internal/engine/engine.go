@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cadence/db"
+	"cadence/internal/gitmirror"
 	"cadence/internal/keyring"
 )
 
@@ -26,6 +27,7 @@ type Config struct {
 	DefaultImage string
 	PublicURL    string
 	Keys         *keyring.Ring
+	Mirrors      *gitmirror.Cache
 	Log          *slog.Logger
 	Clock        func() time.Time
 }

@@ -156,7 +156,7 @@ func (tx *Tx) stage(ctx context.Context, id int64) (*rules.Stage, error) {
 			ID: id, Key: row.Stage.Key, Position: row.Stage.Position, Archived: row.Stage.ArchivedAt != nil,
 			WorkflowID: row.Stage.WorkflowID, WorkflowKey: row.WorkflowKey, AutoAdvance: row.AutoAdvanceEnabled,
 			DetectsAbandonedWork: row.Stage.AbandonedWorkDetection, ReentryLimit: row.Stage.ReentryLimit,
-			Rules: rulesOf(ruleRows),
+			HasRepository: row.HasRepository, Rules: rulesOf(ruleRows),
 		}, err
 	})
 }

@@ -152,7 +152,7 @@ func (tx *Tx) enter(ctx context.Context, task *db.Task, stage *rules.Stage) erro
 		}
 	}
 	for _, code := range stage.ChecksFor(facts, op.CheckCreate) {
-		if _, err := tx.recordCheck(ctx, task, code, op.CheckPending, ""); err != nil {
+		if _, err := tx.recordCheck(ctx, task, code, Verdict{State: op.CheckPending}); err != nil {
 			return err
 		}
 	}

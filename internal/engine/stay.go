@@ -55,6 +55,9 @@ func (tx *Tx) Stay(ctx context.Context, task *db.Task) (rules.Stay, error) {
 	if stay.Task, err = tx.gateFacts(ctx, task); err != nil {
 		return stay, err
 	}
+	if stay.Saving, err = tx.saving(ctx, task, stage); err != nil {
+		return stay, err
+	}
 	dependencies, err := tx.DB.DependenciesOf(ctx, task.ID)
 	if err != nil {
 		return stay, err

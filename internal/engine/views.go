@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,6 +35,11 @@ func (tx *Tx) taskViews(ctx context.Context, ids []int64, full bool) ([]op.Task,
 			Type:  t.Type, Priority: t.Priority, Labels: t.Labels, Properties: t.Properties, ParentID: t.ParentID,
 			Assignee: t.Assignee, ExternalID: t.ExternalID, Hold: t.Hold, Resolution: t.Resolution, CreatedBy: t.CreatedBy,
 			CreatedAt: t.CreatedAt, StageEnteredAt: t.StageEnteredAt, ResolvedAt: t.ResolvedAt, ArchivedAt: t.ArchivedAt,
+		}
+		if row.BaseBranch != nil {
+			views[i].Branch = &op.Branch{
+				Name: cmp.Or(op.Value(row.BranchName), *row.BranchPrefix+t.Key), Base: *row.BaseBranch, Commit: row.Head, MergedCommit: row.MergedCommit,
+			}
 		}
 		err = errors.Join(err, json.Unmarshal(row.Checks, &views[i].Checks), json.Unmarshal(row.ActiveLeases, &views[i].ActiveLeases))
 	}

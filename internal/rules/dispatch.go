@@ -14,6 +14,8 @@ type Stay struct {
 	SpaceArchived bool
 	// Pools has the pools that the stage's assignment rules name for the task.
 	Pools []PoolWork
+	// Saving has the leases whose turn at the task is over, and whose work has yet to reach its branch.
+	Saving []int64
 	// Gates has the stages in Destinations, by id.
 	Gates          map[int64]Gate
 	Now            time.Time

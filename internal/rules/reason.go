@@ -10,6 +10,7 @@ import (
 // The codes of the reasons that a task stands still.
 const (
 	Working         = "working"
+	SavingWork      = "saving_work"
 	BlockingHold    = "blocking_hold"
 	DependencyOpen  = "dependency"
 	RequiredCheck   = "required_check"

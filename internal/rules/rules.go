@@ -37,6 +37,7 @@ type Stage struct {
 	Archived             bool
 	AutoAdvance          bool
 	DetectsAbandonedWork bool
+	HasRepository        bool
 	ReentryLimit         int32
 	Rules                []Rule
 }

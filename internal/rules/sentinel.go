@@ -66,6 +66,9 @@ func (s Stay) Sentinel() Verdict {
 	if s.working() {
 		return Verdict{}
 	}
+	if len(s.Saving) > 0 {
+		return Verdict{Reasons: []Reason{passing(SavingWork, "lease %d has yet to save its work to the task's branch", s.Saving[0])}}
+	}
 	var verdict Verdict
 	for _, rule := range s.matching() {
 		if rule.Action == op.ActionHold {

@@ -13,7 +13,7 @@ func (s *Server) startBackground() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	for _, loop := range []func(context.Context){
-		s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.pulse, s.drainDue, s.removeOrphans,
+		s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.pulse, s.drainDue, s.removeOrphans, s.tendWorkspaces,
 	} {
 		running.Go(func() { loop(ctx) })
 	}

@@ -29,6 +29,7 @@ func (s *Server) routes(config Config) (http.Handler, error) {
 		Mount: []func(gin.IRouter){
 			api.Inbound(operations),
 			api.Attachments(operations),
+			api.Git(operations),
 			site.Mount,
 			mountTemporalUI,
 		},

@@ -15,6 +15,7 @@ import (
 	"cadence/activities"
 	"cadence/db"
 	"cadence/internal/engine"
+	"cadence/internal/gitmirror"
 	"cadence/internal/keyring"
 	"cadence/internal/rules"
 	"cadence/internal/runtime/docker"
@@ -96,6 +97,7 @@ func (s *Server) openEngine(ctx context.Context, config Config) error {
 	settings := engine.Config{
 		HeartbeatTimeout: config.HeartbeatTimeout, AbandonedAfter: config.AbandonedAfter, SentinelInterval: config.SentinelInterval,
 		DefaultImage: config.DefaultImage, PublicURL: s.PublicURL, Keys: keys, Log: s.log, Clock: time.Now,
+		Mirrors: gitmirror.NewCache(filepath.Join(config.DataDir, "mirrors")),
 	}
 	if config.MaxVCPUs > 0 {
 		settings.MaxMillicpus = new(rules.Millicpus(config.MaxVCPUs))

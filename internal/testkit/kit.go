@@ -14,6 +14,7 @@ import (
 	"cadence/db"
 	"cadence/db/dbtest"
 	"cadence/internal/engine"
+	"cadence/internal/gitmirror"
 	"cadence/internal/keyring"
 	"cadence/internal/pipeline"
 )
@@ -46,7 +47,7 @@ func New(t testing.TB, adjust ...func(*engine.Config)) *Kit {
 	k := &Kit{T: t, Space: SpaceKey}
 	config := engine.Config{
 		HeartbeatTimeout: 2 * time.Minute, AbandonedAfter: 3 * time.Minute, SentinelInterval: 30 * time.Second,
-		DefaultImage: "busybox", PublicURL: "http://cadence.example.com", Keys: keys,
+		DefaultImage: "busybox", PublicURL: "http://cadence.example.com", Keys: keys, Mirrors: gitmirror.NewCache(t.TempDir()),
 		Log:   slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Clock: func() time.Time { return time.Now().Add(time.Duration(k.skew.Load())) },
 	}

@@ -19,7 +19,7 @@ func SetCheck(ctx context.Context, tx *engine.Tx, in op.CheckResultSet) (op.Chec
 	if err != nil {
 		return op.CheckResult{}, err
 	}
-	result, err := tx.SetCheck(ctx, task, check, in.State, in.Summary)
+	result, err := tx.SetCheck(ctx, task, check, engine.Verdict{State: in.State, Summary: in.Summary, Commit: in.Commit})
 	return checkResultView(result, check.Name), err
 }
 
@@ -33,5 +33,7 @@ func ListChecks(ctx context.Context, tx *engine.Tx, in op.TaskPage) (op.List[op.
 }
 
 func checkResultView(r db.CheckResult, name string) op.CheckResult {
-	return op.CheckResult{TaskID: r.TaskID, Code: r.Code, Name: name, State: r.State, Summary: r.Summary, By: r.Actor, UpdatedAt: r.UpdatedAt}
+	return op.CheckResult{
+		TaskID: r.TaskID, Code: r.Code, Name: name, State: r.State, Summary: r.Summary, Commit: r.CommitID, By: r.Actor, UpdatedAt: r.UpdatedAt,
+	}
 }
