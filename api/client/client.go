@@ -53,11 +53,25 @@ func Call[In, Out any](ctx context.Context, c *Client, operation op.Op[In, Out],
 
 // Raw performs the operation of that name, with its input and result as JSON.
 func (c *Client) Raw(ctx context.Context, name string, input []byte) (json.RawMessage, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.baseURL+"/rpc/"+name, bytes.NewReader(input))
-	if err != nil {
+	var reply bytes.Buffer
+	if err := c.exchange(ctx, http.MethodPost, "/rpc/"+name, input, &reply); err != nil {
 		return nil, err
 	}
-	request.Header.Set("Content-Type", "application/json")
+	if !json.Valid(reply.Bytes()) {
+		return nil, fmt.Errorf("%s did not answer in JSON; is it a Cadence server?", c.baseURL)
+	}
+	return reply.Bytes(), nil
+}
+
+// exchange makes one request, and writes the body of a success to reply.
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte, reply io.Writer) error {
+	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	if method == http.MethodPost {
+		request.Header.Set("Content-Type", "application/json")
+	}
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
@@ -68,20 +82,21 @@ func (c *Client) Raw(ctx context.Context, name string, input []byte) (json.RawMe
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := (&http.Client{Transport: c.Transport, CheckRedirect: stay}).Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, fmt.Errorf("read the result of %s: %w", name, err)
+	var refusal bytes.Buffer
+	refused := response.StatusCode >= http.StatusMultipleChoices
+	if refused {
+		reply = &refusal
 	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, c.refusal(response, reply)
+	if _, err := io.Copy(reply, response.Body); err != nil {
+		return fmt.Errorf("read the reply to %s: %w", path, err)
 	}
-	if !json.Valid(reply) {
-		return nil, fmt.Errorf("%s did not answer in JSON; is it a Cadence server?", c.baseURL)
+	if refused {
+		return c.refusal(response, refusal.Bytes())
 	}
-	return reply, nil
+	return nil
 }
 
 func (c *Client) refusal(response *http.Response, reply []byte) *op.Error {

@@ -63,13 +63,24 @@ func (j *job) perform(ctx context.Context) (details json.RawMessage, err error) 
 	up := j.script("up", "the up hook", j.payload.Version.Hooks.Up)
 	// What the up hook leaves running serves the work and the down hook too.
 	defer up.stop(j.timing.term)
-	if err = up.run(ctx); err == nil {
-		details, err = harnessFor(j.payload.Version)(ctx, j)
-	}
+	// The work is saved before the down hook, which may be slow or may clear it away.
+	began := false
+	err = j.inCheckout(ctx, func() (err error) {
+		began = true
+		if err = up.run(ctx); err == nil {
+			details, err = harnessFor(j.payload.Version)(ctx, j)
+		}
+		return err
+	})
 	if err != nil {
 		j.notef("%v", err)
 	}
-	j.tearDown(context.WithoutCancel(ctx))
+	if began {
+		j.tearDown(context.WithoutCancel(ctx))
+	}
+	if j.dir.unsaved && j.dir.external {
+		j.notef("%s", j.dir.setWorkAside())
+	}
 	return details, err
 }
 

@@ -19,6 +19,7 @@ const (
 	leaseDirPrefix = "cadence-lease-"
 	payloadFile    = "payload.json"
 	controlFile    = "control"
+	notesFile      = "workspace.md"
 	binDir         = "bin"
 	workDir        = "work"
 	homeDir        = "home"
@@ -30,12 +31,15 @@ type leaseDir struct {
 	root string
 	// external work also gets its working, home and temporary directories here.
 	external bool
+	// checkedOut means that the working directory is the task's branch, and unsaved that it has work
+	// which the server could not be given.
+	checkedOut, unsaved bool
 	// lock is held while the directory is in use, which tells it from an abandoned one.
 	lock *os.File
 }
 
 func newLeaseDir(lease Lease, payload op.Payload) (*leaseDir, error) {
-	dir := &leaseDir{external: payload.Lease.Runtime != op.RuntimeContainer}
+	dir := &leaseDir{external: payload.Lease.Runtime != op.RuntimeContainer, checkedOut: wantsCheckout(payload)}
 	pattern := fmt.Sprintf("%s%d-", leaseDirPrefix, lease.ID)
 	root, err := os.MkdirTemp("", pattern)
 	if err != nil && !dir.external {
@@ -90,12 +94,21 @@ func (d *leaseDir) write(name string, content []byte) (string, error) {
 	return d.path(name), os.WriteFile(d.path(name), content, 0o600)
 }
 
-// workDir is where scripts start. In a container that is the image's own working directory.
+// workDir is where scripts start. In a container with no checkout that is the image's own working directory.
 func (d *leaseDir) workDir() string {
-	if d.external {
+	if d.external || d.checkedOut {
 		return d.path(workDir)
 	}
 	return ""
+}
+
+// setWorkAside moves the working directory to where nothing will remove it, and says how that went.
+func (d *leaseDir) setWorkAside() string {
+	aside := filepath.Join(filepath.Dir(d.root), strings.Replace(filepath.Base(d.root), leaseDirPrefix, "cadence-unsaved-", 1))
+	if err := os.Rename(d.path(workDir), aside); err != nil {
+		return fmt.Sprintf("the unsaved work could not be set aside: %v", err)
+	}
+	return "the unsaved work is left on the worker's machine, in " + aside
 }
 
 func (d *leaseDir) remove(logger *slog.Logger) {
