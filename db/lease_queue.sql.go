@@ -23,7 +23,7 @@ func (q *Queries) LeaseQueueHasWork(ctx context.Context, poolID int64) (bool, er
 }
 
 const leaseQueueHeads = `-- name: LeaseQueueHeads :many
-SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use
 FROM pools p JOIN leases l ON l.id = (
     SELECT q.id FROM leases q
     WHERE q.pool_id = p.id AND q.state = 'pending' AND NOT q.holds_room AND q.millicpus <= $1
@@ -93,6 +93,7 @@ func (q *Queries) LeaseQueueHeads(ctx context.Context, arg LeaseQueueHeadsParams
 			&i.Lease.EndedAt,
 			&i.Lease.Reason,
 			&i.Lease.ReportDigest,
+			&i.Lease.TaskWorkflowID,
 			&i.Pool.ID,
 			&i.Pool.SpaceID,
 			&i.Pool.Name,
@@ -121,7 +122,7 @@ func (q *Queries) LeaseQueueHeads(ctx context.Context, arg LeaseQueueHeadsParams
 }
 
 const leaseQueuePlaces = `-- name: LeaseQueuePlaces :many
-SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use,
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use,
     (l.holds_room OR EXISTS (SELECT FROM leases s WHERE s.holds_place AND s.id <> l.id
         AND s.pool_id = l.pool_id AND s.subject_kind = l.subject_kind AND s.subject_id = l.subject_id))::boolean AS behind
 FROM leases l JOIN pools p ON p.id = l.pool_id
@@ -179,6 +180,7 @@ func (q *Queries) LeaseQueuePlaces(ctx context.Context, ids []int64) ([]LeaseQue
 			&i.Lease.EndedAt,
 			&i.Lease.Reason,
 			&i.Lease.ReportDigest,
+			&i.Lease.TaskWorkflowID,
 			&i.Pool.ID,
 			&i.Pool.SpaceID,
 			&i.Pool.Name,

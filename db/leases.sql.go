@@ -13,7 +13,7 @@ import (
 )
 
 const leaseClock = `-- name: LeaseClock :one
-SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, b.beat_at, i.up_since, i.alive_at
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, b.beat_at, i.up_since, i.alive_at
 FROM leases l CROSS JOIN instance i LEFT JOIN lease_pulses b ON b.lease_id = l.id
 WHERE l.id = $1
 `
@@ -62,6 +62,7 @@ func (q *Queries) LeaseClock(ctx context.Context, id int64) (LeaseClockRow, erro
 		&i.Lease.EndedAt,
 		&i.Lease.Reason,
 		&i.Lease.ReportDigest,
+		&i.Lease.TaskWorkflowID,
 		&i.BeatAt,
 		&i.UpSince,
 		&i.AliveAt,
@@ -70,7 +71,7 @@ func (q *Queries) LeaseClock(ctx context.Context, id int64) (LeaseClockRow, erro
 }
 
 const leaseClocks = `-- name: LeaseClocks :many
-SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, b.beat_at, i.up_since, i.alive_at
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, b.beat_at, i.up_since, i.alive_at
 FROM leases l CROSS JOIN instance i LEFT JOIN lease_pulses b ON b.lease_id = l.id
 WHERE l.holds_place AND l.ended_at IS NULL
 `
@@ -126,6 +127,7 @@ func (q *Queries) LeaseClocks(ctx context.Context) ([]LeaseClocksRow, error) {
 			&i.Lease.EndedAt,
 			&i.Lease.Reason,
 			&i.Lease.ReportDigest,
+			&i.Lease.TaskWorkflowID,
 			&i.BeatAt,
 			&i.UpSince,
 			&i.AliveAt,
@@ -161,7 +163,7 @@ const leaseCreate = `-- name: LeaseCreate :one
 INSERT INTO leases (space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay,
     priority, created_at, millicpus)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, (SELECT v.millicpus FROM worker_versions v WHERE v.id = $3))
-RETURNING id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest
+RETURNING id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id
 `
 
 type LeaseCreateParams struct {
@@ -227,6 +229,7 @@ func (q *Queries) LeaseCreate(ctx context.Context, arg LeaseCreateParams) (Lease
 		&i.EndedAt,
 		&i.Reason,
 		&i.ReportDigest,
+		&i.TaskWorkflowID,
 	)
 	return i, err
 }
@@ -243,7 +246,7 @@ func (q *Queries) LeaseExistsOnTask(ctx context.Context, subjectID int64) (bool,
 }
 
 const leaseGet = `-- name: LeaseGet :one
-SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest FROM leases WHERE id = $1
+SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases WHERE id = $1
 `
 
 func (q *Queries) LeaseGet(ctx context.Context, id int64) (Lease, error) {
@@ -283,6 +286,7 @@ func (q *Queries) LeaseGet(ctx context.Context, id int64) (Lease, error) {
 		&i.EndedAt,
 		&i.Reason,
 		&i.ReportDigest,
+		&i.TaskWorkflowID,
 	)
 	return i, err
 }
@@ -343,7 +347,7 @@ UPDATE leases SET worker_version_id = $4, runtime = $5, subject_kind = $6, subje
     waiting_on = $17, waits_noted = $18, attempt = $19, token_nonce = $20, max_lifetime_seconds = $21,
     dispatched_at = $22, expires_at = $23, worker_started_at = $24, claimed_at = $25, cancel_deadline = $26,
     cancel_holder = $27, deferred_until = $28, deferred_seconds = $29, stopped_at = $30, ended_at = $31, reason = $32,
-    report_digest = $33
+    report_digest = $33, task_workflow_id = $34
 WHERE id = $1 AND space_id = $2 AND pool_id = $3 AND (ended_at IS NULL OR state = $14)
 `
 
@@ -381,6 +385,7 @@ type LeaseSaveParams struct {
 	EndedAt            *time.Time
 	Reason             *string
 	ReportDigest       []byte
+	TaskWorkflowID     *int64
 }
 
 // Takes every column in the table's order, so that a Lease converts to its parameters.
@@ -420,6 +425,7 @@ func (q *Queries) LeaseSave(ctx context.Context, arg LeaseSaveParams) (int64, er
 		arg.EndedAt,
 		arg.Reason,
 		arg.ReportDigest,
+		arg.TaskWorkflowID,
 	)
 	if err != nil {
 		return 0, err
@@ -428,7 +434,7 @@ func (q *Queries) LeaseSave(ctx context.Context, arg LeaseSaveParams) (int64, er
 }
 
 const leaseViews = `-- name: LeaseViews :many
-SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, s.key AS space_key, p.name AS pool_name, t.key AS task_key, b.beat_at, b.progress, r.details
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, s.key AS space_key, p.name AS pool_name, t.key AS task_key, b.beat_at, b.progress, r.details
 FROM leases l
 JOIN spaces s ON s.id = l.space_id
 JOIN pools p ON p.id = l.pool_id
@@ -492,6 +498,7 @@ func (q *Queries) LeaseViews(ctx context.Context, withDetails bool, iDs []int64)
 			&i.Lease.EndedAt,
 			&i.Lease.Reason,
 			&i.Lease.ReportDigest,
+			&i.Lease.TaskWorkflowID,
 			&i.SpaceKey,
 			&i.PoolName,
 			&i.TaskKey,
@@ -510,7 +517,7 @@ func (q *Queries) LeaseViews(ctx context.Context, withDetails bool, iDs []int64)
 }
 
 const leasesActiveAt = `-- name: LeasesActiveAt :many
-SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest FROM leases WHERE subject_kind = $1 AND subject_id = $2 AND ended_at IS NULL ORDER BY id
+SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases WHERE subject_kind = $1 AND subject_id = $2 AND ended_at IS NULL ORDER BY id
 `
 
 func (q *Queries) LeasesActiveAt(ctx context.Context, subjectKind op.SubjectKind, subjectID int64) ([]Lease, error) {
@@ -556,6 +563,7 @@ func (q *Queries) LeasesActiveAt(ctx context.Context, subjectKind op.SubjectKind
 			&i.EndedAt,
 			&i.Reason,
 			&i.ReportDigest,
+			&i.TaskWorkflowID,
 		); err != nil {
 			return nil, err
 		}
@@ -568,7 +576,7 @@ func (q *Queries) LeasesActiveAt(ctx context.Context, subjectKind op.SubjectKind
 }
 
 const leasesActiveIn = `-- name: LeasesActiveIn :many
-SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest FROM leases WHERE space_id = $1 AND ended_at IS NULL ORDER BY id
+SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases WHERE space_id = $1 AND ended_at IS NULL ORDER BY id
 `
 
 func (q *Queries) LeasesActiveIn(ctx context.Context, spaceID int64) ([]Lease, error) {
@@ -614,6 +622,7 @@ func (q *Queries) LeasesActiveIn(ctx context.Context, spaceID int64) ([]Lease, e
 			&i.EndedAt,
 			&i.Reason,
 			&i.ReportDigest,
+			&i.TaskWorkflowID,
 		); err != nil {
 			return nil, err
 		}
@@ -626,7 +635,7 @@ func (q *Queries) LeasesActiveIn(ctx context.Context, spaceID int64) ([]Lease, e
 }
 
 const leasesLatestAt = `-- name: LeasesLatestAt :many
-SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest FROM leases WHERE id = ANY(ARRAY(
+SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases WHERE id = ANY(ARRAY(
     SELECT (SELECT max(l.id) FROM leases l
         WHERE l.subject_kind = $1 AND l.subject_id = $2 AND l.pool_id = pool)
     FROM unnest($3::bigint[]) pool
@@ -685,6 +694,7 @@ func (q *Queries) LeasesLatestAt(ctx context.Context, arg LeasesLatestAtParams) 
 			&i.EndedAt,
 			&i.Reason,
 			&i.ReportDigest,
+			&i.TaskWorkflowID,
 		); err != nil {
 			return nil, err
 		}
@@ -697,7 +707,7 @@ func (q *Queries) LeasesLatestAt(ctx context.Context, arg LeasesLatestAtParams) 
 }
 
 const leasesLostLast = `-- name: LeasesLostLast :many
-SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest FROM leases l
+SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases l
 WHERE l.state = 'lost' AND l.ended_at > $1::timestamptz AND NOT EXISTS (
     SELECT FROM leases later WHERE later.subject_kind = l.subject_kind AND later.subject_id = l.subject_id
         AND later.pool_id = l.pool_id AND later.id > l.id)
@@ -748,6 +758,7 @@ func (q *Queries) LeasesLostLast(ctx context.Context, since time.Time) ([]Lease,
 			&i.EndedAt,
 			&i.Reason,
 			&i.ReportDigest,
+			&i.TaskWorkflowID,
 		); err != nil {
 			return nil, err
 		}

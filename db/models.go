@@ -304,6 +304,7 @@ type Lease struct {
 	EndedAt            *time.Time
 	Reason             *string
 	ReportDigest       []byte
+	TaskWorkflowID     *int64
 }
 
 type LeaseLog struct {

@@ -256,11 +256,14 @@ func (q *Queries) StageRulesList(ctx context.Context, arg StageRulesListParams) 
 }
 
 const stageRulesRequiring = `-- name: StageRulesRequiring :many
-SELECT r.id, r.space_id, r.stage_id, r.kind, r.scope, r.position, r.pool_id, r.target, r.check_code, r.mode, r.predicate, r.action, r.to_stage_id, r.hold_reason, r.resolution, r.created_at FROM stage_rules r JOIN stages s ON s.id = r.stage_id WHERE s.workflow_id = $1 AND r.mode = 'require'
+SELECT r.id, r.space_id, r.stage_id, r.kind, r.scope, r.position, r.pool_id, r.target, r.check_code, r.mode, r.predicate, r.action, r.to_stage_id, r.hold_reason, r.resolution, r.created_at FROM stage_rules r JOIN stages s ON s.id = r.stage_id
+WHERE r.mode = 'require' AND s.workflow_id IN (
+    SELECT entered.workflow_id FROM stage_entries e JOIN stages entered ON entered.id = e.stage_id WHERE e.task_id = $1)
 `
 
-func (q *Queries) StageRulesRequiring(ctx context.Context, workflowID int64) ([]StageRule, error) {
-	rows, err := q.db.Query(ctx, stageRulesRequiring, workflowID)
+// Of every workflow that the task has been in, since it can be transferred back.
+func (q *Queries) StageRulesRequiring(ctx context.Context, taskID int64) ([]StageRule, error) {
+	rows, err := q.db.Query(ctx, stageRulesRequiring, taskID)
 	if err != nil {
 		return nil, err
 	}

@@ -159,6 +159,17 @@ func (q *Queries) StageIDsIn(ctx context.Context, spaceID int64, workflowID *int
 	return items, nil
 }
 
+const stageKeyAfter = `-- name: StageKeyAfter :one
+SELECT key FROM stages WHERE workflow_id = $1 AND position > $2 AND archived_at IS NULL ORDER BY position LIMIT 1
+`
+
+func (q *Queries) StageKeyAfter(ctx context.Context, workflowID int64, position int32) (string, error) {
+	row := q.db.QueryRow(ctx, stageKeyAfter, workflowID, position)
+	var key string
+	err := row.Scan(&key)
+	return key, err
+}
+
 const stageSave = `-- name: StageSave :exec
 UPDATE stages SET name = $2, reentry_limit = $3, abandoned_work_detection = $4, archived_at = $5 WHERE id = $1
 `

@@ -19,7 +19,7 @@ SELECT count(*) FROM (
 ) open_tasks
 `
 
-// Stops counting at the limit, so that a large stage costs no more than a full one.
+// Stops counting at up_to, so that a very large stage costs no more.
 func (q *Queries) TaskCountOpenAt(ctx context.Context, stageIDs []int64, upTo int32) (int64, error) {
 	row := q.db.QueryRow(ctx, taskCountOpenAt, stageIDs, upTo)
 	var count int64
@@ -574,7 +574,9 @@ func (q *Queries) TasksMarkDue(ctx context.Context, now time.Time, iDs []int64) 
 
 const tasksMarkDueAtStages = `-- name: TasksMarkDueAtStages :exec
 UPDATE tasks SET review_at = $1::timestamptz
-WHERE stage_id = ANY($2::bigint[]) AND archived_at IS NULL AND resolved_in_stay IS DISTINCT FROM stay
+WHERE stage_id = ANY($2::bigint[]) AND archived_at IS NULL
+    -- A task that a rule resolved as it entered can still be owed a lease.
+    AND (resolved_in_stay IS DISTINCT FROM stay OR (resolved_by = 'system' AND owed_rule_ids <> '{}'))
 `
 
 func (q *Queries) TasksMarkDueAtStages(ctx context.Context, now time.Time, stageIDs []int64) error {

@@ -15,7 +15,7 @@ UPDATE leases SET worker_version_id = $4, runtime = $5, subject_kind = $6, subje
     waiting_on = $17, waits_noted = $18, attempt = $19, token_nonce = $20, max_lifetime_seconds = $21,
     dispatched_at = $22, expires_at = $23, worker_started_at = $24, claimed_at = $25, cancel_deadline = $26,
     cancel_holder = $27, deferred_until = $28, deferred_seconds = $29, stopped_at = $30, ended_at = $31, reason = $32,
-    report_digest = $33
+    report_digest = $33, task_workflow_id = $34
 WHERE id = $1 AND space_id = $2 AND pool_id = $3 AND (ended_at IS NULL OR state = $14);
 
 -- name: LeaseViews :many

@@ -2,7 +2,10 @@
 SELECT * FROM stage_rules WHERE stage_id = $1 ORDER BY position, id;
 
 -- name: StageRulesRequiring :many
-SELECT r.* FROM stage_rules r JOIN stages s ON s.id = r.stage_id WHERE s.workflow_id = $1 AND r.mode = 'require';
+-- Of every workflow that the task has been in, since it can be transferred back.
+SELECT r.* FROM stage_rules r JOIN stages s ON s.id = r.stage_id
+WHERE r.mode = 'require' AND s.workflow_id IN (
+    SELECT entered.workflow_id FROM stage_entries e JOIN stages entered ON entered.id = e.stage_id WHERE e.task_id = $1);
 
 -- name: StageRuleCreate :one
 INSERT INTO stage_rules (space_id, stage_id, kind, scope, position, pool_id, target, check_code, mode, predicate, action,

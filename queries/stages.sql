@@ -33,3 +33,6 @@ UPDATE stages SET position = array_position(@ids::bigint[], id) WHERE id = ANY(@
 
 -- name: StageDelete :exec
 DELETE FROM stages WHERE id = $1;
+
+-- name: StageKeyAfter :one
+SELECT key FROM stages WHERE workflow_id = $1 AND position > $2 AND archived_at IS NULL ORDER BY position LIMIT 1;

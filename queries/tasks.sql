@@ -65,7 +65,7 @@ ORDER BY id
 LIMIT @max_rows;
 
 -- name: TaskCountOpenAt :one
--- Stops counting at the limit, so that a large stage costs no more than a full one.
+-- Stops counting at up_to, so that a very large stage costs no more.
 SELECT count(*) FROM (
     SELECT FROM tasks WHERE stage_id = ANY(@stage_ids::bigint[]) AND resolution IS NULL AND archived_at IS NULL
     LIMIT @up_to
@@ -94,7 +94,9 @@ UPDATE tasks SET review_at = @now::timestamptz WHERE id = ANY(@ids::bigint[]);
 
 -- name: TasksMarkDueAtStages :exec
 UPDATE tasks SET review_at = @now::timestamptz
-WHERE stage_id = ANY(@stage_ids::bigint[]) AND archived_at IS NULL AND resolved_in_stay IS DISTINCT FROM stay;
+WHERE stage_id = ANY(@stage_ids::bigint[]) AND archived_at IS NULL
+    -- A task that a rule resolved as it entered can still be owed a lease.
+    AND (resolved_in_stay IS DISTINCT FROM stay OR (resolved_by = 'system' AND owed_rule_ids <> '{}'));
 
 -- name: TaskIDsDueIn :many
 SELECT id FROM tasks WHERE space_id = @space_id AND review_at <= @now::timestamptz ORDER BY review_at, id LIMIT @max_rows;

@@ -41,6 +41,8 @@ CREATE TABLE leases (
     ended_at timestamptz,
     reason text,
     report_digest bytea,
+    -- Its task's workflow when it was dispatched, so that a transfer does not widen its worker's reach.
+    task_workflow_id bigint,
     CONSTRAINT leases_end_when_final CHECK
         ((ended_at IS NOT NULL) = (state IN ('succeeded', 'failed', 'cancelled', 'killed', 'lost'))),
     CONSTRAINT leases_work_in_their_room CHECK

@@ -71,6 +71,9 @@ func (tx *Tx) dispatchNextOf(ctx context.Context, poolID int64) (*db.Lease, erro
 		if err != nil || lease == nil {
 			return nil, err
 		}
+		if yielded, err := tx.yieldToOlderSpace(ctx, lease); err != nil || yielded {
+			return nil, err
+		}
 		if err := tx.dispatch(ctx, lease); err != nil || lease.State == op.LeaseDispatched {
 			return lease, err
 		}

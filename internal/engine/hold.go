@@ -11,9 +11,14 @@ import (
 )
 
 // holdTask places one of Cadence's own holds, which replaces an advisory hold but never a blocking one.
+// A brake locks the blocking hold that it finds, which a worker could otherwise take off.
 func (tx *Tx) holdTask(ctx context.Context, task *db.Task, hold *op.Hold) error {
-	if task.Hold.Blocks() || task.ArchivedAt != nil {
+	if task.ArchivedAt != nil {
 		return nil
+	}
+	if task.Hold.Blocks() {
+		task.Hold.Locked = task.Hold.Locked || hold.Locked
+		return tx.storeTask(ctx, task)
 	}
 	defer tx.actAsSystem()()
 	return tx.placeHold(ctx, task, hold)

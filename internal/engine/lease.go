@@ -68,6 +68,13 @@ func (tx *Tx) dispatch(ctx context.Context, lease *db.Lease) error {
 	if err := tx.provision(ctx, lease, pool); err != nil {
 		return tx.failSpinUpOn(ctx, lease, err)
 	}
+	if lease.TaskID != nil {
+		task, err := tx.task(ctx, *lease.TaskID)
+		if err != nil {
+			return err
+		}
+		lease.TaskWorkflowID = new(task.WorkflowID)
+	}
 	lifetime := rules.Lifetime(pool.WorkerKind, pool.MaxLifetimeSeconds, tx.Space.DefaultMaxLifetimeSeconds)
 	lease.HoldsPlace, lease.HoldsRoom = true, true
 	lease.Attempt, lease.TokenNonce = lease.Attempt+1, rand.Text()

@@ -45,6 +45,7 @@ func (tx *Tx) blockPool(ctx context.Context, task *db.Task, poolID int64) error 
 	hold := rules.AttemptsHold(blocked)
 	hold.PoolID = &poolID
 	if task.Hold.Is(op.CauseAttempts) {
+		hold.Locked = task.Hold.Locked
 		return tx.placeHold(ctx, task, hold)
 	}
 	return tx.holdTask(ctx, task, hold)

@@ -91,16 +91,28 @@ func (tx *Tx) leaseServing(ctx context.Context, order Order) (*db.Lease, error) 
 		if lease.PoolID != order.PoolID {
 			continue
 		}
+		if !lease.HoldsPlace {
+			return &lease, tx.adopt(ctx, &lease, order)
+		}
 		if !order.queuesSuccessor {
 			return &lease, nil
 		}
-		if !lease.HoldsPlace {
-			// It has not started, so it can do this stay's work, and the sentinel must wait for it.
-			lease.Stay = order.Subject.stay()
-			return &lease, tx.storeLease(ctx, &lease)
-		}
 	}
 	return nil, nil
+}
+
+// adopt gives a rule's work to a lease that has not started.
+func (tx *Tx) adopt(ctx context.Context, lease *db.Lease, order Order) error {
+	switch order.Origin {
+	case op.OriginStageRule:
+	case op.OriginParentRule:
+		// The child's work is wanted wherever the parent goes, so a move must not cancel the lease.
+		lease.Origin = op.OriginParentRule
+	default:
+		return nil
+	}
+	lease.Stay = order.Subject.stay()
+	return tx.storeLease(ctx, lease)
 }
 
 func (tx *Tx) queueChanged(poolID int64) {

@@ -124,7 +124,7 @@ func (tx *Tx) relocate(ctx context.Context, task *db.Task, to *rules.Stage, data
 		}
 	}
 	err = tx.cancelLeasesOn(ctx, task, "the task left the stage", func(lease db.Lease) bool {
-		return lease.State == op.LeasePending && lease.Origin == op.OriginStageRule
+		return lease.State == op.LeasePending && lease.Origin == op.OriginStageRule && lease.Stay == task.Stay
 	})
 	if err != nil {
 		return err
@@ -176,6 +176,9 @@ func (tx *Tx) cancelLeasesOn(ctx context.Context, task *db.Task, reason string, 
 	for _, lease := range slices.Backward(active) {
 		if !chosen(lease) {
 			continue
+		}
+		if err := tx.oweUndoneWork(ctx, task, &lease); err != nil {
+			return err
 		}
 		if err := tx.CancelLease(ctx, &lease, reason, false); err != nil {
 			return err

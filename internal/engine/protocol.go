@@ -79,11 +79,8 @@ func (tx *Tx) checkClaim(ctx context.Context, lease *db.Lease) error {
 		return err
 	}
 	if task.Hold.Blocks() {
-		if lease.Origin == op.OriginStageRule && lease.Stay == task.Stay {
-			// The stage's work was not done, however the hold comes to go.
-			if err := tx.oweAssignments(ctx, task); err != nil {
-				return err
-			}
+		if err := tx.oweUndoneWork(ctx, task, lease); err != nil {
+			return err
 		}
 		const message = "task is on hold"
 		return refuseAfter(tx.EndLease(ctx, lease, op.LeaseCancelled, message, nil), op.Conflict(op.CodeTaskOnHold, message))

@@ -40,7 +40,7 @@ func (tx *Tx) Reach(ctx context.Context) (*Reach, error) {
 		reach.WorkflowID = lease.SubjectID
 	}
 	if lease.TaskID != nil {
-		if err := tx.reachAround(ctx, reach, *lease.TaskID, pool.LeaseScopes); err != nil {
+		if err := tx.reachAround(ctx, reach, lease, pool.LeaseScopes); err != nil {
 			return nil, err
 		}
 	}
@@ -48,8 +48,8 @@ func (tx *Tx) Reach(ctx context.Context) (*Reach, error) {
 	return reach, nil
 }
 
-func (tx *Tx) reachAround(ctx context.Context, reach *Reach, taskID int64, scopes []op.LeaseScope) error {
-	task, err := tx.task(ctx, taskID)
+func (tx *Tx) reachAround(ctx context.Context, reach *Reach, lease *db.Lease, scopes []op.LeaseScope) error {
+	task, err := tx.task(ctx, *lease.TaskID)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (tx *Tx) reachAround(ctx context.Context, reach *Reach, taskID int64, scope
 		withChildren(*task.ParentID)
 	}
 	if slices.Contains(scopes, op.ScopeWorkflow) {
-		reach.WorkflowID = task.WorkflowID
+		reach.WorkflowID, reach.IDs = op.Value(lease.TaskWorkflowID), append(reach.IDs, task.ID)
 	}
 	if slices.Contains(scopes, op.ScopeDependencies) {
 		neighbours, err := tx.DB.DependencyNeighbourIDs(ctx, task.ID)

@@ -119,6 +119,24 @@ func (tx *Tx) oweAssignments(ctx context.Context, task *db.Task) error {
 	return tx.SaveTask(ctx, task)
 }
 
+// oweUndoneWork is for a lease that is stopped before it has done its stay's work, with no hold of
+// its own to say so. Its pool's rules mint again once they can, and until then the sentinel does
+// not take the work for done.
+func (tx *Tx) oweUndoneWork(ctx context.Context, task *db.Task, lease *db.Lease) error {
+	stage, err := tx.stage(ctx, task.StageID)
+	if err != nil || lease.Stay != task.Stay {
+		return err
+	}
+	for _, rule := range stage.Rules {
+		staffs := rule.Kind == op.RuleAssignment && rule.Target == op.TargetTask && rule.PoolID == lease.PoolID
+		if staffs && !slices.Contains(task.OwedRuleIDs, rule.ID) {
+			// As on entry, the lease that is on its way out must not be reused.
+			task.OwedRuleIDs, task.OwedByEntry = append(task.OwedRuleIDs, rule.ID), true
+		}
+	}
+	return tx.SaveTask(ctx, task)
+}
+
 func (tx *Tx) runAssignments(ctx context.Context, task *db.Task, stay *rules.Stay) error {
 	assignments := stay.Assignments()
 	if len(assignments) == 0 {

@@ -147,7 +147,7 @@ func (tx *Tx) requireNoEscape(ctx context.Context, task, edited *db.Task) error 
 	if tx.Caller.Lease == nil {
 		return nil
 	}
-	requiring, err := tx.DB.StageRulesRequiring(ctx, task.WorkflowID)
+	requiring, err := tx.DB.StageRulesRequiring(ctx, task.ID)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,9 @@ import (
 	"cadence/internal/rules"
 )
 
+// maxExcess is how far past its limit a set is counted. Forced moves and a lowered limit put it there.
+const maxExcess = 1000
+
 func (tx *Tx) wipsOver(ctx context.Context, workflowID, stageID int64) ([]db.WIPConstraint, error) {
 	all, err := cached(tx.wips, workflowID, func() ([]db.WIPConstraint, error) { return tx.DB.WIPConstraintsOf(ctx, workflowID) })
 	if err != nil {
@@ -28,12 +31,12 @@ func (tx *Tx) fullWIPs(ctx context.Context, to *rules.Stage, fromStageID int64) 
 		if slices.Contains(wip.StageIDs, fromStageID) {
 			continue
 		}
-		open, err := tx.DB.TaskCountOpenAt(ctx, wip.StageIDs, wip.MaxTasks)
+		open, err := tx.DB.TaskCountOpenAt(ctx, wip.StageIDs, wip.MaxTasks+maxExcess)
 		if err != nil {
 			return nil, err
 		}
 		if open >= int64(wip.MaxTasks) {
-			full = append(full, rules.WIP{ID: wip.ID, Limit: wip.MaxTasks})
+			full = append(full, rules.WIP{ID: wip.ID, Limit: wip.MaxTasks, Open: open})
 		}
 	}
 	return full, nil

@@ -67,7 +67,7 @@ func (q Queued) Obstacles(room Room) []Wait {
 	}
 	if q.PoolInUse >= int64(q.PoolSize) {
 		wait := q.wait(op.WaitingOnCeiling, passing(PoolCeiling, "pool %s is at its size of %d", q.PoolName, q.PoolSize).
-			needingPerson(q.PoolSize == 0).fixedBy("pools_update", "id", text(q.PoolID), "size", text(q.PoolSize+1)))
+			needingPerson(q.PoolSize == 0).fixedBy("pools_update", "id", text(q.PoolID), "size", text(q.PoolInUse+1)))
 		wait.Data.Ceiling, wait.Data.Limit = "pool", &q.PoolSize
 		waits = append(waits, wait)
 	}
@@ -78,7 +78,9 @@ func (q Queued) Obstacles(room Room) []Wait {
 		waits = append(waits, wait)
 	}
 	if q.Millicpus > room.Instance.Free() {
-		waits = append(waits, q.vcpuWait(InstanceCeiling, "instance", room.Instance))
+		wait := q.vcpuWait(InstanceCeiling, "instance", room.Instance)
+		wait.Message += "; the server's CADENCE_MAX_VCPUS sets that ceiling"
+		waits = append(waits, wait)
 	}
 	return waits
 }
@@ -89,7 +91,8 @@ func (q Queued) Waits(room Room) []Wait {
 	if len(waits) > 0 || !q.External {
 		return waits
 	}
-	reason := passing(NoWorker, "no worker of external pool %s has asked for the lease: start one with `cadence worker run --pool %d`", q.PoolName, q.PoolID)
+	reason := passing(NoWorker, "no worker of external pool %s has asked for the lease", q.PoolName)
+	reason.Command = "cadence worker run --pool " + text(q.PoolID)
 	// A worker that is busy with another lease will come back for this one.
 	return []Wait{q.wait(op.WaitingOnWorker, reason.needingPerson(q.PoolInUse == 0))}
 }

@@ -20,6 +20,8 @@ type Stay struct {
 	Gates          map[int64]Gate
 	Now            time.Time
 	AbandonedAfter time.Duration
+	// NextStageKey names the workflow's next open stage, if there is one. Only explanations read it.
+	NextStageKey string
 }
 
 // PoolWork is what one pool has done at a subject.

@@ -17,6 +17,7 @@ type Gate struct {
 type WIP struct {
 	ID    int64
 	Limit int32
+	Open  int64
 }
 
 // Refusals says why the task may not enter. It may if there are none.
@@ -29,7 +30,7 @@ func (g Gate) Refusals(task Task) []Reason {
 	for _, wip := range g.Full {
 		reasons = append(reasons, passing(WIPLimit, "stage %s is at its WIP limit of %d", g.Stage.Key, wip.Limit).
 			needingPerson(wip.Limit == 0).
-			fixedBy("wip_constraints_update", "id", text(wip.ID), "limit", text(wip.Limit+1)))
+			fixedBy("wip_constraints_update", "id", text(wip.ID), "limit", text(wip.Open+1)))
 	}
 	return reasons
 }

@@ -73,7 +73,7 @@ func (s Stay) idleStaff() []Reason {
 			reasons = append(reasons, stuck(LeaseLost, "the last lease of pool %s was lost, and the pool is no longer started again by itself", pool.Name).
 				fixedBy(op.TasksNudge.Name, "id", s.Task.Key))
 		case pool.Last == "":
-			reasons = append(reasons, stuck(NotDispatched, "pool %s has not worked the task here: its rule was added after the task arrived", pool.Name).
+			reasons = append(reasons, stuck(NotDispatched, "pool %s has not worked the task here, and a rule that is added or changed starts nothing on a task that has already arrived", pool.Name).
 				fixedBy(op.TasksNudge.Name, "id", s.Task.Key))
 		}
 	}
@@ -91,16 +91,20 @@ func (s Stay) undecided() []Reason {
 	sentinels := s.Stage.RulesFor(s.Task, op.RuleSentinel)
 	if len(sentinels) == 0 {
 		return append(reasons, passing(NoRule, "no sentinel rule at stage %s applies to it, so only a person or a worker moves it on", s.Stage.Key).
-			needingPerson(!inHand))
+			needingPerson(!inHand).fixedByMovingOn(s))
 	}
 	if inHand || len(pending) > 0 || len(s.matching()) > 0 {
 		return reasons
 	}
 	for _, code := range failed {
-		reasons = append(reasons, stuck(CheckFailed, "check %s failed", code).fixedBy(op.TasksNudge.Name, "id", s.Task.Key))
+		reason := stuck(CheckFailed, "check %s failed", code).fixedByPassing(s.Task, code)
+		if len(s.staff()) > 0 && len(s.Suppression()) == 0 {
+			reason = reason.fixedBy(op.TasksNudge.Name, "id", s.Task.Key)
+		}
+		reasons = append(reasons, reason)
 	}
 	if !slices.ContainsFunc(s.staff(), PoolWork.lost) {
-		reasons = append(reasons, stuck(NoRule, "no sentinel rule at stage %s matches the state of its checks", s.Stage.Key))
+		reasons = append(reasons, stuck(NoRule, "no sentinel rule at stage %s matches the state of its checks", s.Stage.Key).fixedByMovingOn(s))
 	}
 	return reasons
 }

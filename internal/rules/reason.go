@@ -44,6 +44,8 @@ type Reason struct {
 	Message     string
 	NeedsPerson bool
 	Fix         *op.Action
+	// Command is the fix where that is not an operation.
+	Command string
 }
 
 // passing is a reason that goes away by itself.
@@ -72,6 +74,14 @@ func (r Reason) fixedBy(operation string, fieldsAndValues ...string) Reason {
 
 func (r Reason) fixedByPassing(task Task, code string) Reason {
 	return r.fixedBy(op.CheckResultsSet.Name, "task_id", task.Key, "code", code, "state", string(op.CheckPassed))
+}
+
+// fixedByMovingOn takes the task to the next stage or, at the last, closes it.
+func (r Reason) fixedByMovingOn(s Stay) Reason {
+	if s.NextStageKey == "" {
+		return r.fixedBy(op.TasksResolve.Name, "id", s.Task.Key)
+	}
+	return r.fixedBy(op.TasksTransition.Name, "id", s.Task.Key, "to_stage_id", s.NextStageKey)
 }
 
 func text[N int32 | int64](n N) string { return strconv.FormatInt(int64(n), 10) }

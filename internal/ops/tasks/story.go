@@ -30,6 +30,8 @@ func Explain(ctx context.Context, tx *engine.Tx, in op.TaskRef) (op.Explanation,
 		explanation.Reasons[i] = op.Reason{Code: r.Code, Message: r.Message, NeedsPerson: r.NeedsPerson, Action: r.Fix}
 		if r.Fix != nil {
 			explanation.Reasons[i].Fix = new(r.Fix.CommandLine(tx.Space.Key))
+		} else if r.Command != "" {
+			explanation.Reasons[i].Fix = new(r.Command + " --space " + tx.Space.Key)
 		}
 	}
 	return explanation, err
