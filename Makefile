@@ -6,12 +6,19 @@ SQLC_VERSION := v1.31.1
 SQLC ?= go run github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test lint generate
+PREFIX ?= /usr/local
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+.PHONY: build demo test lint generate install dist
+
+# Containers run Linux, so any other system needs a second cadence binary for them.
+linux_worker = $(if $(filter-out linux,$1),GOOS=linux GOARCH=$2 go build -ldflags='-s -w' -o $3/cadence-linux-$2 ./cmd/cadence)
 
 # Build the server and the CLI into bin/.
 build:
 	go build -o bin/cadenced ./cmd/cadenced
 	go build -ldflags='-s -w' -o bin/cadence ./cmd/cadence
+	$(call linux_worker,$(shell go env GOOS),$(shell go env GOARCH),bin)
 
 # Run a sample space in which tasks move by themselves.
 demo: build
@@ -30,3 +37,22 @@ generate:
 	$(SQLC) generate
 	$(if $(shell find . -name '*.templ'),go tool templ generate)
 	go generate ./...
+
+install: build
+	install -d $(DESTDIR)$(PREFIX)/bin
+	install bin/cadence* $(DESTDIR)$(PREFIX)/bin
+
+# Leave an archive for each platform in dist/.
+dist: $(PLATFORMS:%=dist/cadence-%.tar.gz)
+
+dist/cadence-%.tar.gz: os = $(word 1,$(subst -, ,$*))
+dist/cadence-%.tar.gz: arch = $(word 2,$(subst -, ,$*))
+dist/cadence-%.tar.gz: FORCE
+	rm -rf dist/cadence-$*
+	GOOS=$(os) GOARCH=$(arch) go build -ldflags='-s -w' -o dist/cadence-$*/ ./cmd/cadenced ./cmd/cadence
+	$(call linux_worker,$(os),$(arch),dist/cadence-$*)
+	cp -R README.md docs examples deploy dist/cadence-$*
+	tar -czf $@ -C dist cadence-$*
+	rm -rf dist/cadence-$*
+
+FORCE:

@@ -27,6 +27,8 @@ type Config struct {
 	Pipeline *pipeline.Pipeline
 	// PublicURL is where people reach the server. Its origin may call /mcp from a browser.
 	PublicURL string
+	// TrustedProxies are the addresses and ranges whose X-Forwarded-For is believed.
+	TrustedProxies []string
 	// Ready says why the server cannot do its work yet, or gives nil. Nil means always ready.
 	Ready func(context.Context) error
 	// Mount adds routes that are not operations. The router allows one name for each wildcard's
@@ -41,7 +43,8 @@ func New(config Config) http.Handler {
 	useReleaseMode()
 	router := gin.New()
 	router.HandleMethodNotAllowed = true
-	router.ForwardedByClientIP = false
+	router.RemoteIPHeaders = []string{"X-Forwarded-For"}
+	_ = router.SetTrustedProxies(config.TrustedProxies) // From a bad entry on, none is trusted.
 	// A name in a path may hold an escaped slash. gin's own unescaping would turn + into a space.
 	router.UseEscapedPath, router.UnescapePathValues = true, false
 	router.Use(logRequest, recoverPanic, setSafeHeaders, unescapeParams)
@@ -113,7 +116,7 @@ func logRequest(c *gin.Context) {
 	start := time.Now()
 	c.Next()
 	slog.DebugContext(c.Request.Context(), "request",
-		"method", c.Request.Method, "route", c.FullPath(), "status", c.Writer.Status(), "took", time.Since(start))
+		"client", c.ClientIP(), "method", c.Request.Method, "route", c.FullPath(), "status", c.Writer.Status(), "took", time.Since(start))
 }
 
 // recoverPanic takes the place of gin's, which writes the request's URL and headers to the log.

@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -26,6 +27,7 @@ func main() {
 	root.AddCommand(
 		serverCommand("serve", "Run the server, with PostgreSQL and Temporal embedded unless others are named.", nil),
 	)
+	root.AddCommand(operatorCommands()...)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "cadenced:", err)
 		os.Exit(1)
@@ -33,17 +35,7 @@ func main() {
 }
 
 func serverCommand(name, summary string, beside companion) *cobra.Command {
-	var settings server.Settings
-	command := &cobra.Command{
-		Use: name, Short: summary, Args: cobra.NoArgs,
-		Long: summary + "\n\nEach flag is also an environment variable: --data-dir is " + server.Variable("data-dir") + ".",
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := settings.Resolve(command.Flags()); err != nil {
-				return err
-			}
-			return serve(command.Context(), settings, command.OutOrStdout(), beside)
-		},
-	}
-	settings.Declare(command.Flags())
-	return command
+	return settingsCommand(name, summary, 0, func(ctx context.Context, settings server.Settings, out io.Writer, _ []string) error {
+		return serve(ctx, settings, out, beside)
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"cadence/internal/embedded/backup"
 	"cadence/internal/embedded/datadir"
 	"cadence/internal/embedded/postgres"
 	"cadence/internal/embedded/temporal"
@@ -38,7 +39,7 @@ func serve(ctx context.Context, settings server.Settings, out io.Writer, beside 
 
 	var pg *postgres.Server
 	if settings.DatabaseURL == "" || settings.TemporalAddress == "" {
-		if pg, err = postgres.Start(ctx, filepath.Join(dir.Path, "postgres"), config.Log); err != nil {
+		if pg, err = postgres.Start(ctx, filepath.Join(dir.Path, backup.PostgresDir), config.Log); err != nil {
 			return err
 		}
 		defer pg.Close()
@@ -78,7 +79,7 @@ func run(ctx context.Context, config server.Config, out io.Writer, beside compan
 			return err
 		}
 		if beside != nil {
-			return beside(ctx, server.LocalURL(config.Listener), s.AdminTokenFile, out)
+			return beside(ctx, server.LocalURL(config.Listener.Addr()), s.AdminTokenFile, out)
 		}
 		<-ctx.Done()
 		return nil

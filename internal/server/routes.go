@@ -25,7 +25,7 @@ func (s *Server) routes(config Config) (http.Handler, error) {
 		router.Any("/temporal/*path", guarded)
 	}
 	return api.New(api.Config{
-		Pipeline: operations, PublicURL: s.PublicURL, Ready: s.Ready,
+		Pipeline: operations, PublicURL: s.PublicURL, TrustedProxies: config.TrustedProxies, Ready: s.Ready,
 		Mount: []func(gin.IRouter){
 			api.Inbound(operations),
 			api.Attachments(operations),

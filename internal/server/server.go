@@ -25,6 +25,12 @@ import (
 // drainTimeout is how long requests under way have to finish when the server stops.
 const drainTimeout = 10 * time.Second
 
+// The server's own files in the data directory.
+const (
+	AdminTokenFile = "admin-token"
+	KeyFile        = "encryption-keys"
+)
+
 // Config is what a server is made from.
 type Config struct {
 	Settings
@@ -54,7 +60,7 @@ type Server struct {
 // New migrates the database and prepares a server. Run it, then Close it.
 func New(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{
-		PublicURL: cmp.Or(config.PublicURL, LocalURL(config.Listener)), AdminTokenFile: filepath.Join(config.DataDir, "admin-token"),
+		PublicURL: cmp.Or(config.PublicURL, LocalURL(config.Listener.Addr())), AdminTokenFile: filepath.Join(config.DataDir, AdminTokenFile),
 		log: config.Log, listener: config.Listener,
 	}
 	if err := s.openEngine(ctx, config); err != nil {
@@ -123,7 +129,7 @@ func (s *Server) openEngine(ctx context.Context, config Config) error {
 
 func loadKeys(settings Settings) (*keyring.Ring, error) {
 	if settings.EncryptionKeys == "" {
-		return keyring.LoadOrCreate(filepath.Join(settings.DataDir, "encryption-keys"))
+		return keyring.LoadOrCreate(filepath.Join(settings.DataDir, KeyFile))
 	}
 	keys, err := keyring.Parse(settings.EncryptionKeys)
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 // Settings are what an operator chooses. Each is a flag and an environment variable.
 type Settings struct {
 	DataDir, Listen, PublicURL string
+	TrustedProxies             []string
 
 	DatabaseURL                                        string
 	TemporalAddress, TemporalNamespace, TemporalAPIKey string
@@ -45,9 +46,10 @@ func (s *Settings) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.DataDir, "data-dir", "", "Where the embedded database, admin-token and the encryption key are kept. Default: cadence in the user's data directory.")
 	flags.StringVar(&s.Listen, "listen", "127.0.0.1:7420", "The address of the one port that the server opens.")
 	flags.StringVar(&s.PublicURL, "public-url", "", "What links, invitations and webhook URLs say. Default: from the listen address.")
+	flags.StringSliceVar(&s.TrustedProxies, "trusted-proxies", nil, "Addresses or ranges of proxies whose X-Forwarded-For is believed, for the log.")
 	flags.StringVar(&s.DatabaseURL, "database-url", "", "A PostgreSQL database to use. Default: an embedded one.")
 	flags.StringVar(&s.TemporalAddress, "temporal-address", "", "The host:port of a Temporal to use. Default: an embedded one.")
-	flags.StringVar(&s.TemporalNamespace, "temporal-namespace", "", "Its namespace, which no other install may use. Default: cadence-<install id>, created if missing.")
+	flags.StringVar(&s.TemporalNamespace, "temporal-namespace", "", "Its namespace, which no other install may use. Default: cadence- and the install's id, created if missing.")
 	flags.StringVar(&s.TemporalAPIKey, "temporal-api-key", "", "An API key for that Temporal. It implies TLS.")
 	flags.BoolVar(&s.TemporalTLS, "temporal-tls", false, "Connect to that Temporal with TLS.")
 	flags.StringVar(&s.TemporalCAFile, "temporal-ca-file", "", "PEM certificates to trust for it, in place of the system's. It implies TLS.")
@@ -101,6 +103,11 @@ func (s *Settings) Resolve(flags *pflag.FlagSet) (err error) {
 			return errors.New("CADENCE_PUBLIC_URL must be a scheme and a host, such as https://cadence.example.com")
 		}
 	}
+	for _, proxy := range s.TrustedProxies {
+		if _, _, err := net.ParseCIDR(proxy); err != nil && net.ParseIP(proxy) == nil {
+			return fmt.Errorf("CADENCE_TRUSTED_PROXIES: %q is not an address or a range", proxy)
+		}
+	}
 	if s.DataDir == "" {
 		s.DataDir, err = defaultDataDir()
 	}
@@ -137,10 +144,10 @@ func Sibling(name string) string {
 	return filepath.Join(filepath.Dir(self), name)
 }
 
-// LocalURL returns the URL at which this machine reaches a listener.
-func LocalURL(listener net.Listener) string {
-	address := listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
+// LocalURL returns the URL at which this machine reaches a listen address.
+func LocalURL(listening net.Addr) string {
+	address := listening.(*net.TCPAddr)
+	if address.IP == nil || address.IP.IsUnspecified() {
 		return fmt.Sprint("http://127.0.0.1:", address.Port)
 	}
 	return "http://" + address.String()
