@@ -362,6 +362,12 @@ type LeaseUsage struct {
 	ReportedAt       *time.Time
 }
 
+type LogRetention struct {
+	Singleton bool
+	EndedAt   time.Time
+	LeaseID   int64
+}
+
 type Member struct {
 	SpaceID int64
 	UserID  int64
@@ -388,6 +394,7 @@ type Outbox struct {
 	Urgent     bool
 	Revision   int64
 	NotBefore  time.Time
+	QueuedAt   time.Time
 }
 
 type Password struct {
@@ -599,6 +606,39 @@ type WIPConstraint struct {
 	StageIDs   []int64
 	MaxTasks   int32
 	CreatedAt  time.Time
+}
+
+type Webhook struct {
+	ID               int64
+	SpaceID          int64
+	Name             string
+	Format           string
+	Events           []string
+	StageIDs         []int64
+	URL              []byte
+	URLCredential    *string
+	Secret           []byte
+	SecretCredential *string
+	URLHint          *string
+	Enabled          bool
+	CreatedAt        time.Time
+}
+
+type WebhookDelivery struct {
+	ID            int64
+	WebhookID     int64
+	MessageID     string
+	Event         string
+	TaskKey       *string
+	Body          string
+	State         string
+	Attempts      int32
+	Failures      int32
+	LastStatus    *int32
+	LastError     *string
+	LastAttemptAt *time.Time
+	NextAttemptAt *time.Time
+	CreatedAt     time.Time
 }
 
 type Worker struct {

@@ -67,6 +67,9 @@ func (tx *Tx) writeEffects(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := tx.queueEvents(ctx); err != nil {
+		return err
+	}
 	return putMessages(ctx, tx.DB, tx.messages...)
 }
 

@@ -41,6 +41,8 @@ func (e *Engine) Reseal(ctx context.Context) (Resealed, error) {
 		reseal(ctx, e, &count, SealedLLMToken, q.LLMTokensSealed, q.LLMTokenReseal),
 		reseal(ctx, e, &count, sealedLeaseSecrets, q.LeaseSecretsSealed, q.LeaseSecretsReseal),
 		reseal(ctx, e, &count, InboundSecretPurpose, q.InboundSecretsSealed, q.InboundSecretReseal),
+		reseal(ctx, e, &count, SealedWebhookURL, q.WebhookURLsSealed, q.WebhookURLReseal),
+		reseal(ctx, e, &count, SealedWebhookSecret, q.WebhookSecretsSealed, q.WebhookSecretReseal),
 	)
 	return count, err
 }
