@@ -68,6 +68,21 @@ func (q *Queries) BoardColumnTaskIDs(ctx context.Context, stageID int64, maxRows
 	return items, nil
 }
 
+const boardCountOpen = `-- name: BoardCountOpen :one
+SELECT count(*) FROM (
+    SELECT FROM tasks WHERE stage_id = ANY($1::bigint[]) AND resolution IS NULL AND archived_at IS NULL
+    ORDER BY stage_id, id LIMIT $2
+) open_tasks
+`
+
+// The order keeps the planner on the index. Without it, it reads every task to find that a last stage has no open one.
+func (q *Queries) BoardCountOpen(ctx context.Context, stageIDs []int64, upTo int32) (int64, error) {
+	row := q.db.QueryRow(ctx, boardCountOpen, stageIDs, upTo)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const boardPosition = `-- name: BoardPosition :one
 SELECT coalesce(sum((SELECT e.id FROM timeline_entries e WHERE e.space_id BETWEEN s.id AND s.id
     ORDER BY e.space_id DESC, e.id DESC LIMIT 1)), 0)::text
@@ -75,7 +90,7 @@ FROM spaces s WHERE s.id = ANY($1::bigint[])
 `
 
 // Within a space ids rise in commit order, so the sum changes with every entry in any of them.
-// The range keeps the planner on the space's index: an equality lets it walk the primary key instead.
+// A range, because with an equality the planner may walk the primary key through other spaces' entries.
 func (q *Queries) BoardPosition(ctx context.Context, spaceIds []int64) (string, error) {
 	row := q.db.QueryRow(ctx, boardPosition, spaceIds)
 	var column_1 string

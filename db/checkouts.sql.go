@@ -38,7 +38,7 @@ func (q *Queries) CheckoutClose(ctx context.Context, arg CheckoutCloseParams) er
 }
 
 const checkoutGet = `-- name: CheckoutGet :one
-SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest FROM checkouts c JOIN leases l ON l.id = c.lease_id WHERE c.token_hash = $1
+SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id FROM checkouts c JOIN leases l ON l.id = c.lease_id WHERE c.token_hash = $1
 `
 
 type CheckoutGetRow struct {
@@ -99,6 +99,7 @@ func (q *Queries) CheckoutGet(ctx context.Context, tokenHash []byte) (CheckoutGe
 		&i.Lease.EndedAt,
 		&i.Lease.Reason,
 		&i.Lease.ReportDigest,
+		&i.Lease.TaskWorkflowID,
 	)
 	return i, err
 }
@@ -150,7 +151,7 @@ func (q *Queries) CheckoutOpen(ctx context.Context, arg CheckoutOpenParams) erro
 }
 
 const checkoutsBefore = `-- name: CheckoutsBefore :many
-SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, (t.resolution IS NOT NULL)::boolean AS task_resolved
+SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, (t.resolution IS NOT NULL)::boolean AS task_resolved
 FROM checkouts c JOIN leases l ON l.id = c.lease_id JOIN tasks t ON t.id = c.task_id
 WHERE c.task_id = ANY(ARRAY(SELECT d.blocker_id FROM dependencies d WHERE d.task_id = $1) || $1::bigint)
     AND (c.closed_at IS NULL OR (c.closed_at >= $2::timestamptz AND c.failure IS NOT NULL))
@@ -223,6 +224,7 @@ func (q *Queries) CheckoutsBefore(ctx context.Context, taskID int64, since time.
 			&i.Lease.EndedAt,
 			&i.Lease.Reason,
 			&i.Lease.ReportDigest,
+			&i.Lease.TaskWorkflowID,
 			&i.TaskResolved,
 		); err != nil {
 			return nil, err
@@ -236,7 +238,7 @@ func (q *Queries) CheckoutsBefore(ctx context.Context, taskID int64, since time.
 }
 
 const checkoutsOpen = `-- name: CheckoutsOpen :many
-SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest FROM checkouts c JOIN leases l ON l.id = c.lease_id WHERE c.closed_at IS NULL
+SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id FROM checkouts c JOIN leases l ON l.id = c.lease_id WHERE c.closed_at IS NULL
 `
 
 type CheckoutsOpenRow struct {
@@ -303,6 +305,7 @@ func (q *Queries) CheckoutsOpen(ctx context.Context) ([]CheckoutsOpenRow, error)
 			&i.Lease.EndedAt,
 			&i.Lease.Reason,
 			&i.Lease.ReportDigest,
+			&i.Lease.TaskWorkflowID,
 		); err != nil {
 			return nil, err
 		}
@@ -315,7 +318,7 @@ func (q *Queries) CheckoutsOpen(ctx context.Context) ([]CheckoutsOpenRow, error)
 }
 
 const checkoutsOpenOn = `-- name: CheckoutsOpenOn :many
-SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest FROM checkouts c JOIN leases l ON l.id = c.lease_id
+SELECT c.id, c.lease_id, c.attempt, c.space_id, c.task_id, c.workflow_id, c.token_hash, c.branch, c.start_commit, c.base_commit, c.opened_at, c.closed_at, c.final_commit, c.saved_ref, c.saved_commit, c.failure, l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id FROM checkouts c JOIN leases l ON l.id = c.lease_id
 WHERE c.task_id = $1 AND c.closed_at IS NULL ORDER BY c.id
 `
 
@@ -383,6 +386,7 @@ func (q *Queries) CheckoutsOpenOn(ctx context.Context, taskID int64) ([]Checkout
 			&i.Lease.EndedAt,
 			&i.Lease.Reason,
 			&i.Lease.ReportDigest,
+			&i.Lease.TaskWorkflowID,
 		); err != nil {
 			return nil, err
 		}

@@ -2,9 +2,16 @@
 SELECT id FROM tasks WHERE stage_id = @stage_id AND archived_at IS NULL
 ORDER BY (resolution IS NULL) DESC, stage_entered_at DESC, id DESC LIMIT @max_rows;
 
+-- name: BoardCountOpen :one
+-- The order keeps the planner on the index. Without it, it reads every task to find that a last stage has no open one.
+SELECT count(*) FROM (
+    SELECT FROM tasks WHERE stage_id = ANY(@stage_ids::bigint[]) AND resolution IS NULL AND archived_at IS NULL
+    ORDER BY stage_id, id LIMIT @up_to
+) open_tasks;
+
 -- name: BoardPosition :one
 -- Within a space ids rise in commit order, so the sum changes with every entry in any of them.
--- The range keeps the planner on the space's index: an equality lets it walk the primary key instead.
+-- A range, because with an equality the planner may walk the primary key through other spaces' entries.
 SELECT coalesce(sum((SELECT e.id FROM timeline_entries e WHERE e.space_id BETWEEN s.id AND s.id
     ORDER BY e.space_id DESC, e.id DESC LIMIT 1)), 0)::text
 FROM spaces s WHERE s.id = ANY(@space_ids::bigint[]);

@@ -550,7 +550,7 @@ func person(user op.User, isMe bool) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Button(ui.Do(op.UsersDeactivate.Decl, "id", user.ID).Confirm("This ends the sign-ins and API tokens of "+user.Name+"."), "Deactivate", "danger").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Button(ui.Do(op.UsersDeactivate.Decl, "id", user.ID).Confirm("This signs "+user.Name+" out, and stops their API tokens."), "Deactivate", "danger").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

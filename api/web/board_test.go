@@ -1,14 +1,10 @@
 package web_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
@@ -55,6 +51,7 @@ func TestATaskCrossesTheBoardWithoutAReload(t *testing.T) {
 	s.Start(reviewers.ID).Succeed()
 	tab.See("#stage-done .card", "Mend the roof")
 	assert.True(t, webtest.Eval[bool](tab, "window.neverReloaded"))
+	assert.Equal(t, "Mend the roof", Do(s.Admin, op.TasksGet, op.TaskRef{ID: "OPS-1"}).Title)
 }
 
 func TestDragging(t *testing.T) {
@@ -99,23 +96,6 @@ func TestTheBoardByKeyboard(t *testing.T) {
 	tab.See(".cards", "No task matches")
 	tab.Keys(kb.Escape + "gn")
 	tab.See("h1", "Needs you")
-}
-
-func TestClearingAHoldDispatchesAgain(t *testing.T) {
-	s := newSite(t)
-	pool := s.Pool("builders")
-	s.Assign("build", pool.ID)
-	task := s.NewTask("dev")
-	s.Start(pool.ID).Fail("the disk is full")
-	tab := s.SignIn(s.User(op.RoleWrite), boardPath)
-
-	tab.See(".card-hold", "the disk is full")
-	tab.Click(".card")
-	tab.See("#why", "the disk is full")
-	tab.Press("#why", "Clear hold")
-	tab.Gone(".card-hold")
-	assert.Nil(t, s.Task(task).Hold)
-	assert.Len(t, s.Leases(task), 2)
 }
 
 func TestNeedsYouActsOnWhatIsSelected(t *testing.T) {
@@ -165,49 +145,6 @@ func TestAReaderIsOfferedNothingAndCanPostNothing(t *testing.T) {
 	assert.NotNil(t, s.Task(task).Hold)
 }
 
-func TestMarkupStaysText(t *testing.T) {
-	const markup = `<script>window.ran = true</script><img src=x onerror="window.ran = true">`
-	s := newSite(t)
-	pool := s.Pool("builders")
-	s.Assign("build", pool.ID)
-	task := s.NewTask("dev", func(in *op.TaskCreate) { in.Title, in.Description = markup, markup })
-	Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: markup})
-	worker := s.Start(pool.ID)
-	tab := s.SignIn(s.Admin, taskPath)
-	Do(worker.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: markup})
-	worker.Fail(markup)
-
-	for _, place := range []string{".card h3", ".drawer-title", ".drawer-body > .prose", ".comment", ".log", "#why", ".event"} {
-		tab.See(place, markup)
-	}
-	assert.False(t, webtest.Eval[bool](tab, `"ran" in window || document.querySelector("main script, main img") !== null`))
-}
-
-func TestTypingSurvivesALiveUpdate(t *testing.T) {
-	s := newSite(t)
-	pool := s.Pool("builders")
-	s.Assign("review", pool.ID)
-	task := s.NewTask("dev")
-	for range 12 {
-		Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "Enough to scroll"})
-	}
-	tab := s.SignIn(s.Admin, taskPath)
-	tab.Type(".composer textarea", "Half a thght"+kb.ArrowLeft+kb.ArrowLeft+kb.ArrowLeft)
-
-	Do(s.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "review"})
-	tab.See("#leases", "builders")
-	assert.Positive(t, webtest.Eval[float64](tab, `document.querySelector(".drawer-body").scrollTop`))
-	assert.Equal(t, "review", webtest.Eval[string](tab, `document.querySelector("[name=to_stage_id]").selectedOptions[0].label`))
-	tab.Keys("ou")
-
-	tab.Keys(kb.Escape + kb.Escape)
-	tab.Gone(".drawer")
-	tab.Click(".card")
-	tab.Press(".composer", "Comment")
-	tab.See(".comment", "Half a thought")
-	assert.Empty(t, webtest.Eval[string](tab, `document.querySelector(".composer textarea").value`))
-}
-
 func TestARefusalAppearsBesideItsFieldAndKeepsWhatWasTyped(t *testing.T) {
 	s := newSite(t)
 	tab := s.SignIn(s.Admin, boardPath)
@@ -222,96 +159,4 @@ func TestARefusalAppearsBesideItsFieldAndKeepsWhatWasTyped(t *testing.T) {
 	tab.Keys("Tell it" + kb.Enter)
 	tab.See("#card-OPS-2", "Tell it")
 	assert.Equal(t, "A long story", *Do(s.Admin, op.TasksGet, op.TaskRef{ID: "OPS-2"}).Description)
-}
-
-func TestEditingInTheDrawer(t *testing.T) {
-	s := newSite(t)
-	pool := s.Pool("builders")
-	task := s.NewTask("dev", func(in *op.TaskCreate) { in.Type, in.Description = "bug", "\nKeep me" })
-	s.NewTask("dev")
-	tab := s.SignIn(s.Admin, taskPath)
-
-	tab.Type(".details [name=labels]", "api, billing"+kb.Enter)
-	tab.See("#card-OPS-1 .tag", "billing")
-	tab.Type(".details [name=type]", kb.Backspace+kb.Enter)
-	tab.See(".event", "edited type")
-	tab.Keys(kb.Escape + "e")
-	tab.Type("#edit-task [name=title]", "A better title"+kb.Enter)
-	tab.See(".drawer-title", "A better title")
-	tab.Press(".additions", "Property")
-	tab.Type("#add-property textarea", "query=a=b")
-	tab.Press("#add-property", "Save")
-	tab.See("#properties", "a=b")
-	tab.Press(".additions", "Dependency")
-	tab.Type("#add-dependency input", "OPS-2"+kb.Enter)
-	tab.See("#dependencies", "waits until OPS-2")
-	file := filepath.Join(t.TempDir(), "notes.txt")
-	require.NoError(t, os.WriteFile(file, []byte("hello"), 0o600))
-	tab.Run(chromedp.SetUploadFiles(chromedp.CSS(".attach input"), []string{file}))
-	tab.See("#attachments", "notes.txt")
-	assert.Equal(t, "hello", webtest.Eval[string](tab, `fetch(document.querySelector("#attachments a").href).then((r) => r.text())`))
-
-	task = s.Task(task)
-	assert.Nil(t, task.Type)
-	assert.Equal(t, "\nKeep me", *task.Description)
-	assert.Equal(t, []string{"api", "billing"}, task.Labels)
-
-	tab.Choose(".details [name=assignee]", "builders")
-	tab.See("#leases", "builders")
-	s.Start(pool.ID)
-	tab.Press("#leases", "Pause")
-	tab.See("#leases .badge", "Paused")
-	tab.See(`#leases [href="/temporal/namespaces/cadence/workflows/lease-1"]`, "Temporal")
-	tab.Press("#leases", "Cancel lease")
-	tab.Press("#confirm", "Cancel lease")
-	tab.See("#leases .badge", "Cancelling")
-}
-
-func TestFromAnEmptyInstallToAFirstTask(t *testing.T) {
-	s := webtest.New(t)
-	s.Exec("DELETE FROM spaces")
-	tab := s.SignIn(s.Admin, "/")
-	tab.Look("first-space")
-	tab.Type("main [name=name]", "Platform"+kb.Enter)
-	tab.See("main", "Create a workflow")
-	tab.Look("first-workflow")
-	tab.Type("main [name=name]", "Bug fixes"+kb.Enter)
-	tab.See("#stage-in-progress", "In progress")
-	tab.Look("empty-board")
-	tab.Click("#stage-review [data-opens]")
-	tab.Keys("First" + kb.Enter)
-	tab.See("#stage-review .card", "PLA-1")
-	assert.Equal(t, "/spaces/PLA/boards/bug-fixes", webtest.Eval[string](tab, "location.pathname"))
-}
-
-func TestInvitationPasswordTokenAndSignOut(t *testing.T) {
-	s := newSite(t)
-	admin := s.SignIn(s.Admin, "/people")
-	admin.Press(".bar", "Invite someone")
-	admin.Keys("Ada Lovelace\tada@example.com" + kb.Enter)
-	admin.See("#reveal", "")
-	admin.Look("reveal")
-
-	tab := s.NewTab()
-	tab.Run(chromedp.Navigate(webtest.Eval[string](admin, `document.querySelector("#reveal input").value`)))
-	tab.Look("link")
-	tab.Press("main", "Continue")
-	tab.Press("main", "Choose a password")
-	tab.Type("[name=password]", "a long enough phrase"+kb.Enter)
-	tab.See("[name=current_password]", "")
-	tab.Type("#tokens input", "laptop"+kb.Enter)
-	tab.See("#reveal", "")
-	token := webtest.Eval[string](tab, `document.querySelector("#reveal input").value`)
-	assert.Equal(t, "Ada Lovelace", Do(s.As(token), op.UsersMe, struct{}{}).Name)
-	tab.Press("#reveal", "Done")
-
-	tab.Click("#sidebar .upward summary")
-	tab.Press("#sidebar", "Sign out")
-	tab.See("h1", "Sign in")
-	tab.Go("/account")
-	tab.Type("[name=email]", "ada@example.com\twrong"+kb.Enter)
-	tab.See(".refusal", "password is wrong")
-	tab.Look("sign-in")
-	tab.Type("[name=password]", "a long enough phrase"+kb.Enter)
-	tab.See("#tokens", "laptop")
 }

@@ -22,13 +22,15 @@ const (
 // frame is what surrounds every page. Its visit is in the space that the sidebar shows.
 type frame struct {
 	*visit
-	needs int64
+	needs       int64
+	hasPassword bool
 	// watch is the call that returns when the page may be out of date.
 	watch ui.Action
 }
 
 func frameOf(v *visit) frame {
 	f := frame{visit: v, needs: ask(v, op.NeedsTotal, struct{}{}).Total, watch: ui.Do(op.ChangesWait.Decl)}
+	f.hasPassword = ask(v, op.PasswordsGet, struct{}{}).Set
 	if v.space.Key == "" {
 		f.visit = v.in(v.lastSpace().Key)
 		return f

@@ -3,8 +3,6 @@ package web
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/a-h/templ"
 
@@ -12,10 +10,7 @@ import (
 	"cadence/api/web/ui"
 )
 
-const (
-	recentLeases   = 10
-	recentActivity = 30
-)
+const recentLeases = 10
 
 // drawer is all that is shown of one task.
 type drawer struct {
@@ -34,15 +29,8 @@ type drawer struct {
 	attachments  []op.Attachment
 	leases       []op.Lease
 	activity     []moment
-	// earlier counts the moments that activity leaves out.
-	earlier int
-}
-
-// moment is an entry of the timeline or a comment.
-type moment struct {
-	at      time.Time
-	entry   op.Entry
-	comment *op.Comment
+	// omitted counts the moments that activity leaves out.
+	omitted int
 }
 
 func taskPage(v *visit) (string, templ.Component) {
@@ -69,24 +57,11 @@ func loadDrawer(v *visit, ref op.Ref) drawer {
 	if d.task.ParentID != nil {
 		d.parent = ask(v, op.TasksGet, op.TaskRef{ID: op.ID(*d.task.ParentID)})
 	}
-	if v.Query("history") != "all" {
-		d.earlier = max(len(d.activity)-recentActivity, 0)
-		d.activity = d.activity[d.earlier:]
+	if whole := len(d.activity); v.Query("history") != "all" {
+		d.activity = highlights(d.activity)
+		d.omitted = whole - len(d.activity)
 	}
 	return d
-}
-
-func interleave(entries []op.Entry, comments []op.Comment) (moments []moment) {
-	for _, entry := range entries {
-		if entry.Kind != op.CommentAdded {
-			moments = append(moments, moment{at: entry.At, entry: entry})
-		}
-	}
-	for _, comment := range comments {
-		moments = append(moments, moment{at: comment.CreatedAt, comment: &comment})
-	}
-	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
-	return moments
 }
 
 // do is an action on the task itself.
@@ -146,51 +121,6 @@ func fixLabel(fix op.Action) string {
 	default:
 		return ui.Words(fix.Operation)
 	}
-}
-
-// sentence tells an entry as who did what. An entry that reports a state has no actor.
-func (d drawer) sentence(e op.Entry) (actor, deed string, tone ui.Tone) {
-	actor, deed = d.roster.name(e.By), e.Data.Summary
-	switch e.Kind {
-	case op.TaskCreated:
-		deed = "created the task in " + d.stageName(e.Data.ToStageID, e.Data.To)
-	case op.TaskTransitioned:
-		deed = fmt.Sprintf("moved it from %s to %s", d.stageName(e.Data.FromStageID, e.Data.From), d.stageName(e.Data.ToStageID, e.Data.To))
-		tone = ui.Busy
-	case op.TaskAssigned, op.TaskResolved, op.TaskTransferred, op.TaskUnresolved, op.TaskArchived, op.TaskUnarchived, op.TaskNudged:
-		verb, rest, _ := strings.Cut(deed, " ")
-		deed = strings.TrimSpace(verb + " it " + rest)
-	case op.DependencyAdded, op.DependencyRemoved:
-		deed = "set that it " + deed
-	case op.HoldPlaced:
-		tone, _ = holdLook(op.Hold{Kind: e.Data.HoldKind, Cause: e.Data.Cause})
-	case op.CheckSet:
-		tone = map[op.CheckState]ui.Tone{op.CheckPassed: ui.Good, op.CheckFailed: ui.Bad}[e.Data.State]
-	case op.LeaseFailed.Entry(), op.LeaseKilled.Entry(), op.LeaseLost.Entry(), op.SpinUpFailed, op.SentinelErrored:
-		actor, tone = "", ui.Bad
-	case op.LeaseCreated, op.OutcomeApplied:
-	default:
-		if e.Data.LeaseID != 0 && !strings.HasPrefix(e.By, "user:") {
-			actor = ""
-		} else if e.Data.LeaseID != 0 {
-			return "", ui.Sentence(deed) + ", following a change by " + actor, tone
-		}
-	}
-	if e.Data.Forced {
-		deed += ", past its gates"
-	}
-	if actor == "" {
-		deed = ui.Sentence(deed)
-	}
-	return actor, deed, tone
-}
-
-// stageName falls back on the key that an entry recorded, for a stage that is gone or elsewhere.
-func (d drawer) stageName(id int64, key string) string {
-	if stage := find(d.workflow.Stages, func(s op.Stage) bool { return s.ID == id }); stage.ID != 0 {
-		return stage.Name
-	}
-	return key
 }
 
 func (d drawer) isApproval(code string) bool {

@@ -115,6 +115,7 @@ func (s shop) fill() {
 	s.Start(s.triage.ID)
 	hold(s.Site, legal, "Waiting for the retention policy from legal")
 	Do(s.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: OfTask(s.task(0, "Suggest spellings when a search finds nothing", "search")), BlockerID: op.ID(failing.ID)})
+	Do(s.Admin, op.PasswordsSet, op.PasswordSet{Password: password})
 	Do(s.Admin, op.APITokensCreate, op.APITokenCreate{Name: "Laptop"})
 	s.Advance(45 * time.Minute)
 }
@@ -150,4 +151,12 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	tab.Keys("?")
 	tab.See("#shortcuts", "Move a card")
 	tab.Look("shortcuts")
+	tab.Keys(kb.Escape)
+
+	tab.Phone()
+	tab.Gone("#sidebar")
+	tab.Click("[popovertarget=sidebar]")
+	tab.Press("#sidebar", "Incidents")
+	tab.See("h1", "Incidents")
+	tab.Gone("#sidebar")
 }

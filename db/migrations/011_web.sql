@@ -42,6 +42,7 @@ CREATE TRIGGER deactivation_ends_sign_ins AFTER UPDATE OF deactivated_at ON user
 
 -- A board's column: open tasks first, and then by latest arrival.
 CREATE INDEX tasks_on_board ON tasks (stage_id, (resolution IS NULL), stage_entered_at, id) WHERE archived_at IS NULL;
+CREATE INDEX tasks_open_and_held ON tasks (space_id) WHERE hold IS NOT NULL AND resolution IS NULL AND archived_at IS NULL;
 CREATE INDEX check_results_pending ON check_results (space_id, code) WHERE state = 'pending';
 
 -- All that waits for a person. Holds come last, so that a flood of them hides nothing else from a
@@ -66,6 +67,19 @@ FROM checks c
 JOIN check_results r ON r.space_id = c.space_id AND r.code = c.code AND r.state = 'pending'
 JOIN tasks t ON t.id = r.task_id AND t.resolution IS NULL AND t.archived_at IS NULL
 WHERE c.people_only
+UNION ALL
+-- A person's check that nothing has asked for, and that keeps an idle task out of the stage that a rule would move it to.
+SELECT c.space_id, 'approval', c.code, t.id, 0, 0, c.name, '', t.stage_entered_at
+FROM checks c
+CROSS JOIN LATERAL (
+    SELECT DISTINCT move.stage_id FROM stage_rules gate
+    JOIN stage_rules move ON move.to_stage_id = gate.stage_id AND move.predicate <> 'any_failed' AND move.scope = '{}'
+    WHERE gate.space_id = c.space_id AND gate.check_code = c.code AND gate.mode = 'require' AND gate.scope = '{}'
+) gated
+JOIN tasks t ON t.stage_id = gated.stage_id AND t.resolution IS NULL AND t.archived_at IS NULL AND t.hold IS NULL
+WHERE c.people_only
+    AND NOT EXISTS (SELECT FROM check_results r WHERE r.task_id = t.id AND (r.code = c.code OR r.state <> 'passed'))
+    AND NOT EXISTS (SELECT FROM leases l WHERE l.subject_kind = 'task' AND l.subject_id = t.id AND l.ended_at IS NULL)
 UNION ALL
 SELECT t.space_id, 'hold', t.hold ->> 'cause', t.id, 0, 0, '', t.hold ->> 'reason', (t.hold ->> 'at')::timestamptz
 FROM tasks t

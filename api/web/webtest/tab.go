@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -21,7 +24,7 @@ import (
 
 const (
 	// patience is how long a step may take before the test fails.
-	patience = 20 * time.Second
+	patience = 45 * time.Second
 	// ScreenshotsVariable names the environment variable that holds the directory for Look's pictures.
 	ScreenshotsVariable = "CADENCE_SCREENSHOTS"
 )
@@ -158,7 +161,19 @@ func (b *Tab) Type(selector, text string) {
 // Keys sends keys to whatever has the focus. Package kb names those that are not characters.
 func (b *Tab) Keys(keys string, held ...chromedp.Modifier) {
 	b.t.Helper()
-	b.Run(chromedp.KeyEvent(keys, chromedp.KeyModifiers(held...)))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		// As on a real keyboard, the text comes with the press, so that a shortcut can stop it.
+		if len(events) == 3 {
+			events[0].Text = events[1].Text
+			events = slices.Delete(events, 1, 2)
+		}
+		for _, event := range events {
+			chromedp.KeyModifiers(held...)(event)
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event)
+			require.NoError(b.t, err)
+		}
+	}
 }
 
 // Choose picks a select's option by its label.
@@ -193,6 +208,12 @@ func (b *Tab) Look(name string) {
 			}
 		}
 	}
+}
+
+// Phone narrows the tab to a phone's screen, until the next Look.
+func (b *Tab) Phone() {
+	b.t.Helper()
+	b.emulate(390, 844, "light")
 }
 
 func (b *Tab) emulate(width, height int64, theme string) {

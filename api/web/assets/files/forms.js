@@ -95,6 +95,12 @@ on("submit", "form[data-op]", async (form, event) => {
 });
 
 on("change", "form[data-on-change]", (form) => form.requestSubmit());
+// On a closed select an arrow or a letter is a change, and would send every option on the way.
+on("keydown", "form[data-on-change] select", (select, event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || !/^(Arrow\w+|Page\w+|Home|End|\S)$/.test(event.key)) return;
+  event.preventDefault();
+  select.showPicker?.();
+});
 on("input", "form[data-op] .field", clearRefusals);
 on("input", "form[data-op] textarea", (box) => drafts.set(draftKey(box), box.value));
 on("keydown", "form[data-op] textarea", (box, event) => {

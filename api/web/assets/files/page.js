@@ -8,6 +8,7 @@ import { morph } from "./morph.js";
 const leastMillisecondsBetweenRefreshes = 400;
 let loading = null;
 let watching = null;
+let drawnPath = location.pathname;
 
 /** Goes to a page of this site. */
 export function visit(url, { replace = false } = {}) {
@@ -47,6 +48,8 @@ function draw(fresh) {
   const watched = document.body.dataset.watch;
   document.title = fresh.title;
   morph(document.body, fresh.body);
+  if (drawnPath !== location.pathname) document.querySelector(".content")?.scrollTo(0, 0);
+  drawnPath = location.pathname;
   if (focusedID && document.activeElement === document.body) document.getElementById(focusedID)?.focus();
   if (document.body.dataset.watch !== watched) watching?.abort();
   document.dispatchEvent(new Event("drawn"));

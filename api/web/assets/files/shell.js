@@ -1,6 +1,6 @@
 // Dialogs, menus, the theme and the keyboard.
 
-import { on, toast } from "./dom.js";
+import { on } from "./dom.js";
 
 // data-preset='{"name": "value"}' on an opener sets those fields of the dialog's form.
 on("click", "[data-opens]", (opener) => {
@@ -11,9 +11,11 @@ on("click", "[data-opens]", (opener) => {
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 
 on("click", "[data-copies]", (button) => {
-  button.parentElement.querySelector("input").select();
+  button.closest("dialog").querySelector("input").select();
   // The Clipboard API is missing on plain HTTP.
-  if (document.execCommand("copy")) toast("Copied");
+  if (!document.execCommand("copy")) return;
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
 });
 
 on("click", "*", (target) => {

@@ -1,0 +1,124 @@
+package web_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/op"
+	"cadence/api/web/webtest"
+	. "cadence/internal/testkit"
+)
+
+func TestClearingAHoldDispatchesAgain(t *testing.T) {
+	s := newSite(t)
+	pool := s.Pool("builders")
+	s.Assign("build", pool.ID)
+	task := s.NewTask("dev")
+	s.Start(pool.ID).Fail("the disk is full")
+	tab := s.SignIn(s.User(op.RoleWrite), boardPath)
+
+	tab.See(".card-hold", "the disk is full")
+	tab.Click(".card")
+	tab.See("#why", "the disk is full")
+	tab.Press("#why", "Clear hold")
+	tab.Gone(".card-hold")
+	assert.Nil(t, s.Task(task).Hold)
+	assert.Len(t, s.Leases(task), 2)
+}
+
+func TestMarkupStaysText(t *testing.T) {
+	const markup = `<script>window.ran = true</script><img src=x onerror="window.ran = true">`
+	s := newSite(t)
+	pool := s.Pool("builders")
+	s.Assign("build", pool.ID)
+	task := s.NewTask("dev", func(in *op.TaskCreate) { in.Title, in.Description = markup, markup })
+	Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: markup})
+	worker := s.Start(pool.ID)
+	tab := s.SignIn(s.Admin, taskPath)
+	Do(worker.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: markup})
+	worker.Fail(markup)
+
+	for _, place := range []string{".card h3", ".drawer-title", ".drawer-body > .prose", ".comment", ".log", "#why", ".event"} {
+		tab.See(place, markup)
+	}
+	assert.False(t, webtest.Eval[bool](tab, `"ran" in window || document.querySelector("main script, main img") !== null`))
+}
+
+func TestTypingSurvivesALiveUpdate(t *testing.T) {
+	s := newSite(t)
+	pool := s.Pool("builders")
+	s.Assign("review", pool.ID)
+	task := s.NewTask("dev")
+	for range 12 {
+		Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "Enough to scroll"})
+	}
+	tab := s.SignIn(s.Admin, taskPath)
+	tab.Type(".composer textarea", "Half a thght"+kb.ArrowLeft+kb.ArrowLeft+kb.ArrowLeft)
+
+	Do(s.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "review"})
+	tab.See("#leases", "builders")
+	assert.Positive(t, webtest.Eval[float64](tab, `document.querySelector(".drawer-body").scrollTop`))
+	assert.Equal(t, "review", webtest.Eval[string](tab, `document.querySelector("[name=to_stage_id]").selectedOptions[0].label`))
+	tab.Keys("ou")
+
+	tab.Keys(kb.Escape + kb.Escape)
+	tab.Gone(".drawer")
+	tab.Click(".card")
+	tab.Press(".composer", "Comment")
+	tab.See(".comment", "Half a thought")
+	assert.Empty(t, webtest.Eval[string](tab, `document.querySelector(".composer textarea").value`))
+}
+
+func TestEditingInTheDrawer(t *testing.T) {
+	s := newSite(t)
+	pool := s.Pool("builders")
+	task := s.NewTask("dev", func(in *op.TaskCreate) { in.Type, in.Description = "bug", "\nKeep me" })
+	s.NewTask("dev")
+	tab := s.SignIn(s.Admin, taskPath)
+
+	tab.Type(".details [name=labels]", "api, billing"+kb.Enter)
+	tab.See("#card-OPS-1 .tag", "billing")
+	tab.Type(".details [name=type]", kb.Backspace+kb.Enter)
+	tab.See(".event", "edited type")
+	tab.Keys(kb.Escape + "e")
+	tab.Type("#edit-task [name=title]", "A better title"+kb.Enter)
+	tab.See(".drawer-title", "A better title")
+	tab.Press(".additions", "Property")
+	tab.Type("#add-property textarea", "query=a=b")
+	tab.Press("#add-property", "Save")
+	tab.See("#properties", "a=b")
+	tab.Press(".additions", "Dependency")
+	tab.Type("#add-dependency input", "OPS-2"+kb.Enter)
+	tab.See("#dependencies", "waits until OPS-2")
+	file := filepath.Join(t.TempDir(), "notes.txt")
+	require.NoError(t, os.WriteFile(file, []byte("hello"), 0o600))
+	tab.Run(chromedp.SetUploadFiles(chromedp.CSS(".attach input"), []string{file}))
+	tab.See("#attachments", "notes.txt")
+	assert.Equal(t, "hello", webtest.Eval[string](tab, `fetch(document.querySelector("#attachments a").href).then((r) => r.text())`))
+
+	task = s.Task(task)
+	assert.Nil(t, task.Type)
+	assert.Equal(t, "\nKeep me", *task.Description)
+	assert.Equal(t, []string{"api", "billing"}, task.Labels)
+
+	webtest.Eval[bool](tab, `document.querySelector("[name=to_stage_id]").focus(), true`)
+	tab.Keys(kb.ArrowDown)
+	assert.Equal(t, "build", webtest.Eval[string](tab, `document.activeElement.selectedOptions[0].label`), "an arrow alone must not move the task")
+	tab.Go(taskPath)
+
+	tab.Choose(".details [name=assignee]", "builders")
+	tab.See("#leases", "builders")
+	s.Start(pool.ID)
+	tab.Press("#leases", "Pause")
+	tab.See("#leases .badge", "Paused")
+	tab.See(`#leases [href="/temporal/namespaces/cadence/workflows/lease-1"]`, "Temporal")
+	tab.Press("#leases", "Cancel lease")
+	tab.Press("#confirm", "Cancel lease")
+	tab.See("#leases .badge", "Cancelling")
+}
