@@ -73,6 +73,8 @@ func (s *Service) deliver(ctx context.Context, message db.OutboxNextRow) error {
 		return s.wakeLease(ctx, message)
 	case engine.ScheduleMessage:
 		return s.syncSchedule(ctx, message.SubjectID)
+	case engine.WebhookMessage:
+		return s.wakeDelivery(ctx, message)
 	default:
 		return fmt.Errorf("the outbox has a message of unknown kind %q", message.Kind)
 	}

@@ -3,6 +3,7 @@ package workflows
 import (
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"cadence/activities"
 	"cadence/internal/engine"
+	"cadence/internal/notify"
 )
 
 const (
@@ -23,13 +25,16 @@ const (
 	quietStart = 5 * time.Second
 )
 
-// Service is a server's side of Temporal: its Temporal workers, the two sweeps and the relay.
+// Service is a server's side of Temporal: its Temporal workers, the cron workflows and the relay.
 type Service struct {
 	Client             client.Client
 	Namespace          string
 	Engine             *engine.Engine
 	Activities         *activities.Activities
 	LeaseSweepInterval time.Duration
+	Retention          engine.Retention
+	// Egress is the client that posts to webhooks.
+	Egress *http.Client
 
 	started atomic.Bool
 }
@@ -75,19 +80,26 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 	if err := s.startSweep(ctx, "lease-sweep", LeaseSweep, s.LeaseSweepInterval); err != nil {
 		return nil, err
 	}
+	if err := s.startSweep(ctx, "housekeeping", Housekeeping, housekeepingInterval); err != nil {
+		return nil, err
+	}
 
 	shared := worker.New(s.Client, taskQueue, worker.Options{})
 	register(shared, s.Activities)
+	shared.RegisterActivity(&activities.Housekeeping{Engine: s.Engine, Retention: s.Retention})
 	containers := worker.New(s.Client, s.Activities.RuntimeQueue, worker.Options{
 		DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: maxContainers,
 	})
 	containers.RegisterActivity(s.Activities)
+	webhooks := worker.New(s.Client, webhookQueue, worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: maxPosts})
+	webhooks.RegisterActivity(&activities.Webhooks{Sender: &notify.Sender{Engine: s.Engine, Client: s.Egress}})
 
 	stop = func() {
+		webhooks.Stop()
 		containers.Stop()
 		shared.Stop()
 	}
-	if err := errors.Join(shared.Start(), containers.Start()); err != nil {
+	if err := errors.Join(shared.Start(), containers.Start(), webhooks.Start()); err != nil {
 		stop()
 		return nil, err
 	}
@@ -99,5 +111,7 @@ func register(registry worker.Registry, activities *activities.Activities) {
 	registry.RegisterWorkflow(ScheduledTick)
 	registry.RegisterWorkflow(SentinelSweep)
 	registry.RegisterWorkflow(LeaseSweep)
+	registry.RegisterWorkflow(Housekeeping)
+	registry.RegisterWorkflow(WebhookDelivery)
 	registry.RegisterActivity(activities)
 }

@@ -8,6 +8,7 @@ import (
 
 	"cadence/api"
 	"cadence/api/web"
+	"cadence/internal/metrics"
 	"cadence/internal/pipeline"
 )
 
@@ -24,14 +25,16 @@ func (s *Server) routes(config Config) (http.Handler, error) {
 		router.Any("/temporal", guarded)
 		router.Any("/temporal/*path", guarded)
 	}
-	return api.New(api.Config{
+	measures := metrics.New(s.engine)
+	return measures.Observe(api.Prefix, api.New(api.Config{
 		Pipeline: operations, PublicURL: s.PublicURL, TrustedProxies: config.TrustedProxies, Ready: s.Ready,
 		Mount: []func(gin.IRouter){
 			api.Inbound(operations),
 			api.Attachments(operations),
 			api.Git(operations),
+			api.Metrics(operations, config.MetricsToken, measures),
 			site.Mount,
 			mountTemporalUI,
 		},
-	}), nil
+	})), nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"cadence/activities"
 	"cadence/db"
+	"cadence/internal/egress"
 	"cadence/internal/engine"
 	"cadence/internal/gitmirror"
 	"cadence/internal/keyring"
@@ -83,6 +84,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	s.workflows = &workflows.Service{
 		Client: temporal, Namespace: config.Temporal.Namespace, Engine: s.engine, LeaseSweepInterval: config.LeaseSweepInterval,
+		Retention: config.Retention, Egress: egress.Client(config.OutboundAllow),
 		Activities: &activities.Activities{Engine: s.engine, Runtime: s.containers, RuntimeQueue: "docker-" + s.containers.EngineID()},
 	}
 	return s, nil

@@ -15,6 +15,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"cadence/internal/egress"
+	"cadence/internal/engine"
 	"cadence/internal/runtime/docker"
 )
 
@@ -35,6 +37,10 @@ type Settings struct {
 
 	DefaultImage, WorkerBinary, WorkerURL string
 	WorkerSubnets                         netip.Prefix
+
+	OutboundAllow egress.Ranges
+	MetricsToken  string
+	Retention     engine.Retention
 
 	LogLevel slog.Level
 	LogJSON  bool
@@ -65,6 +71,10 @@ func (s *Settings) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.WorkerBinary, "worker-binary", "", "The static Linux cadence binary to put into containers. Default: the one beside cadenced.")
 	flags.StringVar(&s.WorkerURL, "worker-url", "", "A URL at which containers can reach the server. Default: they are given a tunnel.")
 	flags.TextVar(&s.WorkerSubnets, "worker-subnets", netip.MustParsePrefix(docker.DefaultSubnets), "The address `range` that containers' networks are cut from.")
+	flags.TextVar(&s.OutboundAllow, "outbound-allow", egress.Ranges{}, "Private or local address `ranges` that webhooks may reach, as comma-separated CIDRs. Default: public addresses only.")
+	flags.StringVar(&s.MetricsToken, "metrics-token", "", "A bearer token that can read /metrics and nothing else. Default: only instance admins can.")
+	flags.Uint16Var(&s.Retention.LogDays, "keep-logs-days", 90, "Days to keep an ended lease's log and transcript. 0 keeps them for ever.")
+	flags.Uint16Var(&s.Retention.DeliveryDays, "keep-deliveries-days", 30, "Days to keep inbound events and finished webhook deliveries. 0 keeps them for ever.")
 	flags.TextVar(&s.LogLevel, "log-level", slog.LevelInfo, "The least `level` to log: debug, info, warn or error.")
 	flags.BoolVar(&s.LogJSON, "log-json", false, "Log JSON lines.")
 }
