@@ -42,7 +42,6 @@ CREATE TRIGGER deactivation_ends_sign_ins AFTER UPDATE OF deactivated_at ON user
 
 -- A board's column: open tasks first, and then by latest arrival.
 CREATE INDEX tasks_on_board ON tasks (stage_id, (resolution IS NULL), stage_entered_at, id) WHERE archived_at IS NULL;
-CREATE INDEX tasks_open_and_held ON tasks (space_id) WHERE hold IS NOT NULL AND resolution IS NULL AND archived_at IS NULL;
 CREATE INDEX check_results_pending ON check_results (space_id, code) WHERE state = 'pending';
 
 -- All that waits for a person. Holds come last, so that a flood of them hides nothing else from a
