@@ -47,6 +47,7 @@ func (o *operation) addFlags(command *cobra.Command) {
 	if o.followable() {
 		flags.BoolVarP(&o.follow, "follow", "f", false, "Keep printing until the lease has ended.")
 	}
+	flags.StringVar(&o.field, "field", "", "Print only the field at this `path`, such as stage.key, as plain text.")
 	if contentField(o.decl.OutputShape()) != nil {
 		flags.StringVarP(&o.outputFile, "output", "o", "", "Write the content to this `file`; - is standard output.")
 	}

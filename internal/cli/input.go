@@ -37,8 +37,10 @@ func (a *app) readFile(path string, limit int64) (string, error) {
 	return string(data), nil
 }
 
-func (a *app) interactive() bool {
-	file, ok := a.stdin.(*os.File)
+func (a *app) interactive() bool { return isTerminal(a.stdin) }
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 

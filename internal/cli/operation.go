@@ -30,7 +30,7 @@ type operation struct {
 	texts, files          url.Values
 	unset                 []string
 	all, instance, follow bool
-	outputFile            string
+	outputFile, field     string
 }
 
 func (a *app) operationCommand(decl *op.Decl, name string) *cobra.Command {
@@ -73,6 +73,12 @@ func (o *operation) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if o.field != "" && (o.json || o.follow || o.outputFile != "") {
+		return usagef("--field cannot be combined with another form of output")
+	}
+	if err := checkFieldPath(o.decl.OutputShape(), o.field); err != nil {
+		return err
+	}
 	if len(args) == 1 {
 		o.texts.Add(o.subject.Name, args[0])
 	}
@@ -90,7 +96,7 @@ func (o *operation) run(command *cobra.Command, args []string) error {
 }
 
 func (o *operation) perform(ctx context.Context, c *client.Client) error {
-	if o.followable() && (o.follow || !o.json) {
+	if o.followable() && (o.follow || !o.json && o.field == "") {
 		return o.printLog(ctx, c)
 	}
 	if o.all {

@@ -22,6 +22,9 @@ func (a *app) printJSON(data []byte) error {
 }
 
 func (o *operation) printResult(reply []byte) error {
+	if o.field != "" {
+		return o.printField(reply)
+	}
 	if o.json && o.outputFile == "" {
 		return o.printJSON(reply)
 	}
