@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cadence/api/op"
+	"cadence/internal/demo"
 	"cadence/internal/server"
 )
 
@@ -26,6 +27,7 @@ func main() {
 	}
 	root.AddCommand(
 		serverCommand("serve", "Run the server, with PostgreSQL and Temporal embedded unless others are named.", nil),
+		serverCommand("demo", "Run the server with a sample space, whose tasks move by themselves.", demo.Beside(server.Sibling("cadence"))),
 	)
 	root.AddCommand(operatorCommands()...)
 	if err := root.ExecuteContext(ctx); err != nil {
