@@ -22,6 +22,8 @@ type Subject struct {
 	Image string
 	// MissingImage is in a registry that says it has no such image.
 	MissingImage string
+	// NoIsolation, if set, says why the platform under test cannot keep leases apart.
+	NoIsolation string
 }
 
 // Install is one install of a Subject.
@@ -173,11 +175,11 @@ func outlivesServer(t *testing.T, tr *trial) {
 
 func sidecars(t *testing.T, tr *trial) {
 	const secret = "s3cret 'with\" $quotes\nand lines"
-	db := webSidecar(tr.Image, "db", `echo "$PLAIN/$PASSWORD"`)
-	db.Env, db.Secrets = map[string]string{"PLAIN": "plain"}, map[string]string{"PASSWORD": secret}
+	db := webSidecar(tr.Image, "db", `echo "$PLAIN/$PASSWORD/"'$(PLAIN) $$'`)
+	db.Env, db.Secrets = map[string]string{"A": "a", "PLAIN": "$(A) $$"}, map[string]string{"PASSWORD": secret}
 	setUp := runtime.Sidecar{Container: Small(tr.Image), Name: "set-up", Command: "true"}
 	w := tr.start(t, db, setUp)
-	assert.Equal(t, "plain/"+secret, w.Run(t, Fetch("db")))
+	assert.Equal(t, "$(A) $$/"+secret+"/$(PLAIN) $$", w.Run(t, Fetch("db")), "nothing is expanded on the way")
 
 	visible := tr.install.Visible(t)
 	assert.Contains(t, visible, "standing in for lease 1", "the supervisor's own messages are shown")
@@ -187,6 +189,9 @@ func sidecars(t *testing.T, tr *trial) {
 }
 
 func isolation(t *testing.T, tr *trial) {
+	if tr.NoIsolation != "" {
+		t.Skip(tr.NoIsolation)
+	}
 	owner := tr.start(t, webSidecar(tr.Image, "web", "hostname -i"))
 	stranger := tr.start(t)
 	address := owner.Run(t, Fetch("web"))

@@ -11,7 +11,9 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,10 +24,21 @@ import (
 
 func main() {
 	root := &cobra.Command{Use: "standin", SilenceUsage: true}
-	root.AddCommand(tunnel.CommandFor(work))
+	root.AddCommand(tunnel.CommandFor(work), &cobra.Command{Use: "worker run", RunE: workFromEnvironment})
 	if root.Execute() != nil {
 		os.Exit(1)
 	}
+}
+
+// workFromEnvironment is `cadence worker run` as a Pod runs it.
+func workFromEnvironment(cmd *cobra.Command, _ []string) error {
+	leaseID, err := strconv.ParseInt(os.Getenv("CADENCE_LEASE_ID"), 10, 64)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM)
+	defer stop()
+	return work(ctx, worker.Lease{URL: os.Getenv("CADENCE_URL"), Token: os.Getenv("CADENCE_TOKEN"), ID: leaseID})
 }
 
 func work(ctx context.Context, lease worker.Lease) error {
