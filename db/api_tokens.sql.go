@@ -68,7 +68,7 @@ func (q *Queries) APITokenOwner(ctx context.Context, id int64) (APITokenOwnerRow
 }
 
 const aPITokenPool = `-- name: APITokenPool :one
-SELECT p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at FROM api_tokens t JOIN pools p ON p.id = t.pool_id WHERE t.token_hash = $1
+SELECT p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, p.lease_budget_micro_usd, p.wait_for_llm_token FROM api_tokens t JOIN pools p ON p.id = t.pool_id WHERE t.token_hash = $1
 `
 
 func (q *Queries) APITokenPool(ctx context.Context, tokenHash []byte) (Pool, error) {
@@ -90,6 +90,8 @@ func (q *Queries) APITokenPool(ctx context.Context, tokenHash []byte) (Pool, err
 		&i.RequiresCheck,
 		&i.ArchivedAt,
 		&i.CreatedAt,
+		&i.LeaseBudgetMicroUSD,
+		&i.WaitForLLMToken,
 	)
 	return i, err
 }

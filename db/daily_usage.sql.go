@@ -11,16 +11,18 @@ import (
 )
 
 const dailyUsageAdd = `-- name: DailyUsageAdd :exec
-INSERT INTO daily_usage AS d (space_id, pool_id, llm_token_id, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-    micro_usd, day)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, date_trunc('day', $9::timestamptz, 'UTC'))
+INSERT INTO daily_usage AS d (space_id, day, pool_id, llm_token_id, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
+    micro_usd, unpriced)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (space_id, day, pool_id, llm_token_id) DO UPDATE SET input_tokens = d.input_tokens + excluded.input_tokens,
     output_tokens = d.output_tokens + excluded.output_tokens, cache_read_tokens = d.cache_read_tokens + excluded.cache_read_tokens,
-    cache_write_tokens = d.cache_write_tokens + excluded.cache_write_tokens, micro_usd = d.micro_usd + excluded.micro_usd
+    cache_write_tokens = d.cache_write_tokens + excluded.cache_write_tokens, micro_usd = d.micro_usd + excluded.micro_usd,
+    unpriced = d.unpriced + excluded.unpriced
 `
 
 type DailyUsageAddParams struct {
 	SpaceID          int64
+	Day              time.Time
 	PoolID           int64
 	LLMTokenID       int64
 	InputTokens      int64
@@ -28,12 +30,13 @@ type DailyUsageAddParams struct {
 	CacheReadTokens  int64
 	CacheWriteTokens int64
 	MicroUSD         int64
-	Now              time.Time
+	Unpriced         int32
 }
 
 func (q *Queries) DailyUsageAdd(ctx context.Context, arg DailyUsageAddParams) error {
 	_, err := q.db.Exec(ctx, dailyUsageAdd,
 		arg.SpaceID,
+		arg.Day,
 		arg.PoolID,
 		arg.LLMTokenID,
 		arg.InputTokens,
@@ -41,7 +44,99 @@ func (q *Queries) DailyUsageAdd(ctx context.Context, arg DailyUsageAddParams) er
 		arg.CacheReadTokens,
 		arg.CacheWriteTokens,
 		arg.MicroUSD,
-		arg.Now,
+		arg.Unpriced,
 	)
 	return err
+}
+
+const dailyUsageExistsForPool = `-- name: DailyUsageExistsForPool :one
+SELECT EXISTS (SELECT FROM daily_usage WHERE pool_id = $1)
+`
+
+func (q *Queries) DailyUsageExistsForPool(ctx context.Context, poolID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, dailyUsageExistsForPool, poolID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const dailyUsageList = `-- name: DailyUsageList :many
+SELECT g.day, g.group_id, g.place, coalesce((SELECT p.name FROM pools p WHERE $1::text = 'pool' AND p.id = g.group_id), '')::text AS pool_name,
+    sum(g.input_tokens)::bigint AS input_tokens, sum(g.output_tokens)::bigint AS output_tokens,
+    sum(g.cache_read_tokens)::bigint AS cache_read_tokens, sum(g.cache_write_tokens)::bigint AS cache_write_tokens,
+    sum(g.micro_usd)::bigint AS micro_usd, bool_or(g.unpriced > 0)::boolean AS unpriced
+FROM (
+    SELECT e.space_id, e.day, e.pool_id, e.llm_token_id, e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.micro_usd, e.unpriced, e.group_id, (((extract(epoch FROM e.day)::bigint / 86400) << 40) + e.group_id)::bigint AS place
+    FROM (
+        SELECT d.space_id, d.day, d.pool_id, d.llm_token_id, d.input_tokens, d.output_tokens, d.cache_read_tokens, d.cache_write_tokens, d.micro_usd, d.unpriced, (CASE $1::text WHEN 'pool' THEN d.pool_id WHEN 'llm_token' THEN d.llm_token_id ELSE 0 END)::bigint AS group_id
+        FROM daily_usage d
+        WHERE d.space_id = $2 AND d.day >= $3
+            AND ($4::bigint = 0 OR d.pool_id = $4) AND ($5::bigint = 0 OR d.llm_token_id = $5)) e) g
+WHERE g.place < $6::bigint
+GROUP BY g.day, g.group_id, g.place
+ORDER BY g.day DESC, g.group_id DESC LIMIT $7
+`
+
+type DailyUsageListParams struct {
+	GroupBy     string
+	SpaceID     int64
+	Since       time.Time
+	PoolID      int64
+	LLMTokenID  int64
+	BeforePlace int64
+	MaxRows     int32
+}
+
+type DailyUsageListRow struct {
+	Day              time.Time
+	GroupID          int64
+	Place            int64
+	PoolName         string
+	InputTokens      int64
+	OutputTokens     int64
+	CacheReadTokens  int64
+	CacheWriteTokens int64
+	MicroUSD         int64
+	Unpriced         bool
+}
+
+// Newest first. A row's place is its day above its group, which is a pool's id, a token's or zero.
+// A pool or token id of zero means any.
+func (q *Queries) DailyUsageList(ctx context.Context, arg DailyUsageListParams) ([]DailyUsageListRow, error) {
+	rows, err := q.db.Query(ctx, dailyUsageList,
+		arg.GroupBy,
+		arg.SpaceID,
+		arg.Since,
+		arg.PoolID,
+		arg.LLMTokenID,
+		arg.BeforePlace,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []DailyUsageListRow{}
+	for rows.Next() {
+		var i DailyUsageListRow
+		if err := rows.Scan(
+			&i.Day,
+			&i.GroupID,
+			&i.Place,
+			&i.PoolName,
+			&i.InputTokens,
+			&i.OutputTokens,
+			&i.CacheReadTokens,
+			&i.CacheWriteTokens,
+			&i.MicroUSD,
+			&i.Unpriced,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

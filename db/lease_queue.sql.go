@@ -23,7 +23,7 @@ func (q *Queries) LeaseQueueHasWork(ctx context.Context, poolID int64) (bool, er
 }
 
 const leaseQueueHeads = `-- name: LeaseQueueHeads :many
-SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, p.lease_budget_micro_usd, p.wait_for_llm_token, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use
 FROM pools p JOIN leases l ON l.id = (
     SELECT q.id FROM leases q
     WHERE q.pool_id = p.id AND q.state = 'pending' AND NOT q.holds_room AND q.millicpus <= $1
@@ -109,6 +109,8 @@ func (q *Queries) LeaseQueueHeads(ctx context.Context, arg LeaseQueueHeadsParams
 			&i.Pool.RequiresCheck,
 			&i.Pool.ArchivedAt,
 			&i.Pool.CreatedAt,
+			&i.Pool.LeaseBudgetMicroUSD,
+			&i.Pool.WaitForLLMToken,
 			&i.PoolInUse,
 		); err != nil {
 			return nil, err
@@ -122,7 +124,7 @@ func (q *Queries) LeaseQueueHeads(ctx context.Context, arg LeaseQueueHeadsParams
 }
 
 const leaseQueuePlaces = `-- name: LeaseQueuePlaces :many
-SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use,
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, p.lease_budget_micro_usd, p.wait_for_llm_token, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use,
     (l.holds_room OR EXISTS (SELECT FROM leases s WHERE s.holds_place AND s.id <> l.id
         AND s.pool_id = l.pool_id AND s.subject_kind = l.subject_kind AND s.subject_id = l.subject_id))::boolean AS behind
 FROM leases l JOIN pools p ON p.id = l.pool_id
@@ -196,6 +198,8 @@ func (q *Queries) LeaseQueuePlaces(ctx context.Context, ids []int64) ([]LeaseQue
 			&i.Pool.RequiresCheck,
 			&i.Pool.ArchivedAt,
 			&i.Pool.CreatedAt,
+			&i.Pool.LeaseBudgetMicroUSD,
+			&i.Pool.WaitForLLMToken,
 			&i.PoolInUse,
 			&i.Behind,
 		); err != nil {
@@ -254,7 +258,7 @@ func (q *Queries) LeaseQueueReviewUnfit(ctx context.Context, poolID int64, freeM
 }
 
 const leaseQueueSpaces = `-- name: LeaseQueueSpaces :many
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at FROM spaces s WHERE s.id IN (
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces s WHERE s.id IN (
     SELECT p.space_id FROM pools p WHERE p.runtime = 'container'
         AND (SELECT min(l.millicpus) FROM leases l WHERE l.pool_id = p.id AND l.state = 'pending') IS NOT NULL)
 `
@@ -279,6 +283,8 @@ func (q *Queries) LeaseQueueSpaces(ctx context.Context) ([]Space, error) {
 			&i.LastTaskNumber,
 			&i.ArchivedAt,
 			&i.CreatedAt,
+			&i.TaskBudgetMicroUSD,
+			&i.DailyBudgetMicroUSD,
 		); err != nil {
 			return nil, err
 		}

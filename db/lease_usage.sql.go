@@ -101,3 +101,152 @@ func (q *Queries) LeaseUsageServe(ctx context.Context, arg LeaseUsageServeParams
 	)
 	return err
 }
+
+const leaseUsageTotal = `-- name: LeaseUsageTotal :one
+SELECT coalesce(sum(input_tokens), 0)::bigint AS input_tokens, coalesce(sum(output_tokens), 0)::bigint AS output_tokens,
+    coalesce(sum(cache_read_tokens), 0)::bigint AS cache_read_tokens, coalesce(sum(cache_write_tokens), 0)::bigint AS cache_write_tokens,
+    coalesce(sum(micro_usd), 0)::bigint AS micro_usd, coalesce(bool_or(unpriced), false)::boolean AS unpriced
+FROM lease_usage WHERE lease_id = $1 OR task_id = $2::bigint
+`
+
+type LeaseUsageTotalRow struct {
+	InputTokens      int64
+	OutputTokens     int64
+	CacheReadTokens  int64
+	CacheWriteTokens int64
+	MicroUSD         int64
+	Unpriced         bool
+}
+
+// Of a lease or of a task. The other id is zero.
+func (q *Queries) LeaseUsageTotal(ctx context.Context, leaseID int64, taskID int64) (LeaseUsageTotalRow, error) {
+	row := q.db.QueryRow(ctx, leaseUsageTotal, leaseID, taskID)
+	var i LeaseUsageTotalRow
+	err := row.Scan(
+		&i.InputTokens,
+		&i.OutputTokens,
+		&i.CacheReadTokens,
+		&i.CacheWriteTokens,
+		&i.MicroUSD,
+		&i.Unpriced,
+	)
+	return i, err
+}
+
+const leaseUsageUnpriced = `-- name: LeaseUsageUnpriced :one
+SELECT u.lease_id, u.attempt, u.space_id, u.task_id, u.llm_token_id, u.turn, u.input_tokens, u.output_tokens, u.cache_read_tokens, u.cache_write_tokens, u.micro_usd, u.unpriced, u.created_at, u.reported_at, l.pool_id, (v.spec ->> 'llm_vendor')::text AS vendor, (v.spec ->> 'model')::text AS model
+FROM lease_usage u JOIN leases l ON l.id = u.lease_id JOIN worker_versions v ON v.id = l.worker_version_id
+WHERE u.unpriced AND v.spec ->> 'llm_vendor' IS NOT NULL AND v.spec ->> 'model' IS NOT NULL
+    AND (u.lease_id = $1 OR u.task_id = $2::bigint OR (u.space_id = $3 AND u.reported_at >= $4::timestamptz))
+ORDER BY u.reported_at LIMIT 1
+`
+
+type LeaseUsageUnpricedParams struct {
+	LeaseID int64
+	TaskID  int64
+	SpaceID int64
+	Since   *time.Time
+}
+
+type LeaseUsageUnpricedRow struct {
+	LeaseUsage LeaseUsage
+	PoolID     int64
+	Vendor     string
+	Model      string
+}
+
+// A dispatch of a named model that has usage with no known price, and that belongs to the lease, to
+// the task, or to the space since a time. An id of zero, or a null time, matches nothing.
+func (q *Queries) LeaseUsageUnpriced(ctx context.Context, arg LeaseUsageUnpricedParams) (LeaseUsageUnpricedRow, error) {
+	row := q.db.QueryRow(ctx, leaseUsageUnpriced,
+		arg.LeaseID,
+		arg.TaskID,
+		arg.SpaceID,
+		arg.Since,
+	)
+	var i LeaseUsageUnpricedRow
+	err := row.Scan(
+		&i.LeaseUsage.LeaseID,
+		&i.LeaseUsage.Attempt,
+		&i.LeaseUsage.SpaceID,
+		&i.LeaseUsage.TaskID,
+		&i.LeaseUsage.LLMTokenID,
+		&i.LeaseUsage.Turn,
+		&i.LeaseUsage.InputTokens,
+		&i.LeaseUsage.OutputTokens,
+		&i.LeaseUsage.CacheReadTokens,
+		&i.LeaseUsage.CacheWriteTokens,
+		&i.LeaseUsage.MicroUSD,
+		&i.LeaseUsage.Unpriced,
+		&i.LeaseUsage.CreatedAt,
+		&i.LeaseUsage.ReportedAt,
+		&i.PoolID,
+		&i.Vendor,
+		&i.Model,
+	)
+	return i, err
+}
+
+const leasesSpending = `-- name: LeasesSpending :many
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id FROM pools p JOIN leases l ON l.pool_id = p.id AND l.holds_room
+WHERE p.space_id = $1 AND ($2::bigint = 0 OR l.task_id = $2)
+    AND l.state IN ('dispatched', 'running', 'paused', 'cancelling')
+    AND (p.worker_kind = 'Agent' OR EXISTS (SELECT FROM lease_usage u WHERE u.lease_id = l.id))
+ORDER BY l.id
+`
+
+// The space's working leases that are agents' or have reported usage. A task id of zero means any subject.
+func (q *Queries) LeasesSpending(ctx context.Context, spaceID int64, taskID int64) ([]Lease, error) {
+	rows, err := q.db.Query(ctx, leasesSpending, spaceID, taskID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Lease{}
+	for rows.Next() {
+		var i Lease
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.PoolID,
+			&i.WorkerVersionID,
+			&i.Runtime,
+			&i.SubjectKind,
+			&i.SubjectID,
+			&i.TaskID,
+			&i.Origin,
+			&i.Stay,
+			&i.Priority,
+			&i.Millicpus,
+			&i.CreatedAt,
+			&i.State,
+			&i.HoldsPlace,
+			&i.HoldsRoom,
+			&i.WaitingOn,
+			&i.WaitsNoted,
+			&i.Attempt,
+			&i.TokenNonce,
+			&i.MaxLifetimeSeconds,
+			&i.DispatchedAt,
+			&i.ExpiresAt,
+			&i.WorkerStartedAt,
+			&i.ClaimedAt,
+			&i.CancelDeadline,
+			&i.CancelHolder,
+			&i.DeferredUntil,
+			&i.DeferredSeconds,
+			&i.StoppedAt,
+			&i.EndedAt,
+			&i.Reason,
+			&i.ReportDigest,
+			&i.TaskWorkflowID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

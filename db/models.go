@@ -138,6 +138,7 @@ type DailyUsage struct {
 	CacheReadTokens  int64
 	CacheWriteTokens int64
 	MicroUSD         int64
+	Unpriced         int32
 }
 
 type Dependency struct {
@@ -268,6 +269,11 @@ type LLMTokenHold struct {
 	Until      *time.Time
 	Message    *string
 	LeaseID    int64
+}
+
+type LLMTokenWait struct {
+	SpaceID int64
+	Until   time.Time
 }
 
 type Lease struct {
@@ -409,21 +415,23 @@ type PasswordGuess struct {
 }
 
 type Pool struct {
-	ID                 int64
-	SpaceID            int64
-	Name               string
-	WorkerKind         op.WorkerKind
-	WorkerVersionID    int64
-	Runtime            op.Runtime
-	Size               int32
-	Paused             bool
-	PausedByStop       bool
-	Debug              bool
-	MaxLifetimeSeconds *int32
-	LeaseScopes        []op.LeaseScope
-	RequiresCheck      *string
-	ArchivedAt         *time.Time
-	CreatedAt          time.Time
+	ID                  int64
+	SpaceID             int64
+	Name                string
+	WorkerKind          op.WorkerKind
+	WorkerVersionID     int64
+	Runtime             op.Runtime
+	Size                int32
+	Paused              bool
+	PausedByStop        bool
+	Debug               bool
+	MaxLifetimeSeconds  *int32
+	LeaseScopes         []op.LeaseScope
+	RequiresCheck       *string
+	ArchivedAt          *time.Time
+	CreatedAt           time.Time
+	LeaseBudgetMicroUSD *int64
+	WaitForLLMToken     bool
 }
 
 type PoolLoss struct {
@@ -431,6 +439,21 @@ type PoolLoss struct {
 	PoolID  int64
 	Losses  int32
 	Blocked bool
+}
+
+type Question struct {
+	ID          int64
+	SpaceID     int64
+	TaskID      int64
+	LeaseID     int64
+	PoolID      int64
+	Question    string
+	AskedAt     time.Time
+	State       string
+	Answer      *string
+	ClosedBy    *string
+	ClosedAt    *time.Time
+	RestartOwed bool
 }
 
 type Repository struct {
@@ -494,6 +517,8 @@ type Space struct {
 	LastTaskNumber            int64
 	ArchivedAt                *time.Time
 	CreatedAt                 time.Time
+	TaskBudgetMicroUSD        *int64
+	DailyBudgetMicroUSD       *int64
 }
 
 type Stage struct {

@@ -14,23 +14,25 @@ import (
 
 const poolCreate = `-- name: PoolCreate :one
 INSERT INTO pools (space_id, name, worker_kind, worker_version_id, runtime, size, debug, max_lifetime_seconds,
-    lease_scopes, requires_check, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+    lease_scopes, requires_check, created_at, lease_budget_micro_usd, wait_for_llm_token)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 RETURNING id
 `
 
 type PoolCreateParams struct {
-	SpaceID            int64
-	Name               string
-	WorkerKind         op.WorkerKind
-	WorkerVersionID    int64
-	Runtime            op.Runtime
-	Size               int32
-	Debug              bool
-	MaxLifetimeSeconds *int32
-	LeaseScopes        []op.LeaseScope
-	RequiresCheck      *string
-	CreatedAt          time.Time
+	SpaceID             int64
+	Name                string
+	WorkerKind          op.WorkerKind
+	WorkerVersionID     int64
+	Runtime             op.Runtime
+	Size                int32
+	Debug               bool
+	MaxLifetimeSeconds  *int32
+	LeaseScopes         []op.LeaseScope
+	RequiresCheck       *string
+	CreatedAt           time.Time
+	LeaseBudgetMicroUSD *int64
+	WaitForLLMToken     bool
 }
 
 func (q *Queries) PoolCreate(ctx context.Context, arg PoolCreateParams) (int64, error) {
@@ -46,6 +48,8 @@ func (q *Queries) PoolCreate(ctx context.Context, arg PoolCreateParams) (int64, 
 		arg.LeaseScopes,
 		arg.RequiresCheck,
 		arg.CreatedAt,
+		arg.LeaseBudgetMicroUSD,
+		arg.WaitForLLMToken,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -62,7 +66,7 @@ func (q *Queries) PoolDelete(ctx context.Context, id int64) error {
 }
 
 const poolFind = `-- name: PoolFind :one
-SELECT id, space_id, name, worker_kind, worker_version_id, runtime, size, paused, paused_by_stop, debug, max_lifetime_seconds, lease_scopes, requires_check, archived_at, created_at FROM pools WHERE space_id = $1 AND (id = $2 OR name = $3) ORDER BY id = $2 DESC LIMIT 1
+SELECT id, space_id, name, worker_kind, worker_version_id, runtime, size, paused, paused_by_stop, debug, max_lifetime_seconds, lease_scopes, requires_check, archived_at, created_at, lease_budget_micro_usd, wait_for_llm_token FROM pools WHERE space_id = $1 AND (id = $2 OR name = $3) ORDER BY id = $2 DESC LIMIT 1
 `
 
 type PoolFindParams struct {
@@ -90,6 +94,8 @@ func (q *Queries) PoolFind(ctx context.Context, arg PoolFindParams) (Pool, error
 		&i.RequiresCheck,
 		&i.ArchivedAt,
 		&i.CreatedAt,
+		&i.LeaseBudgetMicroUSD,
+		&i.WaitForLLMToken,
 	)
 	return i, err
 }
@@ -154,22 +160,25 @@ func (q *Queries) PoolPinningWorker(ctx context.Context, workerID int64) (string
 
 const poolSave = `-- name: PoolSave :exec
 UPDATE pools SET name = $2, worker_version_id = $3, size = $4, paused = $5, paused_by_stop = $6, debug = $7,
-    max_lifetime_seconds = $8, lease_scopes = $9, requires_check = $10, archived_at = $11
+    max_lifetime_seconds = $8, lease_scopes = $9, requires_check = $10, archived_at = $11,
+    lease_budget_micro_usd = $12, wait_for_llm_token = $13
 WHERE id = $1
 `
 
 type PoolSaveParams struct {
-	ID                 int64
-	Name               string
-	WorkerVersionID    int64
-	Size               int32
-	Paused             bool
-	PausedByStop       bool
-	Debug              bool
-	MaxLifetimeSeconds *int32
-	LeaseScopes        []op.LeaseScope
-	RequiresCheck      *string
-	ArchivedAt         *time.Time
+	ID                  int64
+	Name                string
+	WorkerVersionID     int64
+	Size                int32
+	Paused              bool
+	PausedByStop        bool
+	Debug               bool
+	MaxLifetimeSeconds  *int32
+	LeaseScopes         []op.LeaseScope
+	RequiresCheck       *string
+	ArchivedAt          *time.Time
+	LeaseBudgetMicroUSD *int64
+	WaitForLLMToken     bool
 }
 
 func (q *Queries) PoolSave(ctx context.Context, arg PoolSaveParams) error {
@@ -185,6 +194,8 @@ func (q *Queries) PoolSave(ctx context.Context, arg PoolSaveParams) error {
 		arg.LeaseScopes,
 		arg.RequiresCheck,
 		arg.ArchivedAt,
+		arg.LeaseBudgetMicroUSD,
+		arg.WaitForLLMToken,
 	)
 	return err
 }
@@ -214,7 +225,7 @@ func (q *Queries) PoolStageIDs(ctx context.Context, spaceID int64, poolID int64)
 }
 
 const poolViews = `-- name: PoolViews :many
-SELECT p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, v.number AS version_number, w.id AS worker_id, w.key AS worker_key, w.name AS worker_name,
+SELECT p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, p.lease_budget_micro_usd, p.wait_for_llm_token, v.number AS version_number, w.id AS worker_id, w.key AS worker_key, w.name AS worker_name,
     (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS in_use,
     (SELECT count(*) FROM (SELECT 1 FROM leases q WHERE q.pool_id = p.id AND q.state = 'pending'
         ORDER BY q.priority DESC, q.id LIMIT $1) counted) AS queued
@@ -276,6 +287,8 @@ func (q *Queries) PoolViews(ctx context.Context, arg PoolViewsParams) ([]PoolVie
 			&i.Pool.RequiresCheck,
 			&i.Pool.ArchivedAt,
 			&i.Pool.CreatedAt,
+			&i.Pool.LeaseBudgetMicroUSD,
+			&i.Pool.WaitForLLMToken,
 			&i.VersionNumber,
 			&i.WorkerID,
 			&i.WorkerKey,

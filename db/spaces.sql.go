@@ -11,8 +11,9 @@ import (
 )
 
 const spaceCreate = `-- name: SpaceCreate :one
-INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at)
-VALUES ($1, $2, $3, $4, $5, $6) RETURNING id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at
+INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at,
+    task_budget_micro_usd, daily_budget_micro_usd)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd
 `
 
 type SpaceCreateParams struct {
@@ -22,6 +23,8 @@ type SpaceCreateParams struct {
 	DefaultMaxLifetimeSeconds *int32
 	MaxUnattendedDispatches   int32
 	CreatedAt                 time.Time
+	TaskBudgetMicroUSD        *int64
+	DailyBudgetMicroUSD       *int64
 }
 
 func (q *Queries) SpaceCreate(ctx context.Context, arg SpaceCreateParams) (Space, error) {
@@ -32,6 +35,8 @@ func (q *Queries) SpaceCreate(ctx context.Context, arg SpaceCreateParams) (Space
 		arg.DefaultMaxLifetimeSeconds,
 		arg.MaxUnattendedDispatches,
 		arg.CreatedAt,
+		arg.TaskBudgetMicroUSD,
+		arg.DailyBudgetMicroUSD,
 	)
 	var i Space
 	err := row.Scan(
@@ -44,12 +49,14 @@ func (q *Queries) SpaceCreate(ctx context.Context, arg SpaceCreateParams) (Space
 		&i.LastTaskNumber,
 		&i.ArchivedAt,
 		&i.CreatedAt,
+		&i.TaskBudgetMicroUSD,
+		&i.DailyBudgetMicroUSD,
 	)
 	return i, err
 }
 
 const spaceGet = `-- name: SpaceGet :one
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at FROM spaces WHERE id = $1
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces WHERE id = $1
 `
 
 func (q *Queries) SpaceGet(ctx context.Context, id int64) (Space, error) {
@@ -65,12 +72,14 @@ func (q *Queries) SpaceGet(ctx context.Context, id int64) (Space, error) {
 		&i.LastTaskNumber,
 		&i.ArchivedAt,
 		&i.CreatedAt,
+		&i.TaskBudgetMicroUSD,
+		&i.DailyBudgetMicroUSD,
 	)
 	return i, err
 }
 
 const spaceGetByKey = `-- name: SpaceGetByKey :one
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at FROM spaces WHERE key = upper($1::text)
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces WHERE key = upper($1::text)
 `
 
 func (q *Queries) SpaceGetByKey(ctx context.Context, key string) (Space, error) {
@@ -86,12 +95,14 @@ func (q *Queries) SpaceGetByKey(ctx context.Context, key string) (Space, error) 
 		&i.LastTaskNumber,
 		&i.ArchivedAt,
 		&i.CreatedAt,
+		&i.TaskBudgetMicroUSD,
+		&i.DailyBudgetMicroUSD,
 	)
 	return i, err
 }
 
 const spaceLock = `-- name: SpaceLock :one
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at FROM spaces WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // The weaker lock lets heartbeats and logs go on inserting rows that refer to the space.
@@ -108,6 +119,8 @@ func (q *Queries) SpaceLock(ctx context.Context, id int64) (Space, error) {
 		&i.LastTaskNumber,
 		&i.ArchivedAt,
 		&i.CreatedAt,
+		&i.TaskBudgetMicroUSD,
+		&i.DailyBudgetMicroUSD,
 	)
 	return i, err
 }
@@ -124,7 +137,8 @@ func (q *Queries) SpaceNextTaskNumber(ctx context.Context, id int64) (int64, err
 }
 
 const spaceSave = `-- name: SpaceSave :exec
-UPDATE spaces SET name = $2, max_millicpus = $3, default_max_lifetime_seconds = $4, max_unattended_dispatches = $5, archived_at = $6
+UPDATE spaces SET name = $2, max_millicpus = $3, default_max_lifetime_seconds = $4, max_unattended_dispatches = $5, archived_at = $6,
+    task_budget_micro_usd = $7, daily_budget_micro_usd = $8
 WHERE id = $1
 `
 
@@ -135,6 +149,8 @@ type SpaceSaveParams struct {
 	DefaultMaxLifetimeSeconds *int32
 	MaxUnattendedDispatches   int32
 	ArchivedAt                *time.Time
+	TaskBudgetMicroUSD        *int64
+	DailyBudgetMicroUSD       *int64
 }
 
 func (q *Queries) SpaceSave(ctx context.Context, arg SpaceSaveParams) error {
@@ -145,12 +161,14 @@ func (q *Queries) SpaceSave(ctx context.Context, arg SpaceSaveParams) error {
 		arg.DefaultMaxLifetimeSeconds,
 		arg.MaxUnattendedDispatches,
 		arg.ArchivedAt,
+		arg.TaskBudgetMicroUSD,
+		arg.DailyBudgetMicroUSD,
 	)
 	return err
 }
 
 const spacesOfUser = `-- name: SpacesOfUser :many
-SELECT s.id, s.key, s.name, s.max_millicpus, s.default_max_lifetime_seconds, s.max_unattended_dispatches, s.last_task_number, s.archived_at, s.created_at, (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
+SELECT s.id, s.key, s.name, s.max_millicpus, s.default_max_lifetime_seconds, s.max_unattended_dispatches, s.last_task_number, s.archived_at, s.created_at, s.task_budget_micro_usd, s.daily_budget_micro_usd, (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
 FROM users u CROSS JOIN spaces s LEFT JOIN members m ON m.space_id = s.id AND m.user_id = u.id
 WHERE u.id = $1 AND (u.instance_admin OR m.role IS NOT NULL) AND s.id > $2 ORDER BY s.id LIMIT $3
 `
@@ -185,6 +203,8 @@ func (q *Queries) SpacesOfUser(ctx context.Context, arg SpacesOfUserParams) ([]S
 			&i.Space.LastTaskNumber,
 			&i.Space.ArchivedAt,
 			&i.Space.CreatedAt,
+			&i.Space.TaskBudgetMicroUSD,
+			&i.Space.DailyBudgetMicroUSD,
 			&i.Role,
 		); err != nil {
 			return nil, err

@@ -9,13 +9,14 @@ UPDATE pools SET paused = false, paused_by_stop = false WHERE space_id = $1 AND 
 
 -- name: PoolCreate :one
 INSERT INTO pools (space_id, name, worker_kind, worker_version_id, runtime, size, debug, max_lifetime_seconds,
-    lease_scopes, requires_check, created_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+    lease_scopes, requires_check, created_at, lease_budget_micro_usd, wait_for_llm_token)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 RETURNING id;
 
 -- name: PoolSave :exec
 UPDATE pools SET name = $2, worker_version_id = $3, size = $4, paused = $5, paused_by_stop = $6, debug = $7,
-    max_lifetime_seconds = $8, lease_scopes = $9, requires_check = $10, archived_at = $11
+    max_lifetime_seconds = $8, lease_scopes = $9, requires_check = $10, archived_at = $11,
+    lease_budget_micro_usd = $12, wait_for_llm_token = $13
 WHERE id = $1;
 
 -- name: PoolDelete :exec

@@ -12,11 +12,13 @@ SELECT * FROM spaces WHERE id = $1 FOR NO KEY UPDATE;
 UPDATE spaces SET last_task_number = last_task_number + 1 WHERE id = $1 RETURNING last_task_number;
 
 -- name: SpaceCreate :one
-INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at)
-VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
+INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at,
+    task_budget_micro_usd, daily_budget_micro_usd)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *;
 
 -- name: SpaceSave :exec
-UPDATE spaces SET name = $2, max_millicpus = $3, default_max_lifetime_seconds = $4, max_unattended_dispatches = $5, archived_at = $6
+UPDATE spaces SET name = $2, max_millicpus = $3, default_max_lifetime_seconds = $4, max_unattended_dispatches = $5, archived_at = $6,
+    task_budget_micro_usd = $7, daily_budget_micro_usd = $8
 WHERE id = $1;
 
 -- name: SpacesOfUser :many

@@ -44,8 +44,11 @@ func (tx *Tx) nextInLine(ctx context.Context, space db.Space, poolID int64) (*db
 	}
 	heads, err := tx.DB.LeaseQueueHeads(ctx, db.LeaseQueueHeadsParams{SpaceID: space.ID, PoolID: poolID, FreeMillicpus: room.Free()})
 	for _, head := range heads {
-		if len(queued(head.Lease, head.Pool, head.PoolInUse, false).Obstacles(room)) == 0 {
-			return &head.Lease, nil
+		if len(queued(head.Lease, head.Pool, head.PoolInUse, false).Obstacles(room)) > 0 {
+			continue
+		}
+		if waits, err := tx.awaitsLLMToken(ctx, &head.Lease, &head.Pool); err != nil || !waits {
+			return &head.Lease, err
 		}
 	}
 	return nil, err
@@ -119,7 +122,11 @@ func (tx *Tx) waitsOf(ctx context.Context, leaseIDs []int64) ([]db.LeaseQueuePla
 	places, err := tx.DB.LeaseQueuePlaces(ctx, leaseIDs)
 	waits := make(map[int64][]rules.Wait, len(places))
 	for _, place := range places {
-		waits[place.Lease.ID] = queued(place.Lease, place.Pool, place.PoolInUse, place.Behind).Waits(room)
+		inLine := queued(place.Lease, place.Pool, place.PoolInUse, place.Behind)
+		if inLine.Outage, err = tx.tokenOutage(ctx, &place.Lease, &place.Pool); err != nil {
+			return nil, nil, err
+		}
+		waits[place.Lease.ID] = inLine.Waits(room)
 	}
 	return places, waits, err
 }

@@ -51,7 +51,11 @@ func (tx *Tx) SetHold(ctx context.Context, task *db.Task, kind op.HoldKind, reas
 		hold.PoolID = &lease.PoolID
 	}
 	tx.Follow(task.ID)
-	return tx.placeHold(ctx, task, hold)
+	replaced := task.Hold
+	if err := tx.placeHold(ctx, task, hold); err != nil {
+		return err
+	}
+	return tx.afterHold(ctx, task, replaced)
 }
 
 func (tx *Tx) requireUnlocked(task *db.Task) error {
@@ -73,9 +77,11 @@ func (tx *Tx) dropHold(ctx context.Context, task *db.Task) error {
 	task.Hold, task.SentinelErrors = nil, 0
 	tx.Note(task.ID, op.HoldCleared, op.EntryData{Summary: "cleared the hold", HoldKind: hold.Kind, Reason: hold.Reason, Cause: hold.Cause})
 	if hold.Is(op.CauseReentry) {
-		return tx.DB.StageEntriesRestart(ctx, task.ID)
+		if err := tx.DB.StageEntriesRestart(ctx, task.ID); err != nil {
+			return err
+		}
 	}
-	return nil
+	return tx.afterHold(ctx, task, hold)
 }
 
 // ClearHold clears the task's hold and every pool's lost leases, and dispatches it again.

@@ -65,6 +65,9 @@ func (tx *Tx) dispatch(ctx context.Context, lease *db.Lease) error {
 	if err != nil {
 		return err
 	}
+	if stopped, err := tx.stopIfOverBudget(ctx, lease, pool); err != nil || stopped {
+		return err
+	}
 	if err := tx.provision(ctx, lease, pool); err != nil {
 		return tx.failSpinUpOn(ctx, lease, err)
 	}

@@ -24,6 +24,10 @@ type LLMToken struct {
 
 // LLMTokens returns a registration's tokens, oldest first.
 func (tx *Tx) LLMTokens(ctx context.Context, providerID int64, withRevoked bool) ([]LLMToken, error) {
+	return tx.llmTokensIn(ctx, tx.Space.ID, providerID, withRevoked)
+}
+
+func (tx *Tx) llmTokensIn(ctx context.Context, spaceID, providerID int64, withRevoked bool) ([]LLMToken, error) {
 	rows, err := tx.DB.LLMTokenStandings(ctx, db.LLMTokenStandingsParams{ProviderID: providerID, WithRevoked: withRevoked, Now: tx.Now})
 	if err != nil {
 		return nil, err
@@ -34,8 +38,8 @@ func (tx *Tx) LLMTokens(ctx context.Context, providerID int64, withRevoked bool)
 		value, unreadable := tx.Engine.Keys.Open(SealedLLMToken, row.LLMToken.Sealed)
 		token := LLMToken{LLMTokenStandingsRow: row, value: string(value), Holds: []op.LLMTokenHold{}, Facts: rules.LLMToken{
 			ID: row.LLMToken.ID, Revoked: row.LLMToken.RevokedAt != nil, Unreadable: unreadable != nil,
-			Limit: row.LLMToken.LimitMicroUSD, Spent: row.SpentMicroUSD,
-			Unpriced: slices.Contains(row.UnpricedIn, tx.Space.ID), LastTurn: row.LastTurn,
+			Limit: row.LLMToken.LimitMicroUSD, Spent: row.SpentMicroUSD, PeriodEnd: rules.PeriodEnd(op.LimitPeriod(row.LLMToken.LimitPeriod), tx.Now),
+			Unpriced: slices.Contains(row.UnpricedIn, spaceID), LastTurn: row.LastTurn,
 		}}
 		for _, held := range holds {
 			if hold := held.LLMTokenHold; hold.LLMTokenID == token.Facts.ID {
@@ -43,8 +47,8 @@ func (tx *Tx) LLMTokens(ctx context.Context, providerID int64, withRevoked bool)
 				token.Holds = append(token.Holds, op.LLMTokenHold{
 					SpaceKey: held.SpaceKey, State: verdict, Until: hold.Until, Message: hold.Message, LeaseID: hold.LeaseID,
 				})
-				if hold.SpaceID == tx.Space.ID {
-					token.Facts.Verdict = verdict
+				if hold.SpaceID == spaceID {
+					token.Facts.Verdict, token.Facts.RateLimitedUntil = verdict, op.Value(hold.Until)
 				}
 			}
 		}
@@ -57,13 +61,14 @@ func (tx *Tx) LLMTokens(ctx context.Context, providerID int64, withRevoked bool)
 type llmSupply struct {
 	baseURL string
 	tokens  []LLMToken
-	// next is the token to serve. If it is nil, problem says why.
+	// next is the token to serve. If it is nil, problem says why, and backAt when time alone will mend that.
 	next    *LLMToken
 	problem string
+	backAt  time.Time
 }
 
-func (tx *Tx) llmSupply(ctx context.Context, vendor string, where op.Runtime) (llmSupply, error) {
-	providers, err := tx.DB.LLMProvidersServing(ctx, tx.Space.ID)
+func (tx *Tx) llmSupply(ctx context.Context, spaceID int64, vendor string, where op.Runtime) (llmSupply, error) {
+	providers, err := tx.DB.LLMProvidersServing(ctx, spaceID)
 	i := slices.IndexFunc(providers, func(p db.LLMProvider) bool { return p.Vendor == vendor })
 	if err != nil || i < 0 {
 		return llmSupply{problem: vendor + " is not registered for this space; register it with llm_providers_register, and add a token"}, err
@@ -77,7 +82,7 @@ func (tx *Tx) llmSupply(ctx context.Context, vendor string, where op.Runtime) (l
 		return llmSupply{problem: registration + "does not reach external pools; set its allow_external, or register the vendor in the space"}, nil
 	}
 	supply := llmSupply{baseURL: op.Value(provider.BaseURL)}
-	if supply.tokens, err = tx.LLMTokens(ctx, provider.ID, false); err != nil {
+	if supply.tokens, err = tx.llmTokensIn(ctx, spaceID, provider.ID, false); err != nil {
 		return supply, err
 	}
 	facts := make([]rules.LLMToken, len(supply.tokens))
@@ -87,7 +92,7 @@ func (tx *Tx) llmSupply(ctx context.Context, vendor string, where op.Runtime) (l
 	if next := rules.NextLLMToken(facts); next >= 0 {
 		supply.next = &supply.tokens[next]
 	} else {
-		supply.problem = registration + rules.WhyNoLLMToken(facts)
+		supply.problem, supply.backAt = registration+rules.WhyNoLLMToken(facts), rules.LLMTokenBackAt(facts)
 	}
 	return supply, nil
 }
@@ -95,14 +100,14 @@ func (tx *Tx) llmSupply(ctx context.Context, vendor string, where op.Runtime) (l
 // CanServeLLM reports whether a worker that runs there could be served a token of the vendor now.
 // If not, problem says why, and what to do.
 func (tx *Tx) CanServeLLM(ctx context.Context, vendor string, where op.Runtime) (ok bool, problem string, err error) {
-	supply, err := tx.llmSupply(ctx, vendor, where)
+	supply, err := tx.llmSupply(ctx, tx.Space.ID, vendor, where)
 	return supply.next != nil, supply.problem, err
 }
 
 // serveLLMToken gives a dispatch the next token, and remembers which it was. It keeps the one that
 // it was served before, if that can still be read.
 func (tx *Tx) serveLLMToken(ctx context.Context, lease *db.Lease, vendor string, attempt int32, before int64) (token, baseURL string, err error) {
-	supply, err := tx.llmSupply(ctx, vendor, lease.Runtime)
+	supply, err := tx.llmSupply(ctx, lease.SpaceID, vendor, lease.Runtime)
 	if err != nil {
 		return "", "", err
 	}
@@ -136,8 +141,17 @@ func (tx *Tx) HoldLLMToken(ctx context.Context, lease *db.Lease, report op.LLMTo
 	if report.State == op.VendorRateLimited {
 		receipt.Until = new(tx.Now.Add(cmp.Or(time.Duration(report.RetryAfterSeconds)*time.Second, rules.DefaultRateLimit)))
 	}
-	return receipt, tx.DB.LLMTokenHoldPlace(ctx, db.LLMTokenHoldPlaceParams{
+	err = tx.DB.LLMTokenHoldPlace(ctx, db.LLMTokenHoldPlaceParams{
 		LLMTokenID: *dispatch.LLMTokenID, SpaceID: lease.SpaceID, LeaseID: lease.ID,
 		State: string(report.State), Until: receipt.Until, Message: op.Optional(clip(report.Message)),
 	})
+	if err != nil {
+		return receipt, err
+	}
+	if report.State == op.VendorRateLimited {
+		if receipt.DeferSeconds, err = tx.rateLimitDeferral(ctx, lease); err != nil {
+			return receipt, err
+		}
+	}
+	return receipt, tx.LLMSupplyChanged(ctx)
 }

@@ -126,6 +126,11 @@ func (tx *Tx) payload(ctx context.Context, lease *db.Lease) (payload op.Payload,
 	}
 	task, err := tx.TaskView(ctx, *lease.TaskID)
 	payload.Task = &task
+	if err != nil || pool.WorkerKind != op.Agent {
+		return payload, err
+	}
+	briefing, err := tx.Briefing(ctx, task, pool.ID)
+	payload.Briefing = &briefing
 	return payload, err
 }
 

@@ -11,6 +11,9 @@ import (
 // SweepTasks does the work that is due: tasks whose time for review has come, and what
 // transactions left over. It visits nothing else, however many tasks there are.
 func (e *Engine) SweepTasks(ctx context.Context) error {
+	if err := e.endLLMTokenWaits(ctx); err != nil {
+		return err
+	}
 	// A space whose transaction fails is left for the next sweep, and the others go on.
 	failed := map[int64]error{}
 	for {
@@ -44,7 +47,7 @@ func (tx *Tx) takeDue(ctx context.Context) error {
 // SweepLeases catches what a lease's own Temporal workflow has missed, starts lost leases' pools
 // again where that has become possible, and offers free room to every queue.
 func (e *Engine) SweepLeases(ctx context.Context) error {
-	return errors.Join(e.soundOverdue(ctx), e.recoverLost(ctx), e.admitEverywhere(ctx), e.expireIdempotencyKeys(ctx))
+	return errors.Join(e.soundOverdue(ctx), e.recoverLost(ctx), e.admitEverywhere(ctx), e.expireIdempotencyKeys(ctx), e.Open(Call{}).DropSpentSecrets(ctx))
 }
 
 func (e *Engine) soundOverdue(ctx context.Context) error {

@@ -77,6 +77,9 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	if err != nil {
 		return nil, err
 	}
+	if err := p.maskSecrets(ctx, call, decl, in); err != nil {
+		return nil, err
+	}
 	if call.Once, err = once(decl, input.IdempotencyKey, in); err != nil {
 		return nil, err
 	}

@@ -42,6 +42,8 @@ type Queued struct {
 	PoolSize   int32
 	PoolInUse  int64
 	External   bool
+	// Outage is set while a pool that waits for LLM tokens has none for this lease.
+	Outage *TokenOutage
 }
 
 // Wait is a reason that a lease is not admitted, with the timeline entry that records it.
@@ -64,6 +66,9 @@ func (q Queued) Obstacles(room Room) []Wait {
 	if q.Behind {
 		waits = append(waits, q.wait(op.WaitingOnPreviousLease,
 			passing(PreviousLease, "an earlier worker of pool %s has yet to stop here", q.PoolName)))
+	}
+	if q.Outage != nil {
+		waits = append(waits, q.llmTokenWait())
 	}
 	if q.PoolInUse >= int64(q.PoolSize) {
 		wait := q.wait(op.WaitingOnCeiling, passing(PoolCeiling, "pool %s is at its size of %d", q.PoolName, q.PoolSize).

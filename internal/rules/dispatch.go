@@ -85,6 +85,9 @@ func (s Stay) hold() []Reason {
 	if !s.Task.Hold.Blocks() {
 		return nil
 	}
+	if s.Task.Hold.Is(op.CauseQuestion) {
+		return []Reason{awaitingAnswer(s.Task)}
+	}
 	return []Reason{
 		stuck(BlockingHold, "it has a blocking hold: %s", s.Task.Hold.Reason).fixedBy(op.TasksClearHold.Name, "id", s.Task.Key),
 	}

@@ -16,13 +16,15 @@ const DefaultRateLimit = time.Minute
 type LLMToken struct {
 	ID                  int64
 	Revoked, Unreadable bool
-	// Limit is nil if there is none. Spent counts the limit's present period.
-	Limit *MicroUSD
-	Spent MicroUSD
+	// Limit is nil if there is none. Spent counts the limit's present period, which lasts until PeriodEnd.
+	Limit     *MicroUSD
+	Spent     MicroUSD
+	PeriodEnd time.Time
 	// Unpriced means that the space has used the token, in that period, at a price that is not known.
 	Unpriced bool
 	// Verdict is the vendor's word to one of the space's workers, if it still stands.
-	Verdict op.VendorVerdict
+	Verdict          op.VendorVerdict
+	RateLimitedUntil time.Time
 	// LastTurn rises each time that any token is served. It is zero for one that never was.
 	LastTurn int64
 }

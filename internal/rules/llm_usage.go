@@ -19,7 +19,23 @@ func FromUSD(usd float64) MicroUSD { return MicroUSD(math.Round(usd * 1e6)) }
 // USD converts to dollars.
 func USD(amount MicroUSD) float64 { return float64(amount) / 1e6 }
 
-// Usage is what one dispatch of a lease has used.
+// LimitFromUSD converts a limit in dollars. Nil means none.
+func LimitFromUSD(usd *float64) *MicroUSD {
+	if usd == nil {
+		return nil
+	}
+	return new(FromUSD(*usd))
+}
+
+// LimitInUSD converts a limit to dollars. Nil means none.
+func LimitInUSD(limit *MicroUSD) *float64 {
+	if limit == nil {
+		return nil
+	}
+	return new(USD(*limit))
+}
+
+// Usage is what one dispatch of a lease has used, or several together.
 type Usage struct {
 	op.TokenCounts
 	Cost MicroUSD
@@ -45,10 +61,16 @@ func (u Usage) After(counts op.TokenCounts, usd *float64, prices catalog.Prices)
 		coversAll := counts == next.TokenCounts || counts == op.TokenCounts{}
 		next.Unpriced = u.Unpriced && !coversAll
 	case grew:
-		cost, unpriced := price(next.TokenCounts, prices)
-		next.Cost, next.Unpriced = max(u.Cost, cost), unpriced
+		next = next.PricedAt(prices)
 	}
 	return next
+}
+
+// PricedAt returns the usage with its counts priced. The cost never goes down.
+func (u Usage) PricedAt(prices catalog.Prices) Usage {
+	cost, unpriced := price(u.TokenCounts, prices)
+	u.Cost, u.Unpriced = max(u.Cost, cost), unpriced
+	return u
 }
 
 // price rounds up, so that nothing that has a price comes out free.

@@ -30,11 +30,12 @@ func (s *Server) pulse(ctx context.Context) {
 	})
 }
 
-// drainDue takes up at once what a transaction left over. The sentinel sweep is its fallback.
+// drainDue takes up at once what a transaction left over, and on time what waits for an LLM token.
+// The sentinel sweep is its fallback.
 func (s *Server) drainDue(ctx context.Context) {
 	waiter := s.engine.Bus.Subscribe(engine.TopicDue)
 	defer waiter.Close()
-	for more := true; more; more = waiter.Wait(ctx, time.Hour) {
+	for more := true; more; more = waiter.Wait(ctx, s.engine.UntilDue(ctx, time.Hour)) {
 		if err := s.engine.SweepTasks(ctx); err != nil && ctx.Err() == nil {
 			s.log.WarnContext(ctx, "draining due work failed", "error", err)
 		}

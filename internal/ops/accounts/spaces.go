@@ -22,6 +22,7 @@ func CreateSpace(ctx context.Context, tx *engine.Tx, in op.SpaceCreate) (op.Spac
 	space, err := tx.DB.SpaceCreate(ctx, db.SpaceCreateParams{
 		Key: in.Key, Name: in.Name, MaxMillicpus: millicpus(in.MaxVCPUs), DefaultMaxLifetimeSeconds: in.DefaultMaxLifetimeSeconds,
 		MaxUnattendedDispatches: cmp.Or(in.MaxUnattendedDispatches, defaultMaxUnattendedDispatches), CreatedAt: tx.Now,
+		TaskBudgetMicroUSD: rules.LimitFromUSD(in.TaskBudgetUSD), DailyBudgetMicroUSD: rules.LimitFromUSD(in.DailyBudgetUSD),
 	})
 	if db.Violates(err, "spaces_key_unique") {
 		err = op.Conflict(codeAlreadyExists, "there is already a space with the key %s", in.Key)
@@ -49,6 +50,12 @@ func UpdateSpace(ctx context.Context, tx *engine.Tx, in op.SpaceUpdate) (op.Spac
 	op.Apply(&space.Name, in.Name)
 	op.Apply(&space.MaxUnattendedDispatches, in.MaxUnattendedDispatches)
 	in.DefaultMaxLifetimeSeconds.Apply(&space.DefaultMaxLifetimeSeconds)
+	if in.TaskBudgetUSD.Given {
+		space.TaskBudgetMicroUSD = rules.LimitFromUSD(in.TaskBudgetUSD.Value)
+	}
+	if in.DailyBudgetUSD.Given {
+		space.DailyBudgetMicroUSD = rules.LimitFromUSD(in.DailyBudgetUSD.Value)
+	}
 	if in.MaxVCPUs.Given {
 		space.MaxMillicpus = millicpus(in.MaxVCPUs.Value)
 	}
@@ -83,6 +90,7 @@ func saveSpace(ctx context.Context, tx *engine.Tx, space db.Space) (op.Space, er
 	err := tx.DB.SpaceSave(ctx, db.SpaceSaveParams{
 		ID: space.ID, Name: space.Name, MaxMillicpus: space.MaxMillicpus, DefaultMaxLifetimeSeconds: space.DefaultMaxLifetimeSeconds,
 		MaxUnattendedDispatches: space.MaxUnattendedDispatches, ArchivedAt: space.ArchivedAt,
+		TaskBudgetMicroUSD: space.TaskBudgetMicroUSD, DailyBudgetMicroUSD: space.DailyBudgetMicroUSD,
 	})
 	if err != nil {
 		return op.Space{}, err
@@ -101,6 +109,7 @@ func spaceView(s db.Space, role op.Role) op.Space {
 	view := op.Space{
 		ID: s.ID, Key: s.Key, Name: s.Name, Role: role, DefaultMaxLifetimeSeconds: s.DefaultMaxLifetimeSeconds,
 		MaxUnattendedDispatches: s.MaxUnattendedDispatches, CreatedAt: s.CreatedAt, ArchivedAt: s.ArchivedAt,
+		TaskBudgetUSD: rules.LimitInUSD(s.TaskBudgetMicroUSD), DailyBudgetUSD: rules.LimitInUSD(s.DailyBudgetMicroUSD),
 	}
 	if s.MaxMillicpus != nil {
 		view.MaxVCPUs = new(rules.VCPUs(*s.MaxMillicpus))

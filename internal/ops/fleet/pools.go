@@ -15,6 +15,7 @@ import (
 	"cadence/db"
 	"cadence/internal/engine"
 	"cadence/internal/ops/paging"
+	"cadence/internal/rules"
 )
 
 // CreatePool handles pools_create.
@@ -40,6 +41,7 @@ func CreatePool(ctx context.Context, tx *engine.Tx, in op.PoolCreate) (op.Pool, 
 		SpaceID: tx.Space.ID, Name: pool.Name, WorkerKind: v.worker.Kind, WorkerVersionID: v.row.ID,
 		Runtime: cmp.Or(in.Runtime, op.RuntimeContainer), Size: in.Size, Debug: pool.Debug,
 		MaxLifetimeSeconds: pool.MaxLifetimeSeconds, LeaseScopes: pool.LeaseScopes, RequiresCheck: pool.RequiresCheck, CreatedAt: tx.Now,
+		LeaseBudgetMicroUSD: pool.LeaseBudgetMicroUSD, WaitForLLMToken: pool.WaitForLLMToken,
 	})
 	if err != nil {
 		return op.Pool{}, orNameTaken(err, pool.Name)
@@ -143,6 +145,7 @@ func changePool(ctx context.Context, tx *engine.Tx, ref op.Ref, edit func(*db.Po
 		ID: pool.ID, Name: pool.Name, WorkerVersionID: pool.WorkerVersionID, Size: pool.Size, Paused: pool.Paused,
 		PausedByStop: pool.PausedByStop, Debug: pool.Debug, MaxLifetimeSeconds: pool.MaxLifetimeSeconds,
 		LeaseScopes: pool.LeaseScopes, RequiresCheck: pool.RequiresCheck, ArchivedAt: pool.ArchivedAt,
+		LeaseBudgetMicroUSD: pool.LeaseBudgetMicroUSD, WaitForLLMToken: pool.WaitForLLMToken,
 	})
 	if err != nil {
 		return op.Pool{}, orNameTaken(err, pool.Name)
@@ -195,6 +198,10 @@ func configure(ctx context.Context, tx *engine.Tx, pool *db.Pool, settings op.Po
 	op.Apply(&pool.Debug, settings.Debug)
 	op.Apply(&pool.LeaseScopes, settings.LeaseScopes)
 	settings.MaxLifetimeSeconds.Apply(&pool.MaxLifetimeSeconds)
+	op.Apply(&pool.WaitForLLMToken, settings.WaitForLLMToken)
+	if settings.LeaseBudgetUSD.Given {
+		pool.LeaseBudgetMicroUSD = rules.LimitFromUSD(settings.LeaseBudgetUSD.Value)
+	}
 	if settings.RequiresCheck.Given {
 		pool.RequiresCheck = nil
 	}
@@ -243,6 +250,7 @@ func poolView(row db.PoolViewsRow) op.Pool {
 		WorkerVersionID: p.WorkerVersionID, VersionNumber: row.VersionNumber,
 		Size: p.Size, InUse: row.InUse, Queued: row.Queued, Paused: p.Paused, Debug: p.Debug,
 		MaxLifetimeSeconds: p.MaxLifetimeSeconds, LeaseScopes: p.LeaseScopes, RequiresCheck: p.RequiresCheck,
+		LeaseBudgetUSD: rules.LimitInUSD(p.LeaseBudgetMicroUSD), WaitForLLMToken: p.WaitForLLMToken,
 		CreatedAt: p.CreatedAt, ArchivedAt: p.ArchivedAt,
 	}
 }

@@ -36,34 +36,20 @@ func Heartbeat(ctx context.Context, tx *engine.Tx, in op.Heartbeat) (op.Heartbea
 	if err != nil {
 		return op.HeartbeatReply{}, err
 	}
-	progress, err := maskText(ctx, tx, lease, in.Progress)
-	if err != nil {
-		return op.HeartbeatReply{}, err
-	}
-	control, err := tx.Heartbeat(ctx, lease, progress)
+	control, err := tx.Heartbeat(ctx, lease, in.Progress)
 	return op.HeartbeatReply{Control: control}, err
 }
 
 // Defer handles lease_defer.
 func Defer(ctx context.Context, tx *engine.Tx, in op.Deferral) (op.Lease, error) {
 	return finishTurn(ctx, tx, in.ID, func(lease *db.Lease) error {
-		reason, err := maskText(ctx, tx, lease, in.Reason)
-		if err != nil {
-			return err
-		}
-		return tx.Defer(ctx, lease, time.Duration(in.Seconds)*time.Second, reason)
+		return tx.Defer(ctx, lease, time.Duration(in.Seconds)*time.Second, in.Reason)
 	})
 }
 
 // Complete handles lease_complete.
 func Complete(ctx context.Context, tx *engine.Tx, in op.Report) (op.Lease, error) {
-	return finishTurn(ctx, tx, in.ID, func(lease *db.Lease) error {
-		report, err := maskReport(ctx, tx, lease, in)
-		if err != nil {
-			return err
-		}
-		return tx.Complete(ctx, lease, report)
-	})
+	return finishTurn(ctx, tx, in.ID, func(lease *db.Lease) error { return tx.Complete(ctx, lease, in) })
 }
 
 func finishTurn(ctx context.Context, tx *engine.Tx, id int64, finish func(*db.Lease) error) (op.Lease, error) {

@@ -40,8 +40,5 @@ func ReportLLMToken(ctx context.Context, tx *engine.Tx, in op.LLMTokenReport) (o
 	if err := engine.RequireWorking(lease); err != nil {
 		return op.LLMTokenReceipt{}, err
 	}
-	if in.Message, err = maskText(ctx, tx, lease, in.Message); err != nil {
-		return op.LLMTokenReceipt{}, err
-	}
 	return tx.HoldLLMToken(ctx, lease, in)
 }

@@ -31,6 +31,9 @@ func RegisterProvider(ctx context.Context, tx *engine.Tx, in op.LLMProviderRegis
 	if db.IsNoRows(err) {
 		row, err = findProvider(ctx, tx, op.Ref(in.Vendor))
 	}
+	if err == nil {
+		err = tx.LLMSupplyChanged(ctx)
+	}
 	if err != nil {
 		return op.LLMProvider{}, err
 	}
@@ -84,6 +87,9 @@ func UpdateProvider(ctx context.Context, tx *engine.Tx, in op.LLMProviderUpdate)
 	in.BaseURL.Apply(&row.BaseURL)
 	row.OnlySpaces, row.AllowExternal = who.onlySpaces, who.allowExternal
 	err = tx.DB.LLMProviderSave(ctx, db.LLMProviderSaveParams{ID: row.ID, BaseURL: row.BaseURL, OnlySpaces: row.OnlySpaces, AllowExternal: row.AllowExternal})
+	if err == nil {
+		err = tx.LLMSupplyChanged(ctx)
+	}
 	if err != nil {
 		return op.LLMProvider{}, err
 	}
@@ -93,6 +99,9 @@ func UpdateProvider(ctx context.Context, tx *engine.Tx, in op.LLMProviderUpdate)
 // DeleteProvider handles llm_providers_delete.
 func DeleteProvider(ctx context.Context, tx *engine.Tx, in op.Owned) (op.Deleted, error) {
 	row, err := lockProvider(ctx, tx, in.ID)
+	if err == nil {
+		err = tx.LLMSupplyChanged(ctx)
+	}
 	if err != nil {
 		return op.Deleted{}, err
 	}

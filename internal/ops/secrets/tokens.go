@@ -27,12 +27,12 @@ func CreateToken(ctx context.Context, tx *engine.Tx, in op.LLMTokenCreate) (op.L
 	}
 	row, err := tx.DB.LLMTokenCreate(ctx, db.LLMTokenCreateParams{
 		ProviderID: provider.ID, Name: op.Optional(in.Name), Sealed: tx.Engine.Keys.Seal(engine.SealedLLMToken, []byte(value)),
-		LimitMicroUSD: convert(in.LimitUSD, rules.FromUSD), LimitPeriod: string(cmp.Or(in.LimitPeriod, op.PerMonth)), CreatedAt: tx.Now,
+		LimitMicroUSD: rules.LimitFromUSD(in.LimitUSD), LimitPeriod: string(cmp.Or(in.LimitPeriod, op.PerMonth)), CreatedAt: tx.Now,
 	})
 	if err != nil {
 		return op.LLMToken{}, err
 	}
-	return readToken(ctx, tx, row)
+	return tokenWritten(ctx, tx, row)
 }
 
 // ListTokens handles llm_tokens_list.
@@ -52,7 +52,7 @@ func UpdateToken(ctx context.Context, tx *engine.Tx, in op.LLMTokenUpdate) (op.L
 	return changeToken(ctx, tx, in.ID, func(row *db.LLMToken) error {
 		in.Name.Apply(&row.Name)
 		if in.LimitUSD.Given {
-			row.LimitMicroUSD = convert(in.LimitUSD.Value, rules.FromUSD)
+			row.LimitMicroUSD = rules.LimitFromUSD(in.LimitUSD.Value)
 		}
 		row.LimitPeriod = cmp.Or(string(op.Value(in.LimitPeriod)), row.LimitPeriod)
 		return requireLive(row)
@@ -100,16 +100,16 @@ func changeToken(ctx context.Context, tx *engine.Tx, ref op.Ref, edit func(*db.L
 	if err != nil {
 		return op.LLMToken{}, err
 	}
-	return readToken(ctx, tx, row)
+	return tokenWritten(ctx, tx, row)
 }
 
-// readToken shows a token whose row the transaction has just written.
-func readToken(ctx context.Context, tx *engine.Tx, row db.LLMToken) (op.LLMToken, error) {
+// tokenWritten tells the leases that wait for a token that its row has been written, and shows it.
+func tokenWritten(ctx context.Context, tx *engine.Tx, row db.LLMToken) (op.LLMToken, error) {
 	tokens, err := tx.LLMTokens(ctx, row.ProviderID, true)
 	if err != nil {
 		return op.LLMToken{}, err
 	}
-	return tokenView(tokens[slices.IndexFunc(tokens, func(t engine.LLMToken) bool { return t.Facts.ID == row.ID })]), nil
+	return tokenView(tokens[slices.IndexFunc(tokens, func(t engine.LLMToken) bool { return t.Facts.ID == row.ID })]), tx.LLMSupplyChanged(ctx)
 }
 
 func tokenView(token engine.LLMToken) op.LLMToken {
@@ -117,14 +117,7 @@ func tokenView(token engine.LLMToken) op.LLMToken {
 	return op.LLMToken{
 		ID: row.ID, ProviderID: row.ProviderID, Name: row.Name, State: token.Facts.State(), Holds: token.Holds,
 		SpentUSD: rules.USD(token.SpentMicroUSD), Unpriced: len(token.UnpricedIn) > 0,
-		LimitUSD: convert(row.LimitMicroUSD, rules.USD), LimitPeriod: op.LimitPeriod(row.LimitPeriod),
+		LimitUSD: rules.LimitInUSD(row.LimitMicroUSD), LimitPeriod: op.LimitPeriod(row.LimitPeriod),
 		LastServedAt: token.LastServedAt, CreatedAt: row.CreatedAt, RevokedAt: row.RevokedAt,
 	}
-}
-
-func convert[From, To any](optional *From, by func(From) To) *To {
-	if optional == nil {
-		return nil
-	}
-	return new(by(*optional))
 }

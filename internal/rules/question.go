@@ -1,0 +1,19 @@
+package rules
+
+import (
+	"fmt"
+
+	"cadence/api/op"
+)
+
+// QuestionHold is the hold under which a task waits for a person's answer.
+func QuestionHold(poolID int64, pool, question string) *op.Hold {
+	hold := Brake(op.CauseQuestion, fmt.Sprintf("pool %s asks: %s", pool, question))
+	hold.PoolID = &poolID
+	return hold
+}
+
+// awaitingAnswer leaves the answer in its fix blank, for the person to fill in.
+func awaitingAnswer(task Task) Reason {
+	return stuck(BlockingHold, "it waits for a person's answer: %s", task.Hold.Reason).fixedBy(op.TasksAnswer.Name, "id", task.Key, "answer", "")
+}
