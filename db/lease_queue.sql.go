@@ -29,17 +29,19 @@ FROM pools p JOIN leases l ON l.id = (
     WHERE q.pool_id = p.id AND q.state = 'pending' AND NOT q.holds_room AND q.millicpus <= $1
         AND (q.holds_place OR NOT EXISTS (SELECT FROM leases s WHERE s.holds_place
             AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id))
+        AND q.worker_version_id <> ALL(coalesce($2::bigint[], '{}'))
         -- Spares walking a long queue in which nothing fits.
         AND (SELECT min(m.millicpus) FROM leases m WHERE m.pool_id = p.id AND m.state = 'pending') <= $1
     ORDER BY q.priority DESC, q.id LIMIT 1)
-WHERE p.space_id = $2 AND (p.id = $3 OR ($3 = 0 AND p.runtime = 'container'))
+WHERE p.space_id = $3 AND (p.id = $4 OR ($4 = 0 AND p.runtime = 'container'))
 ORDER BY l.priority DESC, l.id
 `
 
 type LeaseQueueHeadsParams struct {
-	FreeMillicpus int64
-	SpaceID       int64
-	PoolID        int64
+	FreeMillicpus     int64
+	SkippedVersionIDs []int64
+	SpaceID           int64
+	PoolID            int64
 }
 
 type LeaseQueueHeadsRow struct {
@@ -51,7 +53,12 @@ type LeaseQueueHeadsRow struct {
 // For each pool, the first lease in its queue that fits and is behind no other, best first.
 // A pool id of zero asks for all the space's container leases.
 func (q *Queries) LeaseQueueHeads(ctx context.Context, arg LeaseQueueHeadsParams) ([]LeaseQueueHeadsRow, error) {
-	rows, err := q.db.Query(ctx, leaseQueueHeads, arg.FreeMillicpus, arg.SpaceID, arg.PoolID)
+	rows, err := q.db.Query(ctx, leaseQueueHeads,
+		arg.FreeMillicpus,
+		arg.SkippedVersionIDs,
+		arg.SpaceID,
+		arg.PoolID,
+	)
 	if err != nil {
 		return nil, err
 	}

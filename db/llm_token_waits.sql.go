@@ -46,14 +46,26 @@ func (q *Queries) LLMTokenWaitsEnd(ctx context.Context, now *time.Time) error {
 	return err
 }
 
+const leaseQueueMixesVersions = `-- name: LeaseQueueMixesVersions :one
+SELECT coalesce(min(worker_version_id) <> max(worker_version_id), false)::boolean FROM leases WHERE pool_id = $1 AND state = 'pending'
+`
+
+func (q *Queries) LeaseQueueMixesVersions(ctx context.Context, poolID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, leaseQueueMixesVersions, poolID)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const leaseQueueReviewForLLMToken = `-- name: LeaseQueueReviewForLLMToken :execrows
 UPDATE leases SET waiting_on = NULL
-WHERE pool_id = $1 AND state = 'pending' AND waiting_on NOT IN ('llm_token', 'previous_lease')
+WHERE pool_id = $1 AND worker_version_id = $2 AND state = 'pending'
+    AND waiting_on IN ('no_worker', 'pool_ceiling', 'space_ceiling', 'instance_ceiling')
 `
 
 // Leases that are known to wait for a token are passed over, so each is visited once.
-func (q *Queries) LeaseQueueReviewForLLMToken(ctx context.Context, poolID int64) (int64, error) {
-	result, err := q.db.Exec(ctx, leaseQueueReviewForLLMToken, poolID)
+func (q *Queries) LeaseQueueReviewForLLMToken(ctx context.Context, poolID int64, workerVersionID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, leaseQueueReviewForLLMToken, poolID, workerVersionID)
 	if err != nil {
 		return 0, err
 	}

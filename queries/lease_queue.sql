@@ -7,6 +7,7 @@ FROM pools p JOIN leases l ON l.id = (
     WHERE q.pool_id = p.id AND q.state = 'pending' AND NOT q.holds_room AND q.millicpus <= @free_millicpus
         AND (q.holds_place OR NOT EXISTS (SELECT FROM leases s WHERE s.holds_place
             AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id))
+        AND q.worker_version_id <> ALL(coalesce(@skipped_version_ids::bigint[], '{}'))
         -- Spares walking a long queue in which nothing fits.
         AND (SELECT min(m.millicpus) FROM leases m WHERE m.pool_id = p.id AND m.state = 'pending') <= @free_millicpus
     ORDER BY q.priority DESC, q.id LIMIT 1)

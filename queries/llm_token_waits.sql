@@ -14,4 +14,8 @@ SELECT until FROM llm_token_waits ORDER BY until LIMIT 1;
 -- name: LeaseQueueReviewForLLMToken :execrows
 -- Leases that are known to wait for a token are passed over, so each is visited once.
 UPDATE leases SET waiting_on = NULL
-WHERE pool_id = $1 AND state = 'pending' AND waiting_on NOT IN ('llm_token', 'previous_lease');
+WHERE pool_id = $1 AND worker_version_id = $2 AND state = 'pending'
+    AND waiting_on IN ('no_worker', 'pool_ceiling', 'space_ceiling', 'instance_ceiling');
+
+-- name: LeaseQueueMixesVersions :one
+SELECT coalesce(min(worker_version_id) <> max(worker_version_id), false)::boolean FROM leases WHERE pool_id = $1 AND state = 'pending';

@@ -18,8 +18,7 @@ CREATE TABLE llm_token_waits (
     space_id bigint NOT NULL,
     until timestamptz NOT NULL
 );
-CREATE INDEX leases_not_awaiting_llm_token ON leases (pool_id)
-    WHERE state = 'pending' AND waiting_on NOT IN ('llm_token', 'previous_lease');
+CREATE INDEX leases_queue_versions ON leases (pool_id, worker_version_id, waiting_on) WHERE state = 'pending';
 
 CREATE TABLE questions (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -47,8 +47,8 @@ func (tx *Tx) nextInLine(ctx context.Context, space db.Space, poolID int64) (*db
 		if len(queued(head.Lease, head.Pool, head.PoolInUse, false).Obstacles(room)) > 0 {
 			continue
 		}
-		if waits, err := tx.awaitsLLMToken(ctx, &head.Lease, &head.Pool); err != nil || !waits {
-			return &head.Lease, err
+		if lease, err := tx.firstWithLLMToken(ctx, head, room); err != nil || lease != nil {
+			return lease, err
 		}
 	}
 	return nil, err

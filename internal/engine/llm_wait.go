@@ -26,6 +26,26 @@ func (tx *Tx) tokenOutage(ctx context.Context, lease *db.Lease, pool *db.Pool) (
 	return &rules.TokenOutage{Vendor: *spec.LLMVendor, Until: supply.backAt}, nil
 }
 
+// firstWithLLMToken returns the head of a pool's queue or, if that waits for a token, the first lease
+// behind it that does not. There can be one only after a repin, so only then is the queue walked.
+func (tx *Tx) firstWithLLMToken(ctx context.Context, head db.LeaseQueueHeadsRow, room rules.Room) (*db.Lease, error) {
+	behind := db.LeaseQueueHeadsParams{SpaceID: head.Pool.SpaceID, PoolID: head.Pool.ID, FreeMillicpus: room.Free()}
+	for {
+		if waits, err := tx.awaitsLLMToken(ctx, &head.Lease, &head.Pool); err != nil || !waits {
+			return &head.Lease, err
+		}
+		if mixed, err := tx.DB.LeaseQueueMixesVersions(ctx, head.Pool.ID); err != nil || !mixed {
+			return nil, err
+		}
+		behind.SkippedVersionIDs = append(behind.SkippedVersionIDs, head.Lease.WorkerVersionID)
+		heads, err := tx.DB.LeaseQueueHeads(ctx, behind)
+		if len(heads) == 0 {
+			return nil, err
+		}
+		head = heads[0]
+	}
+}
+
 // awaitsLLMToken reports whether the lease at the head of a pool's queue waits for a token. If it
 // does, the timelines of the queue will say so, and admission runs again when the token is back.
 func (tx *Tx) awaitsLLMToken(ctx context.Context, head *db.Lease, pool *db.Pool) (bool, error) {
@@ -41,7 +61,7 @@ func (tx *Tx) awaitsLLMToken(ctx context.Context, head *db.Lease, pool *db.Pool)
 	if added > 0 {
 		tx.Wake(TopicDue)
 	}
-	unreviewed, err := tx.DB.LeaseQueueReviewForLLMToken(ctx, pool.ID)
+	unreviewed, err := tx.DB.LeaseQueueReviewForLLMToken(ctx, pool.ID, head.WorkerVersionID)
 	tx.admission = tx.admission || unreviewed > 0
 	return true, err
 }

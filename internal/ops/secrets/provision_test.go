@@ -31,7 +31,9 @@ func TestAnAgentsPayload(t *testing.T) {
 	assert.Equal(t, []string{testkit.Model, "high", "https://llm.example.com"}, []string{payload.Model, payload.Effort, payload.LLMBaseURL})
 	assert.Equal(t, []op.PayloadSkill{{Key: "style", Description: "Style", Content: "Be brief."}}, payload.Skills)
 
-	plain, err := op.Marshal(staffed(k, k.AgentPool("plain")).start().Payload())
+	payload = staffed(k, k.AgentPool("plain")).start().Payload()
+	payload.Briefing = nil // It has questions of another kind.
+	plain, err := op.Marshal(payload)
 	require.NoError(t, err)
 	assert.NotRegexp(t, `"effort":"|"questions"|the-key`, string(plain))
 }
