@@ -1,0 +1,197 @@
+package engine_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"cadence/api/op"
+	"cadence/internal/engine"
+	"cadence/internal/ops/inbound"
+	"cadence/internal/testkit"
+)
+
+func TestNoWorkerGetsPastALockedHold(t *testing.T) {
+	r := newRig(t)
+	r.Workflow("ops", "inbox")
+	task, worker := r.building()
+	locked := holdOf(task, op.HoldBlocking)
+	locked.Locked = true
+	testkit.Refused(worker.Actor, op.TasksSetHold, locked, op.CodeForbidden)
+	testkit.Do(r.Admin, op.TasksSetHold, locked)
+
+	testkit.Refused(worker.Actor, op.TasksSetHold, holdOf(task, op.HoldAdvisory), op.CodeForbidden)
+	testkit.Refused(worker.Actor, op.TasksSetHold, holdOf(task, op.HoldBlocking), op.CodeForbidden)
+	testkit.Refused(worker.Actor, op.TasksTransition, moveOf(task, "review"), op.CodeForbidden)
+	testkit.Refused(worker.Actor, op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"}, op.CodeForbidden)
+	testkit.Refused(worker.Actor, op.TasksResolve, op.TaskResolve{}, op.CodeForbidden)
+	r.True(r.move(task, "review").Hold.Locked)
+}
+
+func TestAWorkersOwnHoldDoesNotFendOffABrake(t *testing.T) {
+	r := newRig(t)
+	task, worker := r.building()
+	other := r.workerOn(task, "helper")
+	testkit.Do(r.Admin, op.LeasesCancel, cancelOf(worker))
+	testkit.Do(worker.Actor, op.TasksSetHold, holdOf(task, op.HoldBlocking))
+	worker.Succeed()
+	r.Equal("wait", r.isHeld(task, op.CauseManual).Reason)
+	testkit.Refused(other.Actor, op.TasksSetHold, holdOf(task, op.HoldAdvisory), op.CodeForbidden)
+}
+
+func TestChecksCanBeKeptForPeopleOrForSomePools(t *testing.T) {
+	r := newRig(t)
+	task, author := r.building()
+	reviewer := r.workerOn(task, "reviewer")
+	r.Check("signed", func(in *op.CheckDefine) { in.PeopleOnly = true })
+	r.Check("reviewed", func(in *op.CheckDefine) { in.PoolIDs = []op.Ref{"reviewer"} })
+	testkit.Refused(reviewer.Actor, op.CheckResultsSet, verdictOn(task, "signed", op.CheckPassed), op.CodeForbidden)
+	testkit.Refused(author.Actor, op.CheckResultsSet, verdictOn(task, "reviewed", op.CheckPassed), op.CodeForbidden)
+	testkit.Do(reviewer.Actor, op.CheckResultsSet, verdictOn(task, "reviewed", op.CheckPassed))
+	r.set(task, "signed", op.CheckPassed)
+	r.set(task, "reviewed", op.CheckFailed)
+}
+
+func TestAWorkerCannotRelabelATaskOutOfARequireRule(t *testing.T) {
+	r := newRig(t)
+	r.Workflow("ops", "inbox")
+	r.Rule(op.StageRuleCreate{StageID: "done", Kind: op.RuleCheck, CheckCode: "approved", Mode: op.CheckRequire, Scope: op.RuleScope{Label: "risky"}})
+	task, worker := r.building()
+	testkit.Do(worker.Actor, op.TasksUpdate, op.TaskUpdate{Labels: &[]string{"risky"}})
+	relabel := op.TaskUpdate{TaskRef: testkit.TaskRef(task), Labels: &[]string{"safe"}}
+	testkit.Refused(worker.Actor, op.TasksUpdate, relabel, op.CodeForbidden)
+	testkit.Do(worker.Actor, op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"})
+	testkit.Refused(worker.Actor, op.TasksUpdate, relabel, op.CodeForbidden)
+	testkit.Do(r.Admin, op.TasksUpdate, relabel)
+}
+
+func TestAPoolsRequiredCheckIsEnforcedHoweverItsLeaseWasMinted(t *testing.T) {
+	r := newRig(t)
+	deployer := r.Pool("deployer", func(in *op.PoolCreate) { in.RequiresCheck = op.Set(op.Ref("approved")) }).ID
+	task, worker := r.building()
+	testkit.Do(worker.Actor, op.TasksAssign, assignmentOf(task, deployer))
+	testkit.Refused(r.Acquire(deployer).Actor, op.LeaseClaim, op.LeaseRef{}, op.CodeCheckRequired)
+	r.Contains(r.isHeld(task, op.CauseLeaseFailed).Reason, "approved")
+
+	r.set(task, "approved", op.CheckPassed)
+	testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, deployer))
+	r.Start(deployer)
+}
+
+func TestStoppingASpaceAndStartingItAgain(t *testing.T) {
+	r := newRig(t)
+	r.Sentinel("build", op.NoneRequired, "review")
+	idle := r.Pool("idle").ID
+	r.pause(idle, true)
+	running, worker := r.building()
+	waiting := r.at("build")
+	r.Equal(op.Stopped{Pools: 1, Leases: 2}, testkit.Do(r.Admin, op.SpacesStop, op.InSpace{}))
+	r.Equal(op.ControlCancel, controlFor(worker))
+	r.after(30 * time.Second)
+	later := r.at("build")
+	r.Nil(r.Acquire(r.builder))
+
+	r.Equal(op.Stopped{Pools: 1}, testkit.Do(r.Admin, op.SpacesResume, op.InSpace{}))
+	r.True(testkit.Do(r.Admin, op.PoolsGet, idOf(idle)).Paused)
+	r.Equal(later.ID, *r.Start(r.builder).Lease.TaskID)
+	r.True(r.isHeld(running, op.CauseCancelled).Locked)
+	r.Equal(2, testkit.Do(r.Admin, op.TasksClearHolds, op.HoldsClear{Cause: op.CauseCancelled}).Cleared)
+	r.hasLeases(running, op.LeaseCancelled, op.LeasePending)
+	r.hasLeases(waiting, op.LeaseCancelled, op.LeasePending)
+}
+
+func TestClearingHoldsByPoolAndCause(t *testing.T) {
+	r := newRig(t)
+	failed, worker := r.building()
+	worker.Fail("no luck")
+	lost, otherPools, manual := r.at("build"), r.at("todo"), r.at("todo")
+	r.lose(3, r.builder)
+	r.workerOn(otherPools, "helper").Fail("no luck")
+	r.hold(manual, op.HoldBlocking)
+
+	testkit.Refused(r.Admin, op.TasksClearHolds, op.HoldsClear{}, op.CodeInvalid)
+	r.Equal(1, testkit.Do(r.Admin, op.TasksClearHolds, op.HoldsClear{PoolID: "builder", Cause: op.CauseLeaseFailed}).Cleared)
+	r.isFree(failed)
+	r.Equal(1, testkit.Do(r.Admin, op.TasksClearHolds, op.HoldsClear{PoolID: "builder"}).Cleared)
+	r.isFree(lost)
+	r.isHeld(otherPools, op.CauseLeaseFailed)
+	r.isHeld(manual, op.CauseManual)
+}
+
+func (r *rig) capUnattended(dispatches int32) {
+	testkit.Do(r.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: &dispatches})
+}
+
+// passAround has two pools assign the task to each other until one of them gets no lease.
+func (r *rig) passAround(task op.Task, from, to int64) (turns int) {
+	for worker := r.Acquire(from); worker != nil && turns < 99; worker = r.Acquire(from) {
+		testkit.Do(worker.Actor, op.LeaseClaim, op.LeaseRef{})
+		testkit.Do(worker.Actor, op.CommentsCreate, op.CommentCreate{Body: "over to you"})
+		testkit.Do(worker.Actor, op.TasksAssign, assignmentOf(task, to))
+		worker.Succeed()
+		from, to, turns = to, from, turns+1
+	}
+	return turns
+}
+
+func TestPoolsThatKeepAssigningToEachOtherAreStopped(t *testing.T) {
+	r := newRig(t)
+	helper, task := r.Pool("helper").ID, r.queue(r.builder)
+	r.Equal(50, r.passAround(task, r.builder, helper))
+	r.True(r.isHeld(task, op.CauseRunaway).Locked)
+
+	r.capUnattended(3)
+	testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, r.builder))
+	r.Equal(3, r.passAround(task, r.builder, helper))
+}
+
+func TestTasksThatWorkersCreateCountAgainstTheirOrigin(t *testing.T) {
+	r := newRig(t)
+	r.capUnattended(3)
+	origin, worker := r.building()
+	spawn := op.TaskCreate{WorkflowID: "dev", StageID: "build", TaskFields: op.TaskFields{Title: "More"}}
+	task := origin
+	for range 3 {
+		r.isFree(origin)
+		spawn.ParentID = op.ID(task.ID)
+		task = testkit.Do(worker.Actor, op.TasksCreate, spawn)
+		if task.Hold == nil {
+			worker.Succeed()
+			worker = r.Start(r.builder)
+		}
+	}
+	r.isHeld(origin, op.CauseRunaway)
+	r.isHeld(task, op.CauseRunaway)
+	r.hasLeases(task)
+	testkit.Refused(worker.Actor, op.TasksCreate, spawn, "runaway")
+}
+
+func TestInboundDispatchesCountAgainstTheCapAndScheduledOnesDoNot(t *testing.T) {
+	r := newRig(t)
+	r.capUnattended(1)
+	task := r.at("todo")
+	deliver := r.inboundDispatch(task, r.builder)
+	r.NoError(deliver(r.Engine))
+	r.Start(r.builder).Succeed()
+	r.schedule(r.builder, op.SubjectTask, op.ID(task.ID))
+	r.Start(r.builder).Succeed()
+	r.isFree(task)
+	r.NoError(deliver(r.Engine))
+	r.isHeld(task, op.CauseRunaway)
+}
+
+// inboundDispatch returns a function that delivers an event which starts the pool on the task.
+func (r *rig) inboundDispatch(task op.Task, poolID int64) func(*engine.Engine) error {
+	const secret = "a-secret-that-is-long-enough"
+	key := strings.ToLower(task.Key)
+	testkit.Do(r.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: key, Scheme: op.SchemeToken, Secret: secret})
+	testkit.Do(r.Admin, op.InboundRulesCreate, op.InboundRuleCreate{
+		SourceID: op.Ref(key), Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{Task: task.Key, PoolID: op.ID(poolID)},
+	})
+	return func(e *engine.Engine) error {
+		body := fmt.Appendf(nil, `{"nonce": %d}`, time.Now().UnixNano())
+		_, err := inbound.Receive(r.T.Context(), e, inbound.Request{SpaceKey: r.Space, SourceKey: key, Token: secret, Body: body})
+		return err
+	}
+}

@@ -1,0 +1,201 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"cadence/api/op"
+	"cadence/internal/runtime"
+	"cadence/internal/testkit"
+)
+
+func controlFor(worker *testkit.Worker) op.Control {
+	return testkit.Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}).Control
+}
+
+func cancelOf(worker *testkit.Worker) op.LeaseCancel {
+	return op.LeaseCancel{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}}
+}
+
+func cappedAt(seconds int32) func(*op.PoolCreate) {
+	return func(in *op.PoolCreate) { in.MaxLifetimeSeconds = op.Set(seconds) }
+}
+
+func TestOnlyTheFirstClaimChecksForAHold(t *testing.T) {
+	r := newRig(t)
+	task, worker := r.building()
+	r.hold(task, op.HoldBlocking)
+	r.Equal(task.Key, testkit.Do(worker.Actor, op.LeaseClaim, op.LeaseRef{}).Task.Key)
+	worker.Fail("no luck")
+	r.isHeld(task, op.CauseManual)
+	r.onlyEntry(task, op.HoldPlaced)
+}
+
+func TestAFailureHoldsTheTaskAndIsNotRetried(t *testing.T) {
+	r := newRig(t)
+	r.autoAdvance(false)
+	task, worker := r.building()
+	r.hold(task, op.HoldAdvisory)
+	worker.Fail("no luck")
+	r.after(time.Hour)
+	hold := r.isHeld(task, op.CauseLeaseFailed)
+	r.Equal(needsIntervention+"builder (lease failed: no luck)", hold.Reason)
+	r.False(hold.Locked)
+	r.hasLeases(task, op.LeaseFailed)
+	r.clearHold(task)
+	r.hasLeases(task, op.LeaseFailed, op.LeasePending)
+}
+
+func TestAHeartbeatAnswersTheMostPressingWordAndNeverExtendsTheCap(t *testing.T) {
+	r := newRig(t)
+	task := r.at("todo")
+	worker := r.workerOn(task, "brief", cappedAt(200))
+	r.Equal(op.ControlContinue, controlFor(worker))
+	testkit.Do(r.Admin, op.LeasesPause, op.LeaseRef{ID: worker.Lease.ID})
+	r.Equal(op.ControlPause, controlFor(worker))
+	r.after(90 * time.Second)
+	r.Equal(op.ControlExpire, controlFor(worker))
+	r.after(90 * time.Second)
+	testkit.Do(r.Admin, op.LeasesCancel, cancelOf(worker))
+	r.Equal(op.ControlCancel, controlFor(worker))
+	r.after(time.Minute)
+	r.hasLeases(task, op.LeaseKilled)
+	hold := r.isHeld(task, op.CauseLeaseKilled)
+	r.Equal(needsIntervention+"brief (lease killed: exceeded its max lifetime of 200s)", hold.Reason)
+}
+
+func TestTheCapIsThePoolsThenTheSpaces(t *testing.T) {
+	r := newRig(t)
+	testkit.Do(r.Admin, op.SpacesUpdate, op.SpaceUpdate{DefaultMaxLifetimeSeconds: op.Set(int32(600))})
+	r.EqualValues(600, *r.workerOn(r.at("todo"), "plain").Lease.MaxLifetimeSeconds)
+	r.EqualValues(900, *r.workerOn(r.at("todo"), "long", cappedAt(900)).Lease.MaxLifetimeSeconds)
+}
+
+func TestACancelEndsAtTheReportOrAfterThirtySeconds(t *testing.T) {
+	r := newRig(t)
+	r.Sentinel("build", op.NoneRequired, "review")
+	task, worker := r.building()
+	testkit.Do(r.Admin, op.LeasesCancel, cancelOf(worker))
+	r.Equal(op.LeaseCancelled, worker.Succeed().State)
+	r.True(r.isHeld(task, op.CauseCancelled).Locked)
+	r.isAt(task, "build")
+	testkit.Refused(r.Admin, op.LeasesCancel, cancelOf(worker), op.CodeLeaseEnded)
+
+	r.clearHold(task)
+	unheld := cancelOf(r.Start(r.builder))
+	unheld.Hold = new(false)
+	testkit.Do(r.Admin, op.LeasesCancel, unheld)
+	r.after(10 * time.Second)
+	r.hasLeases(task, op.LeaseCancelled, op.LeaseCancelling)
+	r.after(20 * time.Second)
+	r.isFree(task)
+	r.isAt(task, "review")
+}
+
+func TestADeferralGivesUpItsRoomAndItsToken(t *testing.T) {
+	r := newRig(t)
+	task, first := r.building()
+	r.at("build")
+	testkit.Do(first.Actor, op.LeaseDefer, op.Deferral{Seconds: 13 * 3600})
+	testkit.Refused(first.Actor, op.TasksGet, op.TaskRef{}, op.CodeUnauthorized)
+	r.Start(r.builder).Succeed()
+	r.after(12 * time.Hour)
+	r.hasLeases(task, op.LeaseDeferred)
+	r.after(time.Hour)
+
+	second := r.Start(r.builder)
+	r.Equal(first.Lease.ID, second.Lease.ID)
+	r.Greater(second.Lease.ExpiresAt.Sub(*first.Lease.ExpiresAt), 12*time.Hour)
+	testkit.Refused(first.Actor, op.LeaseComplete, op.Report{}, op.CodeUnauthorized)
+	r.Equal(op.LeaseFailed, testkit.Do(second.Actor, op.LeaseDefer, op.Deferral{Seconds: 12 * 3600}).State)
+	r.isHeld(task, op.CauseLeaseFailed)
+}
+
+func TestTheFirstReportWinsAndTheTokenOutlivesItByTwoMinutes(t *testing.T) {
+	r := newRig(t)
+	task, worker := r.building()
+	ended := worker.Succeed()
+	r.Advance(time.Minute)
+	r.Equal(ended, worker.Succeed())
+	testkit.Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "bye"})
+	testkit.Refused(worker.Actor, op.LeaseComplete, op.Report{Outcome: op.Failure}, op.CodeLeaseEnded)
+	testkit.Refused(worker.Actor, op.LeaseClaim, op.LeaseRef{}, op.CodeLeaseEnded)
+	testkit.Refused(worker.Actor, op.LeaseDefer, op.Deferral{Seconds: 1}, op.CodeLeaseEnded)
+	testkit.Refused(worker.Actor, op.TasksGet, op.TaskRef{}, op.CodeUnauthorized)
+
+	r.Advance(61 * time.Second)
+	testkit.Refused(worker.Actor, op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
+	testkit.Refused(worker.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: "late"}, op.CodeLeaseEnded)
+	r.onlyEntry(task, op.LeaseSucceeded.Entry())
+}
+
+func TestAReportWithNULAndBadUTF8EndsTheLease(t *testing.T) {
+	r := newRig(t)
+	task, worker := r.building()
+	_, err := worker.Call(op.LeaseHeartbeat.Decl, op.Input{Body: []byte(`{"progress": "a\u0000b"}`)})
+	r.NoError(err)
+	_, err = worker.Call(op.LeaseComplete.Decl, op.Input{
+		Body: []byte(`{"outcome": "failure", "reason": "a\u0000b` + "\xff" + `", "details": {"k\u0000": ["\ud800", "` + "\xff" + `"]}}`),
+	})
+	r.NoError(err)
+	r.Contains(r.isHeld(task, op.CauseLeaseFailed).Reason, "a\ufffdb\ufffd")
+	details := r.Lease(worker.Lease.ID).Details
+	r.True(utf8.Valid(details) && json.Valid(details), string(details))
+}
+
+func TestTimeInWhichTheServerWasDownIsNotSilence(t *testing.T) {
+	r := newRig(t)
+	r.NoError(r.Engine.Pulse(t.Context(), true))
+	task, _ := r.building()
+	r.after(10 * time.Minute)
+	r.hasLeases(task, op.LeaseRunning)
+	stayUpFor := func(d time.Duration) {
+		for range d / (10 * time.Second) {
+			r.NoError(r.Engine.Pulse(t.Context(), false))
+			r.Advance(10 * time.Second)
+		}
+		r.NoError(r.Engine.Pulse(t.Context(), false))
+		r.Sweep()
+	}
+	stayUpFor(90 * time.Second)
+	r.hasLeases(task, op.LeaseRunning)
+	stayUpFor(40 * time.Second)
+	r.hasLeases(task, op.LeaseLost, op.LeasePending)
+}
+
+func TestAContainerHasTenMinutesToClaimFromWhenItStarts(t *testing.T) {
+	r := newRig(t)
+	task := r.queue(r.containers("fleet", 1, 1))
+	r.after(15 * time.Minute)
+	r.inContainer(r.lastLease(task))
+	r.after(9 * time.Minute)
+	r.hasLeases(task, op.LeaseDispatched)
+	r.after(time.Minute)
+	r.hasLeases(task, op.LeaseLost)
+}
+
+func TestAContainerThatExitsWithoutAReport(t *testing.T) {
+	r := newRig(t)
+	r.Assign("build", r.containers("fleet", 5, 1))
+	task := r.at("build")
+	first := r.inContainer(r.lastLease(task)).Lease
+	r.NoError(r.Engine.WorkerExited(t.Context(), containerOf(first), runtime.Exit{}))
+	r.hasLeases(task, op.LeaseLost, op.LeasePending)
+	r.stopContainer(first)
+
+	second := r.inContainer(r.lastLease(task)).Lease
+	r.NoError(r.Engine.WorkerExited(t.Context(), containerOf(first), runtime.Exit{OutOfMemory: true}))
+	r.isFree(task)
+	r.NoError(r.Engine.WorkerExited(t.Context(), containerOf(second), runtime.Exit{OutOfMemory: true}))
+	r.Contains(r.isHeld(task, op.CauseLeaseFailed).Reason, "memory")
+}
+
+func TestAFailedSpinUpHoldsTheTask(t *testing.T) {
+	r := newRig(t)
+	task := r.queue(r.containers("fleet", 1, 1))
+	r.NoError(r.Engine.SpinUpFailed(t.Context(), containerOf(r.lastLease(task)), &runtime.Refusal{Reason: "no such image"}))
+	r.Equal(needsIntervention+"fleet (lease failed: spin-up failed: no such image)", r.isHeld(task, op.CauseSpinUpFailed).Reason)
+	r.onlyEntry(task, op.SpinUpFailed)
+}
