@@ -195,3 +195,16 @@ func (r *rig) inboundDispatch(task op.Task, poolID int64) func(*engine.Engine) e
 		return err
 	}
 }
+
+func TestWorkThatTheCapStoppedIsStillOwed(t *testing.T) {
+	r := newRig(t)
+	r.capUnattended(1)
+	r.Assign("review", r.builder)
+	r.Sentinel("review", op.NoneRequired, "done")
+	task, worker := r.building()
+	testkit.Do(worker.Actor, op.TasksTransition, moveOf(task, "review"))
+	r.isHeld(task, op.CauseRunaway)
+	r.hold(task, op.HoldAdvisory)
+	r.isAt(task, "review")
+	r.hasLeases(task, op.LeaseRunning, op.LeasePending)
+}

@@ -134,7 +134,7 @@ func (tx *Tx) DispatchPool(ctx context.Context, task *db.Task, pool db.Pool) err
 	}
 	// Another pool that is still out of attempts will hold the task again. Leaving that to the
 	// sweep gives the dispatched worker time to start.
-	if !slices.ContainsFunc(stay.Pools, func(other rules.PoolWork) bool { return other.Blocked && other.ID != pool.ID }) {
+	if !slices.ContainsFunc(stay.Pools, func(other rules.PoolWork) bool { return other.ID != pool.ID && other.OutOfAttempts(tx.Now) }) {
 		tx.Follow(task.ID)
 	}
 	return tx.storeTask(ctx, task)

@@ -208,3 +208,15 @@ func TestOneOverdueLeaseIsFoundBehindTenThousandHealthyOnes(t *testing.T) {
 	r.Len(lost, 1)
 	r.Equal(overdue.Lease.ID, lost[0].ID)
 }
+
+func TestADispatchWakesTheRulesWhenNoSweepWill(t *testing.T) {
+	r := newRig(t)
+	r.Assign("build", r.builder)
+	r.CreateCheck("build", "tests")
+	r.Sentinel("build", op.AllPassed, "review")
+	task := r.at("build")
+	r.lose(3, r.builder)
+	r.set(task, "tests", op.CheckPassed)
+	r.after(25 * time.Hour)
+	r.Equal("review", testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, r.Pool("helper").ID)).Stage.Key)
+}

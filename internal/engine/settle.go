@@ -156,9 +156,13 @@ func (tx *Tx) runAssignments(ctx context.Context, task *db.Task, stay *rules.Sta
 				return err
 			}
 		}
+		if task.Hold.Blocks() {
+			// The cap on runaway work held the task instead, so this rule and the rest are still owed.
+			break
+		}
 		task.OwedRuleIDs = slices.DeleteFunc(slices.Clone(task.OwedRuleIDs), func(id int64) bool { return id == rule.ID })
 	}
-	task.OwedByEntry = false
+	task.OwedByEntry = task.OwedByEntry && task.Hold.Blocks()
 	if err := tx.storeTask(ctx, task); err != nil {
 		return err
 	}

@@ -29,6 +29,9 @@ func (p PoolWork) recoverable(now time.Time) bool {
 // space subject this is the whole decision.
 func (p PoolWork) Restarts(now time.Time) bool { return p.recoverable(now) && p.Losses < MaxLosses }
 
+// OutOfAttempts reports whether only the count of its losses keeps the pool from being started again.
+func (p PoolWork) OutOfAttempts(now time.Time) bool { return p.recoverable(now) && !p.Restarts(now) }
+
 // Recovery decides for the task's lost leases.
 func (s Stay) Recovery() Recovery {
 	var recovery Recovery
@@ -38,7 +41,7 @@ func (s Stay) Recovery() Recovery {
 	for _, pool := range s.staff() {
 		if pool.Restarts(s.Now) {
 			recovery.Restart = append(recovery.Restart, pool.ID)
-		} else if pool.recoverable(s.Now) && !pool.Blocked {
+		} else if pool.OutOfAttempts(s.Now) && !pool.Blocked {
 			recovery.Block = append(recovery.Block, pool.ID)
 		}
 	}
