@@ -18,14 +18,13 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
+        runAsUser: 10001
         seccompProfile:
           type: RuntimeDefault
       containers:
         - name: cadenced
           image: cadence
-          command: [cadenced, serve]
+          args: [serve]
           envFrom:
             - secretRef:
                 name: cadence

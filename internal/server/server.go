@@ -19,7 +19,6 @@ import (
 	"cadence/internal/gitmirror"
 	"cadence/internal/keyring"
 	"cadence/internal/rules"
-	"cadence/internal/runtime/docker"
 	"cadence/workflows"
 )
 
@@ -53,7 +52,7 @@ type Server struct {
 	listener   net.Listener
 	admin      db.User
 	engine     *engine.Engine
-	containers *docker.Runtime
+	containers *containerRuntime
 	workflows  *workflows.Service
 	handler    http.Handler
 }
@@ -75,17 +74,13 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if s.handler, err = s.routes(config); err != nil {
 		return nil, err
 	}
-	s.containers, err = docker.New(docker.Config{
-		Install: s.engine.InstallID, Binary: config.WorkerBinary, Handler: s.handler, WorkerURL: config.WorkerURL,
-		Subnets: config.WorkerSubnets, Logger: s.log,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("prepare the Docker runtime: %w", err)
+	if s.containers, err = config.openRuntime(s.engine.InstallID, s.handler, s.log); err != nil {
+		return nil, err
 	}
 	s.workflows = &workflows.Service{
 		Client: temporal, Namespace: config.Temporal.Namespace, Engine: s.engine, LeaseSweepInterval: config.LeaseSweepInterval,
 		Retention: config.Retention, Egress: egress.Client(config.OutboundAllow),
-		Activities: &activities.Activities{Engine: s.engine, Runtime: s.containers, RuntimeQueue: "docker-" + s.containers.EngineID()},
+		Activities: &activities.Activities{Engine: s.engine, Runtime: s.containers, RuntimeQueue: s.containers.Queue},
 	}
 	return s, nil
 }

@@ -37,6 +37,7 @@ type Settings struct {
 
 	DefaultImage, WorkerBinary, WorkerURL string
 	WorkerSubnets                         netip.Prefix
+	RuntimeSettings
 
 	OutboundAllow egress.Ranges
 	MetricsToken  string
@@ -71,6 +72,7 @@ func (s *Settings) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.WorkerBinary, "worker-binary", "", "The static Linux cadence binary to put into containers. Default: the one beside cadenced.")
 	flags.StringVar(&s.WorkerURL, "worker-url", "", "A URL at which containers can reach the server. Default: they are given a tunnel.")
 	flags.TextVar(&s.WorkerSubnets, "worker-subnets", netip.MustParsePrefix(docker.DefaultSubnets), "The address `range` that containers' networks are cut from.")
+	s.declareRuntime(flags)
 	flags.TextVar(&s.OutboundAllow, "outbound-allow", egress.Ranges{}, "Private or local address `ranges` that webhooks may reach, as comma-separated CIDRs. Default: public addresses only.")
 	flags.StringVar(&s.MetricsToken, "metrics-token", "", "A bearer token that can read /metrics and nothing else. Default: only instance admins can.")
 	flags.Uint16Var(&s.Retention.LogDays, "keep-logs-days", 90, "Days to keep an ended lease's log and transcript. 0 keeps them for ever.")
@@ -117,6 +119,9 @@ func (s *Settings) Resolve(flags *pflag.FlagSet) (err error) {
 		if _, _, err := net.ParseCIDR(proxy); err != nil && net.ParseIP(proxy) == nil {
 			return fmt.Errorf("CADENCE_TRUSTED_PROXIES: %q is not an address or a range", proxy)
 		}
+	}
+	if err := s.checkRuntime(); err != nil {
+		return err
 	}
 	if s.DataDir == "" {
 		s.DataDir, err = defaultDataDir()
