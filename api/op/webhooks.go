@@ -83,7 +83,7 @@ type WebhookSettings struct {
 	URLCredential    string        `json:"url_credential,omitempty" rule:"format=line,max=200" doc:"The name of a credential that holds the URL, in place of url."`
 	SecretCredential string        `json:"secret_credential,omitempty" rule:"format=line,max=200" doc:"The name of a credential that holds the signing secret, in base64. Without one a secret is generated."`
 	Format           WebhookFormat `json:"format,omitempty" doc:"standard sends the event and its task, and is the default. slack sends a chat message."`
-	StageIDs         []Ref         `json:"stage_ids,omitzero" rule:"max=100" doc:"Send task.moved only for moves into these stages. Empty means any."`
+	StageIDs         *[]Ref        `json:"stage_ids,omitempty" rule:"max=100" doc:"Send task.moved only for moves into these stages. Empty means any."`
 	Enabled          *bool         `json:"enabled,omitempty" doc:"Whether it is sent anything. A new webhook is."`
 }
 

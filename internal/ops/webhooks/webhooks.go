@@ -123,7 +123,7 @@ func edit(ctx context.Context, tx *engine.Tx, w *db.Webhook, in op.WebhookUpdate
 	return secret, nil
 }
 
-func subscribe(ctx context.Context, tx *engine.Tx, w *db.Webhook, events []op.EventType, stages []op.Ref) error {
+func subscribe(ctx context.Context, tx *engine.Tx, w *db.Webhook, events []op.EventType, stages *[]op.Ref) error {
 	if events != nil {
 		w.Events = nil
 		for _, event := range op.EventType("").Values() {
@@ -135,7 +135,7 @@ func subscribe(ctx context.Context, tx *engine.Tx, w *db.Webhook, events []op.Ev
 	if stages != nil {
 		w.StageIDs = []int64{}
 	}
-	for _, ref := range stages {
+	for _, ref := range op.Value(stages) {
 		stage, err := tx.Stage(ctx, nil, ref)
 		if err != nil {
 			return err
@@ -144,7 +144,7 @@ func subscribe(ctx context.Context, tx *engine.Tx, w *db.Webhook, events []op.Ev
 			w.StageIDs = append(w.StageIDs, stage.ID)
 		}
 	}
-	if len(stages) > 0 && !slices.Contains(w.Events, string(op.EventTaskMoved)) {
+	if len(op.Value(stages)) > 0 && !slices.Contains(w.Events, string(op.EventTaskMoved)) {
 		return op.Invalid("stage_ids", "stage_ids narrows %s, which is not among the events", op.EventTaskMoved)
 	}
 	return nil
