@@ -9,7 +9,7 @@ GOLANGCI_LINT ?= golangci-lint
 PREFIX ?= /usr/local
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build demo test lint generate install dist
+.PHONY: build demo test bench lint generate install dist
 
 # Containers run Linux, so any other system needs a second cadence binary for them.
 linux_worker = $(if $(filter-out linux,$1),GOOS=linux GOARCH=$2 go build -ldflags='-s -w' -o $3/cadence-linux-$2 ./cmd/cadence)
@@ -27,6 +27,12 @@ demo: build
 # Run every test, on one PostgreSQL server. The end-to-end tests use bin/.
 test: build
 	go run ./db/dbtest/withpostgres go test -count=1 -timeout=20m ./...
+
+# Measure the built server, in about twenty minutes. BENCH=Handover picks one part.
+BENCH ?= .
+bench: build
+	go build -o bin/floor ./bench/floor
+	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h $(BENCH_FLAGS)
 
 lint:
 	go vet ./...

@@ -1,0 +1,137 @@
+package bench
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/op"
+	"cadence/e2e/rig"
+	"cadence/internal/runtime/docker/dockertest"
+	"cadence/internal/testkit"
+)
+
+// BenchmarkHandover times one task at a time, with a worker already waiting and the server at rest.
+func BenchmarkHandover(b *testing.B) {
+	p := newPlant(b)
+	pools := p.line("dev", []string{"build", "review", "done"})
+	const rest = 60 * time.Millisecond
+	handOver := func(to op.Pool, trigger func()) (*testkit.Worker, time.Duration) {
+		var worker *testkit.Worker
+		claimed := make(chan time.Time)
+		go func() {
+			worker = p.take(to)
+			claimed <- time.Now()
+		}()
+		time.Sleep(rest)
+		began := time.Now()
+		trigger()
+		took := (<-claimed).Sub(began)
+		return worker, took
+	}
+	var onward timings
+	report("Task created to claimed", "%v", sample(100, func() time.Duration {
+		builder, first := handOver(pools[0], func() { p.NewTask("dev") })
+		reviewer, second := handOver(pools[1], func() { builder.Succeed() })
+		reviewer.Succeed()
+		onward = append(onward, second)
+		return first
+	}))
+	slices.Sort(onward)
+	report("Report to the next stage's claim", "%v", onward)
+}
+
+func BenchmarkLeases(b *testing.B) {
+	output, err := exec.Command(rig.Binary("floor")).Output()
+	require.NoError(b, err)
+	floor, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+	require.NoError(b, err)
+
+	const total = 1000
+	p := newPlant(b)
+	pool := p.line("dev", []string{"work", "done"})[0]
+	var answered time.Duration
+	closed := timed(func() {
+		answered = timed(func() {
+			together(total, func(int) {
+				p.NewTask("dev")
+				p.take(pool).Succeed()
+			})
+		})
+		p.awaitTemporal()
+		query := "/workflow-count?query=WorkflowType%3D'Lease'+AND+ExecutionStatus%3D'Completed'"
+		rig.Await(b, "every workflow to close", func() string { return p.server.Temporal(b, query) },
+			func(count string) bool { return strings.Contains(count, fmt.Sprintf(`"%d"`, total)) })
+	})
+	rate := total / closed.Seconds()
+	report("Whole leases, until their workflows close", "%.0f/s, %.0f%% of the floor's %.0f/s", rate, 100*rate/floor, floor)
+	report("Whole leases, until their reports are answered", "%.0f/s", total/answered.Seconds())
+}
+
+func BenchmarkHeartbeats(b *testing.B) {
+	const total = 50_000
+	p := newPlant(b)
+	pool := p.line("dev", []string{"work", "done"})[0]
+	workers := make([]*testkit.Worker, clients)
+	for i := range workers {
+		p.NewTask("dev")
+		workers[i] = p.take(pool)
+	}
+	p.awaitTemporal()
+	took := timed(func() {
+		together(total, func(i int) { testkit.Do(workers[i%clients].Actor, op.LeaseHeartbeat, op.Heartbeat{}) })
+	})
+	report("Heartbeats", "%.0f/s", total/took.Seconds())
+}
+
+// BenchmarkContainer compares the time until a command has printed, by the kernel's uptime.
+func BenchmarkContainer(b *testing.B) {
+	engine := dockertest.Connect(b)
+	image := engine.Busybox(b)
+	p := newPlant(b)
+	install := p.server.InstallID(b)
+	b.Cleanup(func() { engine.Purge(b, install) })
+	p.CLI("images", "register", "--ref", image, "--name", "busybox")
+	const command = "cat /proc/uptime"
+	p.line("dev", []string{"work", "done"}, testkit.InContainers, testkit.Pinning(p.Runner("clock", func(v *op.VersionFields) {
+		v.ImageID, v.Command = op.Set(op.Ref("busybox")), op.Set(command)
+	})))
+	untilPrinted := func(run func() string) time.Duration {
+		uptime := func(text string) time.Duration {
+			since, err := time.ParseDuration(strings.Fields(text)[0] + "s")
+			require.NoError(b, err)
+			return since
+		}
+		before, err := exec.Command("sh", "-c", command).Output()
+		require.NoError(b, err)
+		return uptime(run()) - uptime(string(before))
+	}
+
+	ours := sample(10, func() time.Duration {
+		defer rig.Await(b, "teardown", func() []string { return engine.Leftovers(b, install) }, func(left []string) bool { return len(left) == 0 })
+		return untilPrinted(func() string {
+			task := p.NewTask("dev")
+			follow := op.LogQuery{LeaseRef: op.LeaseRef{ID: task.ActiveLeases[0].ID}, WaitSeconds: 60}
+			return testkit.Do(p.Admin, op.LeasesLogs, follow).Text
+		})
+	})
+	bare := sample(10, func() time.Duration {
+		name := "bench-" + install
+		defer func() { require.NoError(b, exec.Command("docker", "network", "rm", name).Run()) }()
+		return untilPrinted(func() string {
+			require.NoError(b, exec.Command("docker", "network", "create", name).Run())
+			output, err := exec.Command("docker", "run", "--rm", "--init", "--network", name, "--cpus", "1", "--memory", "2g",
+				"--pids-limit", "4096", image, "sh", "-c", command).Output()
+			require.NoError(b, err)
+			return string(output)
+		})
+	})
+	report("Task created to its command running in a container", "p50 %v, %.2f times a bare docker run's %v",
+		ours.percentile(50), float64(ours.percentile(50))/float64(bare.percentile(50)), bare.percentile(50))
+}

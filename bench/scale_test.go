@@ -1,0 +1,120 @@
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/engine"
+	. "cadence/internal/testkit"
+)
+
+var manyTasks = flag.Int("tasks", 1_000_000, "how many tasks the large board has; one in fifty has a pending lease")
+
+// seed writes history that would take hours to make through operations: tasks that are done, each
+// with a lease and a timeline, and a backlog with pending leases.
+const seed = `
+WITH place AS (
+    SELECT s.id AS space_id, s.key, s.last_task_number AS base, w.id AS workflow_id, p.id AS pool_id, p.worker_version_id,
+        (SELECT id FROM stages WHERE workflow_id = w.id AND key = 'work') AS work_id,
+        (SELECT id FROM stages WHERE workflow_id = w.id AND key = 'done') AS done_id
+    FROM spaces s JOIN workflows w ON w.space_id = s.id JOIN pools p ON p.space_id = s.id
+), counted AS (
+    UPDATE spaces SET last_task_number = last_task_number + $1
+), made AS (
+    INSERT INTO tasks (space_id, key, workflow_id, stage_id, type, labels, properties, created_by, created_at, stage_entered_at, stay)
+    SELECT space_id, key || '-' || base + n, workflow_id, CASE WHEN n % 50 = 0 THEN work_id ELSE done_id END,
+        (ARRAY['bug', 'chore', 'feature'])[1 + n % 3], ARRAY['team-' || n % 97], '{}', 'system', now(), now(), 1
+    FROM place, generate_series(1, $1::int) n
+    RETURNING id, stage_id
+), texts AS (
+    INSERT INTO task_texts (task_id, title, description)
+    SELECT id, 'Mend ' || left(md5(id::text), 8) || ' in the exporter', 'Seen by customer ' || id % 9973 FROM made
+), entries AS (
+    INSERT INTO timeline_entries (space_id, task_id, kind, actor, at, data)
+    SELECT space_id, id, 'task_created', 'system', now(), '{"summary": "created at work"}' FROM made, place
+)
+INSERT INTO leases (space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority,
+    millicpus, created_at, state, waiting_on, ended_at)
+SELECT space_id, pool_id, worker_version_id, 'external', 'task', id, id, 'stage_rule', 1, 0, 1000, now(),
+    CASE WHEN stage_id = work_id THEN 'pending' ELSE 'succeeded' END, CASE WHEN stage_id = work_id THEN 'no_worker' END,
+    CASE WHEN stage_id <> work_id THEN now() END
+FROM made, place`
+
+type probe struct {
+	name    string
+	measure func() time.Duration
+}
+
+func call[In, Out any](p plant, name string, operation op.Op[In, Out], in In) probe {
+	return probe{name, func() time.Duration { return timed(func() { Do(p.Admin, operation, in) }) }}
+}
+
+func BenchmarkScale(b *testing.B) {
+	p := newPlant(b)
+	pool := p.line("dev", []string{"work", "done"})[0]
+	database := p.server.Database(b)
+	store, err := db.Open(b.Context(), database.Config().ConnString())
+	require.NoError(b, err)
+	defer store.Close()
+	sweeper, err := engine.New(b.Context(), store, engine.Config{HeartbeatTimeout: 2 * time.Minute, Log: slog.Default(), Clock: time.Now})
+	require.NoError(b, err)
+
+	waiting := op.TaskRef{ID: op.Ref(p.Space.Space + "-1000")}
+	// Temporal's work for the call before is left to finish, since that does not depend on size.
+	rested := func(do func()) time.Duration {
+		time.Sleep(50 * time.Millisecond)
+		return timed(do)
+	}
+	probes := []probe{
+		call(p, "board", op.WorkflowsBoard, op.BoardQuery{ByID: op.ByID{ID: "dev"}}),
+		call(p, "tasks", op.TasksList, op.TaskFilter{}),
+		call(p, "tasks at a stage", op.TasksList, op.TaskFilter{StageID: "work"}),
+		call(p, "tasks with a label", op.TasksList, op.TaskFilter{Label: "team-7", Page: op.Page{Limit: 10}}),
+		call(p, "held tasks", op.TasksList, op.TaskFilter{Held: new(true)}),
+		call(p, "search, common word", op.TasksList, op.TaskFilter{Q: "exporter"}),
+		call(p, "search, rare word", op.TasksList, op.TaskFilter{Q: "c4ca4238"}),
+		call(p, "search, absent word", op.TasksList, op.TaskFilter{Q: "zebra"}),
+		call(p, "leases", op.LeasesList, op.LeaseFilter{}),
+		call(p, "pools", op.PoolsGet, op.ByID{ID: op.ID(pool.ID)}),
+		call(p, "explain", op.TasksExplain, waiting),
+		call(p, "timeline", op.TasksTimeline, op.TimelineQuery{TaskRef: waiting}),
+		{"create", func() time.Duration { return rested(func() { p.NewTask("dev") }) }},
+		{"admission and claim", func() time.Duration {
+			var worker *Worker
+			p.NewTask("dev")
+			defer func() { worker.Succeed() }()
+			return rested(func() { worker = p.take(pool) })
+		}},
+		{"report", func() time.Duration {
+			p.NewTask("dev")
+			worker := p.take(pool)
+			return rested(func() { worker.Succeed() })
+		}},
+		{"sentinel sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepTasks(b.Context())) }) }},
+		{"lease sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepLeases(b.Context())) }) }},
+	}
+	measureAfterAdding := func(tasks int) (results []timings) {
+		_, err := database.Exec(b.Context(), seed, tasks)
+		require.NoError(b, err)
+		for _, upkeep := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+			_, err = database.Exec(b.Context(), upkeep)
+			require.NoError(b, err)
+		}
+		for _, probe := range probes {
+			results = append(results, sample(40, probe.measure))
+		}
+		return results
+	}
+
+	small, large := measureAfterAdding(1000), measureAfterAdding(*manyTasks-1000)
+	for i, probe := range probes {
+		report(fmt.Sprintf("At %d tasks: %s", *manyTasks, probe.name), "%v (p50 %v at 1000)", large[i], small[i].percentile(50))
+	}
+}
