@@ -50,14 +50,15 @@ func (q *Queries) DailyUsageAdd(ctx context.Context, arg DailyUsageAddParams) er
 }
 
 const dailyUsageExistsForPool = `-- name: DailyUsageExistsForPool :one
-SELECT EXISTS (SELECT FROM daily_usage WHERE pool_id = $1)
+SELECT coalesce((SELECT d.pool_id FROM daily_usage d WHERE d.pool_id >= $1 ORDER BY d.pool_id LIMIT 1) = $1, false)::boolean
 `
 
-func (q *Queries) DailyUsageExistsForPool(ctx context.Context, poolID int64) (bool, error) {
-	row := q.db.QueryRow(ctx, dailyUsageExistsForPool, poolID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+// A range in index order, for the reason that PoolHasLeases gives.
+func (q *Queries) DailyUsageExistsForPool(ctx context.Context, id int64) (bool, error) {
+	row := q.db.QueryRow(ctx, dailyUsageExistsForPool, id)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const dailyUsageList = `-- name: DailyUsageList :many

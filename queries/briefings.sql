@@ -14,7 +14,7 @@ WHERE e.id = ANY(ARRAY(
         WHERE r.kind = 'lease_deferred' OR (r.kind = 'check_result_set' AND r.data ->> 'state' <> 'pending')
         GROUP BY r.data ->> 'code', r.data ->> 'lease_id'))
     AND (e.data ->> 'state' = 'failed'
-        OR EXISTS (SELECT FROM leases l WHERE l.id = (e.data ->> 'lease_id')::bigint AND l.ended_at IS NULL))
+        OR (SELECT l.ended_at IS NULL FROM leases l WHERE l.id = (e.data ->> 'lease_id')::bigint))
 ORDER BY e.id DESC LIMIT @max_rows;
 
 -- name: BriefingFailedLeases :many

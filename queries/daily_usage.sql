@@ -26,4 +26,5 @@ GROUP BY g.day, g.group_id, g.place
 ORDER BY g.day DESC, g.group_id DESC LIMIT @max_rows;
 
 -- name: DailyUsageExistsForPool :one
-SELECT EXISTS (SELECT FROM daily_usage WHERE pool_id = $1);
+-- A range in index order, for the reason that PoolHasLeases gives.
+SELECT coalesce((SELECT d.pool_id FROM daily_usage d WHERE d.pool_id >= @id ORDER BY d.pool_id LIMIT 1) = @id, false)::boolean;

@@ -53,9 +53,6 @@ func (tx *Tx) storeGrant(ctx context.Context, lease *db.Lease, given grant) erro
 	if err != nil {
 		return err
 	}
-	if err := tx.DropSpentSecrets(ctx); err != nil {
-		return err
-	}
 	return tx.DB.LeaseSecretsPut(ctx, db.LeaseSecretsPutParams{
 		LeaseID: lease.ID, Attempt: lease.Attempt, SpaceID: lease.SpaceID, Sealed: tx.Engine.Keys.Seal(sealedLeaseSecrets, plain),
 	})

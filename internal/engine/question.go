@@ -129,11 +129,15 @@ func (tx *Tx) restartAsker(ctx context.Context, task *db.Task, leaseID int64) er
 	if pool.ArchivedAt != nil || resolvedSince {
 		return nil
 	}
-	order := Order{PoolID: pool.ID, Subject: TaskSubject(task), Origin: op.OriginAssignment}
-	if asker.Origin == op.OriginStageRule && asker.Stay == task.Stay {
-		order.Origin = op.OriginStageRule
+	stay, err := tx.Stay(ctx, task)
+	if err != nil {
+		return err
 	}
-	_, err = tx.Mint(ctx, order)
+	if asker.Stay == task.Stay && stay.Staffs(pool.ID) {
+		// The stage's rule starts it, and so waits for dependencies and required checks as usual.
+		return tx.oweUndoneWork(ctx, task, asker)
+	}
+	_, err = tx.Mint(ctx, Order{PoolID: pool.ID, Subject: TaskSubject(task), Origin: op.OriginAssignment})
 	return err
 }
 

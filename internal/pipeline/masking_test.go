@@ -49,9 +49,4 @@ func TestNothingThatAWorkerWritesKeepsItsSecrets(t *testing.T) {
 	for _, table := range Scalar[[]string](k, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
 		assert.Zero(t, Scalar[int](k, `SELECT count(*) FROM `+table+` t WHERE strpos(t::text, $1) + strpos(t::text, $2) > 0`, secret, worker.Token), table)
 	}
-
-	assert.Equal(t, 2, Scalar[int](k, `SELECT count(*) FROM lease_secrets`))
-	k.Advance(5 * time.Minute)
-	k.Sweep()
-	assert.Zero(t, Scalar[int](k, `SELECT count(*) FROM lease_secrets`), "the sweep drops the copies that masking needed")
 }

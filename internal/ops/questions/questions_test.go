@@ -82,6 +82,19 @@ func TestAnAnswerStartsAPoolThatNoRuleNames(t *testing.T) {
 	assert.Equal(t, pool.ID, active[0].PoolID)
 }
 
+func TestAnAnswerDoesNotGetRoundADependency(t *testing.T) {
+	k, pool := newBoard(t)
+	k.Workflow("inbox", "new")
+	task, blocker := k.NewTask("dev"), k.NewTask("inbox")
+	ask(k.Start(pool.ID), "Which?")
+	Do(k.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: OfTask(task), BlockerID: op.ID(blocker.ID)})
+	answered := answer(k, task, "Wait for the other task.")
+	assert.Empty(t, answered.ActiveLeases)
+	assert.Equal(t, "build", answered.Stage.Key)
+	Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(blocker)})
+	assert.Len(t, k.Task(task).ActiveLeases, 1)
+}
+
 func TestAPlainClearDismissesTheQuestion(t *testing.T) {
 	k, pool := newBoard(t)
 	task := k.NewTask("dev")

@@ -93,6 +93,7 @@ func TestALeasesCopyOfItsSecretsIsDroppedAfterItsGrace(t *testing.T) {
 	runners.env()
 	k.Advance(5 * time.Minute)
 	worker := runners.start()
+	k.Sweep()
 	assert.Equal(t, []int64{worker.Lease.ID}, testkit.Scalar[[]int64](k, `SELECT array_agg(lease_id) FROM lease_secrets`))
 }
 
