@@ -2,7 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -54,6 +60,10 @@ func (cli agentCLI) start(s rig.Space, mock *llmtest.Mock, adjust ...func(*op.Ve
 	return s.NewTask("dev")
 }
 
+func literal(name, value string) op.EnvVar {
+	return op.EnvVar{Name: name, Source: op.EnvLiteral, Value: value}
+}
+
 func withSkill(s rig.Space) func(*op.VersionFields) {
 	s.CLI("agent-skills", "register", "--key", "house-style", "--name", "House style")
 	draft := Do(s.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
@@ -71,13 +81,15 @@ func (cli agentCLI) token(s rig.Space) op.LLMToken {
 // awaitEnd waits for the task's first lease to end, and shows its log if the test fails.
 func awaitEnd(s rig.Space, task op.Task) op.Lease {
 	s.T.Helper()
+	lease := rig.Await(s.T, "the lease to end", func() []op.Lease { return s.Leases(task) },
+		func(leases []op.Lease) bool { return len(leases) > 0 && leases[0].State.Ended() })[0]
 	s.T.Cleanup(func() {
 		if s.T.Failed() {
-			s.T.Log(s.CLI("leases", "list"), s.CLI("leases", "logs", fmt.Sprint(s.Leases(task)[0].ID)))
+			log, _ := s.Cmd("leases", "logs", fmt.Sprint(lease.ID)).Output()
+			s.T.Logf("the lease's log:\n%s", log)
 		}
 	})
-	return rig.Await(s.T, "the lease to end", func() []op.Lease { return s.Leases(task) },
-		func(leases []op.Lease) bool { return len(leases) > 0 && leases[0].State.Ended() })[0]
+	return lease
 }
 
 // checkout is an up hook that leaves what a repository might hold: notes for agents, a file that
@@ -98,7 +110,12 @@ git add --all`, "ELSEWHERE", elsewhere)
 func TestAnAgentDoesATask(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, s rig.Space, cli agentCLI) {
 		const password = "correct-horse-battery-staple"
-		elsewhere := llmtest.New(t, llmtest.Steps())
+		// Also the outbound proxy, where telemetry and checks for updates would show.
+		elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			t.Errorf("the CLI asked for %s %s", r.Method, r.RequestURI)
+			w.WriteHeader(http.StatusForbidden)
+		}))
+		t.Cleanup(elsewhere.Close)
 		mock := llmtest.New(t, llmtest.Steps(
 			llmtest.Shell(`echo "password $PASSWORD, keys $(env | grep -c `+llmKey[:12]+`[0-9])"; echo made > made.txt`),
 			llmtest.SetCheck("tests", op.CheckPassed, "All pass."),
@@ -107,7 +124,7 @@ func TestAnAgentDoesATask(t *testing.T) {
 		s.Credential("password", password)
 		pool := staffed(s, cli.version(s, mock, withSkill(s), func(v *op.VersionFields) {
 			v.InitialPrompt, v.SystemPrompt, v.SystemPromptMode = op.Set("/context Mend it."), op.Set("Be brief."), op.Set(op.PromptAppend)
-			v.Env = &[]op.EnvVar{SecretEnv("PASSWORD", "password")}
+			v.Env = &[]op.EnvVar{SecretEnv("PASSWORD", "password"), literal("HTTPS_PROXY", elsewhere.URL), literal("HTTP_PROXY", elsewhere.URL)}
 			v.Hooks = &op.Hooks{Up: checkout(elsewhere.URL), Down: `echo "new files: $(git ls-files --others | xargs)."`}
 		}))
 		s.CreateCheck("work", s.Check("tests").Code)
@@ -127,8 +144,7 @@ func TestAnAgentDoesATask(t *testing.T) {
 			assert.True(t, strings.Contains(first.Text, text), "the model should see %q", text)
 		}
 		assert.False(t, strings.Contains(first.Text, "private-notes"), "a task's text should pull no file in")
-		assert.Empty(t, elsewhere.Requests())
-		assert.Positive(t, cli.token(s).SpentUSD)
+		assertCalls(s, lease, 3)
 
 		log := s.AwaitLog(lease.ID, "new files")
 		assert.Contains(t, log, "new files: made.txt.", "the CLI's own files are kept elsewhere")
@@ -137,6 +153,15 @@ func TestAnAgentDoesATask(t *testing.T) {
 			`.*call cadence.check_results_set.*result of cadence.check_results_set\n.*agent\n    The footer is fixed.\n$`,
 			s.CLI("leases", "transcript", fmt.Sprint(lease.ID), "--follow"))
 	})
+}
+
+// assertCalls checks that the lease's usage is that of so many calls of the mock, and has a price.
+func assertCalls(s rig.Space, lease op.Lease, calls int64) {
+	s.T.Helper()
+	usage, each := Do(s.Admin, op.UsageGet, op.SpendingQuery{LeaseID: lease.ID}), llmtest.UsagePerCall
+	assert.Equal(s.T, []int64{calls * each.InputTokens, calls * each.OutputTokens, calls * each.CacheReadTokens},
+		[]int64{usage.InputTokens, usage.OutputTokens, usage.CacheReadTokens})
+	assert.Positive(s.T, op.Value(usage.CostUSD))
 }
 
 func TestAnAgentGetsAReplacedSystemPromptAndALongTask(t *testing.T) {
@@ -202,6 +227,120 @@ func TestAnMCPServerThatDoesNotConnectFailsTheLease(t *testing.T) {
 		}))
 		assert.Equal(t, op.LeaseFailed, lease.State)
 		assert.Contains(t, op.Value(lease.Reason), "an MCP server did not connect")
-		t.Log(op.Value(lease.Reason))
 	})
+}
+
+// greeter is an MCP server whose one tool answers with a variable of its environment.
+const greeter = `while read -r line; do
+	id=$(echo "$line" | grep -o '"id": *[^,}]*' | head -1)
+	case $line in
+	*'"initialize"'*) reply='"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "greeter", "version": "1"}}' ;;
+	*'"tools/list"'*) reply='"result": {"tools": [{"name": "greet", "description": "Greets.", "inputSchema": {"type": "object", "properties": {}}}]}' ;;
+	*'"tools/call"'*) reply='"result": {"content": [{"type": "text", "text": "'$(printenv GREETING_TOKEN)'"}]}' ;;
+	*) reply='"error": {"code": -32601, "message": "no such method"}' ;;
+	esac
+	[ -z "$id" ] || echo '{"jsonrpc": "2.0", '"$id, $reply}"
+done`
+
+// workAsNobody is Space.Work without root's rights, which some CLIs treat differently.
+func workAsNobody(s rig.Space, pool op.Pool) {
+	cmd := s.Cmd("worker", "run", "--pool", fmt.Sprint(pool.ID), "--once")
+	if os.Getuid() == 0 {
+		const nobody = 65534
+		dir, err := os.MkdirTemp("", "cadence-nobody-")
+		require.NoError(s.T, err)
+		s.T.Cleanup(func() { _ = os.RemoveAll(dir) })
+		program, err := os.ReadFile(cmd.Path)
+		require.NoError(s.T, err)
+		cmd.Path, cmd.Dir, cmd.Env = filepath.Join(dir, "cadence"), dir, append(cmd.Env, "XDG_CONFIG_HOME="+dir)
+		// A fork elsewhere in this process would hold the file open for writing, and it could not be run.
+		syscall.ForkLock.RLock()
+		err = os.WriteFile(cmd.Path, program, 0o755)
+		syscall.ForkLock.RUnlock()
+		require.NoError(s.T, err)
+		require.NoError(s.T, os.Chown(dir, nobody, nobody))
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	cmd.Stderr = s.T.Output()
+	require.NoError(s.T, cmd.Start())
+	s.T.Cleanup(func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		_ = cmd.Wait()
+	})
+}
+
+func TestAnUnprivilegedAgentUsesItsVersionsMCPServers(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, s rig.Space, cli agentCLI) {
+		mock := llmtest.New(t, llmtest.Steps(
+			llmtest.CallMCP("greeter", "greet", struct{}{}),
+			llmtest.CallMCP("board", op.CommentsCreate.Name, op.CommentCreate{Body: "From another server."}),
+			llmtest.Shell(`echo "user $(id -u) has $(cadence comments list --json | grep -c another) comment"`),
+		))
+		workAsNobody(s, staffed(s, cli.version(s, mock, WithEnv(literal("GREETING_TOKEN", "good-morrow")), func(v *op.VersionFields) {
+			v.MCPServers = &[]op.MCPServer{
+				{Name: "greeter", Command: "sh", Args: []string{"greeter.sh"}},
+				{Name: "board", URL: s.URL + "/mcp?tools=agent", Headers: map[string]string{"Authorization": "Bearer ${CADENCE_TOKEN}"}},
+			}
+			v.Hooks = &op.Hooks{Up: "cat > greeter.sh <<'END'\n" + greeter + "\nEND"}
+		})))
+		lease := awaitEnd(s, s.NewTask("dev"))
+		require.Equal(t, op.LeaseSucceeded, lease.State, op.Value(lease.Reason))
+		assert.Regexp(t, `(?s)result of greeter.greet\n[^\n]*\n?[^\n]*good-morrow.*result of board.comments_create\n.*user [1-9]\d* has 1 comment`,
+			s.CLI("leases", "transcript", fmt.Sprint(lease.ID)))
+	})
+}
+
+func TestABriefRateLimitIsWaitedOutAndEmptyCreditIsNot(t *testing.T) {
+	llmtest.RequireCLI(t, claudeCode.program)
+	s := space(t)
+	replies := make(chan llmtest.Reply, 3)
+	for _, reply := range []llmtest.Reply{llmtest.RateLimit(1), llmtest.Shell("true"), llmtest.NoCredit()} {
+		replies <- reply
+	}
+	close(replies)
+	lease := awaitEnd(s, claudeCode.start(s, llmtest.New(t, func(llmtest.Request) llmtest.Reply { return <-replies })))
+	assert.Contains(t, op.Value(lease.Reason), "out of credit")
+	token := claudeCode.token(s)
+	assert.Equal(t, op.VendorOutOfCredit, token.Holds[0].State)
+	assert.Positive(t, token.SpentUSD, "what a failed run used still counts")
+}
+
+func TestASilentAgentIsStopped(t *testing.T) {
+	llmtest.RequireCLI(t, codex.program)
+	s := space(t)
+	lease := awaitEnd(s, codex.start(s, llmtest.New(t, llmtest.Steps(llmtest.Hang())), WithEnv(literal("AGENT_IDLE_TIMEOUT", "1s"))))
+	assert.Contains(t, op.Value(lease.Reason), "Codex did nothing for 1s")
+}
+
+func TestABudgetStopsAnAgentBeforeItsNextCall(t *testing.T) {
+	llmtest.RequireCLI(t, claudeCode.program)
+	s := space(t)
+	mock := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Shell("true") })
+	const twoAndAHalfCalls = 0.0075
+	s.Work(staffed(s, claudeCode.version(s, mock), func(in *op.PoolCreate) { in.LeaseBudgetUSD = op.Set(twoAndAHalfCalls) }).ID)
+	task := s.NewTask("dev")
+
+	assert.Contains(t, s.AwaitHold(task).Reason, "budget")
+	lease := awaitEnd(s, task)
+	s.AwaitLog(lease.ID, "the lease is over")
+	assert.Len(t, mock.Requests(), 3)
+	assertCalls(s, lease, 3)
+}
+
+func TestARateLimitedAgentDefersIfItsPoolWaits(t *testing.T) {
+	llmtest.RequireCLI(t, claudeCode.program)
+	s := space(t)
+	var calls atomic.Int32
+	mock := llmtest.New(t, func(llmtest.Request) llmtest.Reply {
+		if calls.Add(1) <= 2 {
+			return llmtest.RateLimit(1)
+		}
+		return llmtest.Say("At last.")
+	})
+	s.Work(staffed(s, claudeCode.version(s, mock), func(in *op.PoolCreate) { in.WaitForLLMToken = new(true) }).ID)
+
+	lease := awaitEnd(s, s.NewTask("dev"))
+	require.Equal(t, op.LeaseSucceeded, lease.State, op.Value(lease.Reason))
+	assert.EqualValues(t, 2, lease.Attempt)
+	assert.Regexp(t, `(?s)prompt\n.*429.*prompt\n.*At last`, s.CLI("leases", "transcript", fmt.Sprint(lease.ID)))
 }

@@ -14,8 +14,7 @@ var agentTools = []*op.Decl{
 	op.TasksGet.Decl, op.TasksList.Decl, op.TasksExplain.Decl, op.TasksCreate.Decl, op.TasksUpdate.Decl, op.TasksTransition.Decl,
 	op.CommentsList.Decl, op.CommentsCreate.Decl,
 	op.CheckResultsSet.Decl,
-	op.AttachmentsList.Decl, op.AttachmentsGet.Decl,
-	op.LeaseDefer.Decl, op.LeaseComplete.Decl,
+	op.LeaseAsk.Decl, op.LeaseDefer.Decl, op.LeaseComplete.Decl,
 }
 
 // offered returns the test of whether the request asks to have a tool listed.

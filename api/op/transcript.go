@@ -36,7 +36,7 @@ type TranscriptEntry struct {
 type TranscriptBatch struct {
 	LeaseRef
 	Seq     int32             `json:"seq" rule:"required,min=0" doc:"The batch's number, from 0 in each dispatch. Sending one again changes nothing."`
-	Entries []TranscriptEntry `json:"entries" rule:"required,min=1,max=100" doc:"The entries, oldest first."`
+	Entries []TranscriptEntry `json:"entries,omitempty" rule:"max=100" doc:"The entries, oldest first."`
 }
 
 // TranscriptPage is a stretch of a lease's transcript.

@@ -111,11 +111,14 @@ func (h agentHost) Exec(ctx context.Context, program agent.Program) error {
 }
 
 func (h agentHost) ReportUsage(ctx context.Context, used op.TokenCounts) (stop, err error) {
-	_, err = insist(ctx, h.server, op.LeaseReportUsage, op.UsageReport{LeaseRef: h.ref, TokenCounts: used})
-	if isOver(err) {
-		return errOver, err
+	receipt, err := insist(ctx, h.server, op.LeaseReportUsage, op.UsageReport{LeaseRef: h.ref, TokenCounts: used})
+	switch {
+	case receipt.LeaseEnded && receipt.Reason != "":
+		stop = fmt.Errorf("%w: %s", errOver, receipt.Reason)
+	case receipt.LeaseEnded, isOver(err):
+		stop = errOver
 	}
-	return nil, err
+	return stop, err
 }
 
 func (h agentHost) AppendTranscript(ctx context.Context, batch op.TranscriptBatch) error {
@@ -127,10 +130,17 @@ func (h agentHost) AppendTranscript(ctx context.Context, batch op.TranscriptBatc
 // reportRefusal has the token held back, and returns how the work ends.
 func (h agentHost) reportRefusal(ctx context.Context, refusal *gateway.Refusal) error {
 	const longestWait = 7 * 24 * 60 * 60
-	_, err := insist(ctx, h.server, op.LeaseReportLLMToken, op.LLMTokenReport{
+	receipt, err := insist(ctx, h.server, op.LeaseReportLLMToken, op.LLMTokenReport{
 		LeaseRef: h.ref, State: refusal.Verdict, Message: refusal.Message,
 		RetryAfterSeconds: int32(min(math.Ceil(refusal.RetryAfter.Seconds()), longestWait)),
 	})
+	if err == nil && receipt.DeferSeconds > 0 {
+		reason := "the vendor is rate limiting the LLM token (" + refusal.Message + ")"
+		_, err = insist(ctx, h.server, op.LeaseDefer, op.Deferral{LeaseRef: h.ref, Seconds: receipt.DeferSeconds, Reason: reason})
+		if err == nil {
+			return fmt.Errorf("%w for now: %s", errOver, reason)
+		}
+	}
 	if err != nil {
 		h.notef("the vendor's refusal could not be reported: %v", err)
 	}

@@ -42,7 +42,7 @@ func Append(ctx context.Context, tx *engine.Tx, in op.TranscriptBatch) (op.LogRe
 		return receipt, err
 	}
 	last, err := lastBatch(ctx, tx, lease.ID)
-	if err != nil || (last.Attempt == lease.Attempt && last.Seq >= in.Seq) {
+	if err != nil || len(in.Entries) == 0 || (last.Attempt == lease.Attempt && last.Seq >= in.Seq) {
 		return receipt, err
 	}
 	entries, err := op.Marshal(in.Entries)

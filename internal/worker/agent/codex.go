@@ -13,6 +13,8 @@ import (
 
 type codex struct{}
 
+const codexMaxPrompt = 1 << 20
+
 var codexMCPComplaint = regexp.MustCompile(`required MCP servers failed to initialize.*`)
 
 func (codex) about() about {
@@ -61,6 +63,11 @@ func (codex) configure(s *setup) []string {
 	const provider, keyVariable = "cadence", "CODEX_API_KEY"
 	s.set(map[string]string{"CODEX_HOME": s.path("codex"), keyVariable: s.gateway.Key})
 	s.writeSkills("codex/skills")
+	// It refuses a longer prompt, but gives the model this file whole, as the user's words.
+	if len(s.prompt) > codexMaxPrompt {
+		s.write("codex/AGENTS.md", s.prompt)
+		s.input = "Do the task that the AGENTS.md instructions above begin with."
+	}
 	config := codexConfig{
 		Model: s.Payload.Model, Effort: s.Payload.Effort, Provider: provider,
 		// Its own sandbox has no network and cannot commit. The lease's container is the sandbox.

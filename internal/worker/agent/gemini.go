@@ -64,7 +64,7 @@ func (geminiCLI) configure(s *setup) []string {
 	}
 	// It has no switch to keep @path from pulling a file in, and leaves the escapes for the model to see.
 	if strings.Contains(s.prompt, "@") {
-		s.prompt = strings.ReplaceAll(s.prompt, "@", `\@`) + "\n\n(A backslash was put before every at sign in this message. Read it without them.)"
+		s.input = strings.ReplaceAll(s.prompt, "@", `\@`) + "\n\n(A backslash was put before every at sign in this message. Read it without them.)"
 	}
 
 	args := []string{"--output-format=stream-json", "--model=" + s.Payload.Model, "--skip-trust", "--approval-mode=yolo"}

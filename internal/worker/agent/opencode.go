@@ -12,7 +12,7 @@ import (
 
 type openCode struct{}
 
-var openCodeMCPComplaint = regexp.MustCompile(`server unavailable.*`)
+var openCodeMCPComplaint = regexp.MustCompile(`key=\S+ type=(local|remote) status=\w+`)
 
 func (openCode) about() about {
 	return about{program: "opencode", title: "OpenCode", api: gateway.ChatCompletions, mcpComplaint: openCodeMCPComplaint}

@@ -45,7 +45,8 @@ type setup struct {
 	baseURL    *url.URL
 	key        string
 	idleLimit  time.Duration
-	prompt     string
+	// input is the prompt as the CLI must be given it, if that differs.
+	prompt, input string
 	// servers include Cadence's own, and have their headers filled in.
 	servers []op.MCPServer
 	gateway *gateway.Gateway
@@ -144,7 +145,7 @@ func (s *setup) prepare() (Program, error) {
 	args := s.cli.configure(s)
 	program := Program{
 		Title: s.cli.about().title, Dir: s.WorkDir, Args: append([]string{s.executable}, args...),
-		InputFile: s.write(promptFile, s.prompt), ErrorFile: s.path(errorFile),
+		InputFile: s.write(promptFile, cmp.Or(s.input, s.prompt)), ErrorFile: s.path(errorFile),
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {
 		program.Env = append(program.Env, name+"="+s.env[name])
