@@ -117,7 +117,9 @@ func TestAnAgentDoesATask(t *testing.T) {
 		}))
 		t.Cleanup(elsewhere.Close)
 		mock := llmtest.New(t, llmtest.Steps(
-			llmtest.Shell(`echo "password $PASSWORD, keys $(env | grep -c `+llmKey[:12]+`[0-9])"; echo made > made.txt`),
+			llmtest.Shell(`echo "password $PASSWORD, keys $(env | grep -c `+llmKey[:12]+`[0-9])"`),
+			llmtest.LoadSkill("house-style"),
+			llmtest.WriteLine("made.txt", "made"),
 			llmtest.SetCheck("tests", op.CheckPassed, "All pass."),
 			llmtest.Say("The footer is fixed."),
 		))
@@ -137,14 +139,15 @@ func TestAnAgentDoesATask(t *testing.T) {
 		assert.Equal(t, op.CheckPassed, s.Task(task).Checks["tests"])
 
 		requests := mock.Requests()
-		require.Len(t, requests, 3)
+		require.Len(t, requests, 5)
 		first := requests[0]
 		assert.Equal(t, []string{llmKey, cli.model, "low"}, []string{first.Key, first.Model, first.Effort})
 		for _, text := range []string{"/context Mend it.", "Fix the footer", "Be brief.", "house-style", "penning", "the-repository-speaks"} {
 			assert.True(t, strings.Contains(first.Text, text), "the model should see %q", text)
 		}
 		assert.False(t, strings.Contains(first.Text, "private-notes"), "a task's text should pull no file in")
-		assertCalls(s, lease, 3)
+		assert.True(t, strings.Contains(requests[2].Text, "Write plainly."), "the model should get the skill's text")
+		assertCalls(s, lease, 5)
 
 		log := s.AwaitLog(lease.ID, "new files")
 		assert.Contains(t, log, "new files: made.txt.", "the CLI's own files are kept elsewhere")

@@ -43,6 +43,10 @@ type openCodeModel struct {
 	Options struct {
 		Effort string `json:"reasoningEffort,omitempty"`
 	} `json:"options"`
+	Limit struct {
+		Context int `json:"context"`
+		Output  int `json:"output"`
+	} `json:"limit"`
 }
 
 type openCodeAgent struct {
@@ -71,6 +75,8 @@ func (openCode) configure(s *setup) []string {
 
 	var model openCodeModel
 	model.Options.Effort = s.Payload.Effort
+	// Told of no limit, it would never summarise a long conversation.
+	model.Limit.Context, model.Limit.Output = 200_000, 32_000
 	provider := openCodeProvider{Package: "@ai-sdk/openai-compatible", Models: map[string]openCodeModel{s.Payload.Model: model}}
 	provider.Options.BaseURL, provider.Options.Key = s.gateway.URL, s.gateway.Key
 	name := providerName + "/" + s.Payload.Model

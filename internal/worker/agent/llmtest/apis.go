@@ -29,7 +29,7 @@ func (messages) read(r *http.Request, body []byte) Request {
 
 func (messages) events(id string, reply Reply, body []byte) []object {
 	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": reply.text}, "end_turn"
-	if name, arguments := reply.call("Bash", "mcp__", "__"); name != "" {
+	if name, arguments := reply.call(messages{}, "mcp__", "__"); name != "" {
 		block = object{"type": "tool_use", "id": "toolu_" + id, "name": name, "input": object{}}
 		delta, stop = object{"type": "input_json_delta", "partial_json": encode(arguments)}, "tool_use"
 	}
@@ -71,24 +71,13 @@ func (responses) read(r *http.Request, body []byte) Request {
 	return Request{Key: bearer(r), Model: in.Model, Effort: in.Reasoning.Effort}
 }
 
-func (responses) events(id string, reply Reply, body []byte) []object {
+func (responses) events(id string, reply Reply, _ []byte) []object {
 	item := object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": reply.text}}}
-	namespace, name, arguments := "mcp__"+reply.server, reply.tool, reply.arguments
-	script := fmt.Sprintf("%s__%s", namespace, name)
-	if reply.command != "" {
-		namespace, name, script, arguments = "", "exec_command", "exec_command", object{"cmd": reply.command}
-	}
-	switch {
-	case name == "":
-	case decode[struct{ Tools []any }](body).Tools == nil: // Newer models call tools from JavaScript.
+	// The catalogue's models call every tool from JavaScript.
+	if name, arguments := reply.call(responses{}, "mcp__", "__"); name != "" {
 		item = object{
 			"type": "custom_tool_call", "call_id": "call_" + id, "name": "exec",
-			"input": fmt.Sprintf("text(await tools.%s(%s))", script, encode(arguments)),
-		}
-	default:
-		item = object{"type": "function_call", "call_id": "call_" + id, "name": name, "arguments": encode(arguments)}
-		if namespace != "" {
-			item["namespace"] = namespace
+			"input": fmt.Sprintf("text(await tools.%s(%s))", name, encode(arguments)),
 		}
 	}
 	return []object{
@@ -126,7 +115,7 @@ func (chat) read(r *http.Request, body []byte) Request {
 
 func (chat) events(id string, reply Reply, body []byte) []object {
 	delta, finish := object{"role": "assistant", "content": reply.text}, "stop"
-	if name, arguments := reply.call("bash", "", "_"); name != "" {
+	if name, arguments := reply.call(chat{}, "", "_"); name != "" {
 		call := object{"index": 0, "id": "call_" + id, "type": "function", "function": object{"name": name, "arguments": encode(arguments)}}
 		delta, finish = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
 	}
@@ -171,7 +160,7 @@ func (generate) read(r *http.Request, body []byte) Request {
 func (generate) events(_ string, reply Reply, _ []byte) []object {
 	const thoughts = 40
 	part := object{"text": reply.text}
-	if name, arguments := reply.call("run_shell_command", "mcp_", "_"); name != "" {
+	if name, arguments := reply.call(generate{}, "mcp_", "_"); name != "" {
 		part = object{"functionCall": object{"name": name, "args": arguments}}
 	}
 	return []object{{
