@@ -130,7 +130,7 @@ func TestImageBuildAddsTheCLIsAndKeepsTheBasesUser(t *testing.T) {
 		{"node", `echo "$0 runs"; exec sh "$@"`}, {"git", "true"}, {"bash", "true"},
 		{"npm", `mkdir -p node_modules/.bin && for cli in claude codex gemini opencode; do
 			grep -q $cli package.json && printf '#!/bin/sh\necho %s "$@"\n' $cli > node_modules/.bin/$cli && chmod 755 node_modules/.bin/$cli
-		done`},
+		done && ripgrep=node_modules/@openai/codex-linux-x64/vendor/any/codex-path && mkdir -p $ripgrep && touch $ripgrep/rg`},
 	} {
 		standIns = append(standIns, filepath.Join(t.TempDir(), program[0]))
 		require.NoError(t, os.WriteFile(standIns[len(standIns)-1], []byte("#!/bin/sh\n"+program[1]+"\n"), 0o600))

@@ -37,6 +37,9 @@ func forEachCLI(t *testing.T, test func(*testing.T, rig.Space, agentCLI)) {
 	for _, cli := range agentCLIs {
 		t.Run(cli.program, func(t *testing.T) {
 			llmtest.RequireCLI(t, cli.program)
+			if cli.program == "opencode" {
+				llmtest.RequireCLI(t, "rg") // Else it downloads one.
+			}
 			test(t, space(t), cli)
 		})
 	}
@@ -279,7 +282,7 @@ func TestAnUnprivilegedAgentUsesItsVersionsMCPServers(t *testing.T) {
 			llmtest.CallMCP("board", op.CommentsCreate.Name, op.CommentCreate{Body: "From another server."}),
 			llmtest.Shell(`echo "user $(id -u) has $(cadence comments list --json | grep -c another) comment"`),
 		))
-		workAsNobody(s, staffed(s, cli.version(s, mock, WithEnv(literal("GREETING_TOKEN", "good-morrow")), func(v *op.VersionFields) {
+		workAsNobody(s, staffed(s, cli.version(s, mock, WithEnv(literal("GREETING_TOKEN", "good-morrow"), literal("HOME", "/")), func(v *op.VersionFields) {
 			v.MCPServers = &[]op.MCPServer{
 				{Name: "greeter", Command: "sh", Args: []string{"greeter.sh"}},
 				{Name: "board", URL: s.URL + "/mcp?tools=agent", Headers: map[string]string{"Authorization": "Bearer ${CADENCE_TOKEN}"}},

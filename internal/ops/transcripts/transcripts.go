@@ -13,6 +13,7 @@ import (
 	"cadence/db"
 	"cadence/internal/engine"
 	"cadence/internal/ops/leases"
+	"cadence/internal/redact"
 )
 
 const (
@@ -45,7 +46,7 @@ func Append(ctx context.Context, tx *engine.Tx, in op.TranscriptBatch) (op.LogRe
 	if err != nil || len(in.Entries) == 0 || (last.Attempt == lease.Attempt && last.Seq >= in.Seq) {
 		return receipt, err
 	}
-	entries, err := op.Marshal(in.Entries)
+	entries, err := encodeMasked(ctx, tx, lease, in.Entries)
 	if err != nil {
 		return receipt, err
 	}
@@ -60,6 +61,20 @@ func Append(ctx context.Context, tx *engine.Tx, in op.TranscriptBatch) (op.LogRe
 	return receipt, tx.DB.LeaseTranscriptDropMiddle(ctx, db.LeaseTranscriptDropMiddleParams{
 		LeaseID: lease.ID, HeadEnd: keptBytes, TailStart: end - keptBytes,
 	})
+}
+
+// encodeMasked masks again what the built-in harness has masked, because other workers may not have.
+func encodeMasked(ctx context.Context, tx *engine.Tx, lease *db.Lease, entries []op.TranscriptEntry) ([]byte, error) {
+	secrets, err := tx.SecretsOf(ctx, lease)
+	if err != nil {
+		return nil, err
+	}
+	mask := redact.New(secrets...).String
+	for i := range entries {
+		entry := &entries[i]
+		entry.Text, entry.Tool, entry.CallID = mask(entry.Text), mask(entry.Tool), mask(entry.CallID)
+	}
+	return op.Marshal(entries)
 }
 
 // Read handles leases_transcript. Its cursor is an offset in the whole transcript.

@@ -55,9 +55,9 @@ func TestATranscriptIsFollowedUntilTheLogCloses(t *testing.T) {
 	assert.Equal(t, []string{"three"}, texts)
 
 	w.Succeed()
-	Do(w.Actor, op.LeaseTranscript, batch(2, "last words"))
+	Do(w.Actor, op.LeaseTranscript, batch(2, "last words: "+w.Token))
 	texts, page = read(k, w, page.Position, 0)
-	assert.Equal(t, []string{"last words"}, texts)
+	assert.Equal(t, []string{"last words: [REDACTED]"}, texts)
 	assert.Nil(t, page.NextCursor)
 	assert.False(t, page.Complete)
 	Do(w.Actor, op.LeaseLog, op.LogChunk{Final: true})

@@ -200,3 +200,14 @@ func TestAnImagesNameCannotAddToTheDockerfile(t *testing.T) {
 	_, err := Image{Base: "debian\nRUN true", Node: DefaultNodeImage}.Dockerfile()
 	assert.ErrorContains(t, err, "is not the name of an image")
 }
+
+func TestThePromptEndsWithTheNotesOnTheCheckout(t *testing.T) {
+	notes := filepath.Join(t.TempDir(), "notes")
+	require.NoError(t, os.WriteFile(notes, []byte("The branch conflicts with main.\n"), 0o600))
+	h := prints(`{"type": "turn.completed"}`)
+	job := h.job(t, "openai", "CADENCE_WORKSPACE_NOTES="+notes)
+	job.Payload.Version.InitialPrompt, job.Payload.Briefing = new("/clear"), &op.Briefing{Task: op.BriefedTask{Title: "Fix the footer"}}
+	_, err := runJob(t, job)
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)^You are .*/clear.*Fix the footer.*conflicts with main.$`, h.entries[0].Text)
+}

@@ -58,7 +58,7 @@ type setup struct {
 }
 
 func newSetup(job Job) (s *setup, err error) {
-	s = &setup{Job: job, env: map[string]string{}, prompt: composePrompt(job.Payload), idleLimit: defaultIdleLimit}
+	s = &setup{Job: job, env: map[string]string{}, idleLimit: defaultIdleLimit}
 	for _, variable := range job.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		s.env[name] = value
@@ -80,6 +80,9 @@ func newSetup(job Job) (s *setup, err error) {
 		}
 	}
 	if s.servers, err = s.mcpServers(); err != nil {
+		return nil, err
+	}
+	if s.prompt, err = composePrompt(job.Payload, s.env["CADENCE_WORKSPACE_NOTES"]); err != nil {
 		return nil, err
 	}
 	s.key = strings.TrimSpace(s.env[envKey])

@@ -96,7 +96,7 @@ func (m *Mock) Requests() []Request {
 	return slices.Clone(m.requests)
 }
 
-// RequireCLI returns the path of claude, codex, gemini or opencode. It skips the test if the program
+// RequireCLI returns the path of a program, such as claude or codex. It skips the test if the program
 // is missing, or with CI=true fails it.
 func RequireCLI(t testing.TB, program string) string {
 	t.Helper()
