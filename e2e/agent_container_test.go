@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/moby/moby/client"
@@ -108,7 +107,7 @@ func TestAnAgentWorksInAContainer(t *testing.T) {
 	assert.Equal(t, op.CheckPassed, s.Task(task).Checks["tests"])
 	last := mock.Requests()[2]
 	assert.Equal(t, []string{llmKey, codex.model, "low"}, []string{last.Key, last.Model, last.Effort})
-	assert.True(t, strings.Contains(last.Text, "house-style"), "the model should see the skill")
+	assert.True(t, last.Has("house-style"), "the model should see the skill")
 	assert.Contains(t, s.CLI("leases", "transcript", fmt.Sprint(lease.ID)), "user 1000 in /.cadence")
 	assertCalls(s, lease, 3)
 	awaitNothingLeft(t, engine, shared, lease)

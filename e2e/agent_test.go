@@ -146,10 +146,10 @@ func TestAnAgentDoesATask(t *testing.T) {
 		first := requests[0]
 		assert.Equal(t, []string{llmKey, cli.model, "low"}, []string{first.Key, first.Model, first.Effort})
 		for _, text := range []string{"/context Mend it.", "Fix the footer", "Be brief.", "house-style", "penning", "the-repository-speaks"} {
-			assert.True(t, strings.Contains(first.Text, text), "the model should see %q", text)
+			assert.True(t, first.Has(text), "the model should see %q", text)
 		}
-		assert.False(t, strings.Contains(first.Text, "private-notes"), "a task's text should pull no file in")
-		assert.True(t, strings.Contains(requests[2].Text, "Write plainly."), "the model should get the skill's text")
+		assert.False(t, first.Has("private-notes"), "a task's text should pull no file in")
+		assert.True(t, requests[2].Has("Write plainly."), "the model should get the skill's text")
 		assertCalls(s, lease, 5)
 
 		log := s.AwaitLog(lease.ID, "new files")
@@ -181,7 +181,7 @@ func TestAnAgentGetsAReplacedSystemPromptAndALongTask(t *testing.T) {
 
 		require.NotEmpty(t, mock.Requests(), op.Value(lease.Reason))
 		for _, text := range []string{"You are a gardener.", "house-style", description} {
-			assert.True(t, strings.Contains(mock.Requests()[0].Text, text), "the model should see %.30q", text)
+			assert.True(t, mock.Requests()[0].Has(text), "the model should see %.30q", text)
 		}
 		assert.Equal(t, op.LeaseFailed, lease.State)
 		assert.Contains(t, op.Value(lease.Reason), "That will not do.")

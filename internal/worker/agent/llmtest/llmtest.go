@@ -45,6 +45,9 @@ type Request struct {
 	Text string
 }
 
+// Has reports whether the model was sent the text. Asserting this keeps a whole prompt out of a failure.
+func (r Request) Has(text string) bool { return strings.Contains(r.Text, text) }
+
 // Script answers a call. It is called concurrently, and may block.
 type Script func(Request) Reply
 
