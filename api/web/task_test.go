@@ -122,3 +122,16 @@ func TestEditingInTheDrawer(t *testing.T) {
 	tab.Press("#confirm", "Cancel lease")
 	tab.See("#leases .badge", "Cancelling")
 }
+
+func TestADraftOutlivesTheSignIn(t *testing.T) {
+	s := newSite(t)
+	s.NewTask("dev")
+	idle, typing := s.SignIn(s.Admin, boardPath), s.SignIn(s.Admin, taskPath)
+	typing.Type(".composer textarea", "Half a thought")
+
+	Do(s.Admin, op.PasswordsSet, op.PasswordSet{Password: password})
+	s.NewTask("dev")
+	idle.See("h1", "Sign in")
+	typing.See(".connection", "Copy what you have typed")
+	assert.Equal(t, "Half a thought", webtest.Eval[string](typing, "document.activeElement.value"))
+}

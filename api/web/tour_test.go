@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
@@ -115,6 +116,12 @@ func (s shop) fill() {
 	s.Start(s.triage.ID)
 	hold(s.Site, legal, "Waiting for the retention policy from legal")
 	Do(s.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: OfTask(s.task(0, "Suggest spellings when a search finds nothing", "search")), BlockerID: op.ID(failing.ID)})
+	nightly := Do(s.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
+		Name: op.Set("dependency-audit"), PoolID: op.ID(s.Pool("auditors").ID), SubjectKind: op.SubjectSpace, EverySeconds: new(int32(60)),
+	}})
+	s.Advance(time.Minute)
+	require.NoError(s.T, s.Engine.Tick(s.T.Context(), nightly.ID, s.Engine.Now()))
+	s.Start(*nightly.PoolID).Fail("the advisory feed did not answer")
 	Do(s.Admin, op.PasswordsSet, op.PasswordSet{Password: password})
 	Do(s.Admin, op.APITokensCreate, op.APITokenCreate{Name: "Laptop"})
 	s.Advance(45 * time.Minute)
@@ -127,7 +134,7 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 		{"board", "/spaces/OPS/boards/delivery", "WIP 4/5"},
 		{"task", "/spaces/OPS/tasks/OPS-11", "wanted 1204 products"},
 		{"approval", "/needs-you?task=OPS-7", "Jonas Weber"},
-		{"needs", "/needs-you", "A worker failed"},
+		{"needs", "/needs-you", "the advisory feed did not answer"},
 		{"lease", "/spaces/OPS/leases/32", "wanted 1204 products"},
 		{"account", "/account", "Laptop"},
 		{"people", "/people", "maya@example.com"},

@@ -62,8 +62,8 @@ function showRefusal(form, { message, fields = [] }) {
   const field = control.closest(".field");
   if (message.startsWith(`${control.name} `)) note.textContent = field.querySelector(".label").textContent + message.slice(control.name.length);
   field.append(note);
-  // A select that sends itself shows what is so, not what was asked for.
-  if (form.hasAttribute("data-on-change") && control.matches("select, [type=file]")) return form.reset();
+  // A choice that sends itself shows what is so, not what was asked for.
+  if (form.hasAttribute("data-on-change") && control.matches("select, [type=checkbox], [type=file]")) return form.reset();
   control.setAttribute("aria-invalid", "true");
   control.focus();
 }
