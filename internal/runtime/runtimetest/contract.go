@@ -47,7 +47,9 @@ func Contract(t *testing.T, subject Subject) {
 		"an interrupted worker can still report":    interrupt,
 		"a kept worker stays until it is stopped":   keep,
 		"running out of memory is reported":         outOfMemory,
-		"definite causes are refusals":              refusals,
+		"a missing image is a refusal":              badImage,
+		"a sidecar's missing image is a refusal":    badSidecarImage,
+		"a sidecar that fails at once is a refusal": failingSidecar,
 		"an install sees none of another's workers": separateInstalls,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -234,22 +236,30 @@ func outOfMemory(t *testing.T, tr *trial) {
 	tr.finish(t, w)
 }
 
-func refusals(t *testing.T, tr *trial) {
-	refused := func(change func(*runtime.Spec)) string {
-		w := tr.server.Worker(tr.Image)
-		change(&w.Spec)
-		reason := RequireRefusal(t, tr.Start(t.Context(), w.Spec))
-		assert.Zero(t, w.Begun())
-		tr.finish(t, w)
-		return reason
-	}
-	assert.Contains(t, refused(func(s *runtime.Spec) { s.Image = tr.MissingImage }), tr.MissingImage+" was not found")
-	assert.Contains(t, refused(func(s *runtime.Spec) { s.Image = "Not An Image" }), "is not an image reference")
-	assert.Contains(t, refused(func(s *runtime.Spec) {
+// refused returns why a worker is refused once it has been changed, and checks that it leaves nothing.
+func (tr *trial) refused(t *testing.T, change func(*runtime.Spec)) string {
+	t.Helper()
+	w := tr.server.Worker(tr.Image)
+	change(&w.Spec)
+	reason := RequireRefusal(t, tr.Start(t.Context(), w.Spec))
+	assert.Zero(t, w.Begun())
+	tr.finish(t, w)
+	return reason
+}
+
+func badImage(t *testing.T, tr *trial) {
+	assert.Contains(t, tr.refused(t, func(s *runtime.Spec) { s.Image = tr.MissingImage }), tr.MissingImage+" was not found")
+	assert.Contains(t, tr.refused(t, func(s *runtime.Spec) { s.Image = "Not An Image" }), "is not an image reference")
+}
+
+func badSidecarImage(t *testing.T, tr *trial) {
+	assert.Contains(t, tr.refused(t, func(s *runtime.Spec) {
 		s.Sidecars = []runtime.Sidecar{webSidecar(tr.MissingImage, "web", "true")}
 	}), tr.MissingImage+" was not found")
+}
 
-	reason := refused(func(s *runtime.Spec) {
+func failingSidecar(t *testing.T, tr *trial) {
+	reason := tr.refused(t, func(s *runtime.Spec) {
 		s.Sidecars = []runtime.Sidecar{{
 			Container: Small(tr.Image), Name: "db", Command: `echo "bad password $PASSWORD"; exit 3`,
 			Secrets: map[string]string{"PASSWORD": "hunter2hunter2"},
