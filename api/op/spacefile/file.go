@@ -41,13 +41,29 @@ func (s *Space) preset(string) { s.MaxUnattendedDispatches = 50 }
 
 // Workflow is a workflow with its stages.
 type Workflow struct {
-	Name               string     `json:"name" doc:"What people call it. Default: its key."`
-	AutoAdvanceEnabled bool       `json:"auto_advance_enabled" doc:"Let sentinel rules move and hold its tasks."`
-	Stages             Map[Stage] `json:"stages" doc:"Its stages, by key, in order."`
-	WIPLimits          []WIPLimit `json:"wip_limits" doc:"Limits on the open tasks in sets of its stages."`
+	Name               string      `json:"name" doc:"What people call it. Default: its key."`
+	AutoAdvanceEnabled bool        `json:"auto_advance_enabled" doc:"Let sentinel rules move and hold its tasks."`
+	Repository         *Repository `json:"repository" doc:"The git repository in which each task gets a branch."`
+	Stages             Map[Stage]  `json:"stages" doc:"Its stages, by key, in order."`
+	WIPLimits          []WIPLimit  `json:"wip_limits" doc:"Limits on the open tasks in sets of its stages."`
 }
 
 func (w *Workflow) preset(key string) { w.Name = key }
+
+// Repository is a workflow's git repository.
+type Repository struct {
+	URL          string `json:"url" rule:"required" doc:"An https or ssh address."`
+	BaseBranch   string `json:"base_branch" doc:"The branch that tasks start from and are merged into. Default main."`
+	BranchPrefix string `json:"branch_prefix" doc:"What goes before a task's key to name its branch. Default cadence/."`
+	Credential   string `json:"credential" doc:"The name of the credential that holds a token for https, or a private key for ssh."`
+	Username     string `json:"username" doc:"The user name to send with the token. Default x-access-token."`
+	KnownHosts   string `json:"known_hosts" doc:"For ssh, the host's keys as ssh-keyscan prints them."`
+	MergeCheck   string `json:"merge_check" doc:"The check that approves a merge. Default: any people_only check."`
+}
+
+func (r *Repository) preset(string) {
+	r.BaseBranch, r.BranchPrefix, r.Username = op.DefaultBaseBranch, op.DefaultBranchPrefix, op.DefaultGitUsername
+}
 
 // WIPLimit limits the open tasks in some stages.
 type WIPLimit struct {

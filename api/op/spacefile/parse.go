@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -46,13 +47,20 @@ func documentsIn(text string) (documents []*yaml.Node, _ error) {
 // The parser's own is often only where the enclosing block began, and some of its errors have none.
 func syntaxError(text string, failure error, file *Place) error {
 	ends := regexp.MustCompile(`\r\n|\r|\n|$`).FindAllStringIndex(text, -1)
+	misencoded := !utf8.ValidString(text)
 	index := sort.Search(len(ends)-1, func(i int) bool {
+		if misencoded {
+			return !utf8.ValidString(text[:ends[i][1]])
+		}
 		_, err := documentsIn(text[:ends[i][1]])
 		return err != nil && err.Error() == failure.Error()
 	})
 	line := text[:ends[index][0]]
 	line = line[strings.LastIndexAny(line, "\r\n")+1:]
 	file.Line = index + 1
+	if misencoded {
+		return file.Errorf("this line is not UTF-8; save the file as UTF-8")
+	}
 	if strings.HasPrefix(strings.TrimLeft(line, " -"), "\t") {
 		return file.Errorf("this line is indented with a tab, and YAML takes only spaces")
 	}

@@ -93,9 +93,9 @@ func (p *Place) Blame(err error) error {
 	return located
 }
 
-// naming finds the name that a message says was not found.
+// naming finds the value that a message quotes, or says was not found.
 func (p *Place) naming(message string) *Place {
-	if p.text != "" && strings.HasSuffix(message, " "+p.text+" was not found") {
+	if p.text != "" && (strings.HasSuffix(message, " "+p.text+" was not found") || strings.Contains(message, strconv.Quote(p.text))) {
 		return p
 	}
 	for _, child := range p.children {

@@ -39,7 +39,7 @@ func (w *walker) read(node *yaml.Node, at *Place, shape *op.Shape, target reflec
 		return checkRequired(at, shape)
 	}
 	if shape.Pointer {
-		target.Set(reflect.New(shape.Type))
+		target.Set(preset(shape.Type, "").Addr())
 		target = target.Elem()
 	}
 	switch short := shortField(shape); {

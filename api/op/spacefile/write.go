@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
@@ -39,13 +41,21 @@ func encode(node *yaml.Node) string {
 	if err := encoder.Encode(node); err != nil {
 		panic(err) // Only a node of no kind, or a writer, can fail.
 	}
-	return text.String()
+	// The encoder leaves these as they are, and they can make a line read as other than it is.
+	// They stand only in double quotes, where an escape means the same.
+	return bidiControls().ReplaceAllStringFunc(text.String(), func(control string) string {
+		return strings.Trim(strconv.QuoteToASCII(control), `"`)
+	})
 }
+
+var bidiControls = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\x{061C}\x{200E}\x{200F}\x{202A}-\x{202E}\x{2066}-\x{2069}]`)
+})
 
 // nodeOf spells a value. An object's fields that equal those of usual are left out.
 func nodeOf(shape *op.Shape, value, usual reflect.Value) *yaml.Node {
 	if shape.Pointer {
-		value, usual = value.Elem(), reflect.Zero(shape.Type)
+		value, usual = value.Elem(), preset(shape.Type, "")
 	}
 	node := &yaml.Node{Kind: yaml.MappingNode}
 	switch values := valuesOf(shape); {
@@ -90,15 +100,19 @@ func objectNode(shape *op.Shape, value, usual reflect.Value) *yaml.Node {
 			continue
 		}
 		member := nodeOf(field.Shape, field.Of(value), field.Of(usual))
-		if field.Shape.Kind == op.ObjectShape && field.Shape.Type != reflect.TypeFor[Space]() {
+		if field.Shape.Kind == op.MapShape || field.Shape.Kind == op.ObjectShape && field.Shape.Type != reflect.TypeFor[Space]() {
 			member = inlined(member)
 		}
 		node.Content = append(node.Content, textNode(field.Name), member)
 	}
-	if short := shortField(shape); short != nil && len(node.Content) == 2 && node.Content[0].Value == short.Name {
+	switch short := shortField(shape); {
+	case short == nil || len(node.Content) != 2:
+		return node
+	case node.Content[0].Value == short.Name:
 		return node.Content[1]
+	default:
+		return inlined(node)
 	}
-	return node
 }
 
 // same makes no difference between an empty list or map and none.

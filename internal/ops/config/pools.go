@@ -21,7 +21,7 @@ func (s *survey) readPools(context.Context) error {
 		}
 		s.file.Pools.Add(view.Name, pool)
 		if versions := s.workerVersions[pool.Worker]; len(versions) > 0 && versions[0].ID != view.WorkerVersionID {
-			s.caveats = append(s.caveats, fmt.Sprintf("Pool %s runs version %d of %s. Applying this file repins it to version %d.",
+			s.caveats = append(s.caveats, fmt.Sprintf("Pool %q runs version %d of %s. Applying this file repins it to version %d.",
 				view.Name, view.VersionNumber, pool.Worker, versions[0].Number))
 		}
 	}

@@ -16,13 +16,16 @@ func partsOf(file spacefile.File) (all parts) {
 	all.Add(partName("space", file.Space.Key), ownText("", file.Space))
 	for _, entry := range file.Workflows {
 		workflow := entry.Value
-		stages := workflow.Stages
-		workflow.Stages = nil
+		stages, repository := workflow.Stages, workflow.Repository
+		workflow.Stages, workflow.Repository = nil, nil
 		var order []string
 		for _, stage := range stages {
 			order = append(order, stage.Key)
 		}
 		all.Add(partName(nounWorkflow, entry.Key), ownText(entry.Key, workflow)+"stages: ["+strings.Join(order, ", ")+"]\n")
+		if repository != nil {
+			all.Add(partName("repository of workflow", entry.Key), ownText("", *repository))
+		}
 		addParts(&all, nounStage, entry.Key+"/", stages)
 	}
 	addParts(&all, nounCheck, "", file.Checks)

@@ -1,0 +1,90 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/op"
+	"cadence/e2e/rig"
+	"cadence/internal/testkit"
+	"cadence/internal/worker/classifier/classifiertest"
+)
+
+// example returns one of the examples, with the replacements made.
+func example(t *testing.T, name string, oldAndNew ...string) string {
+	t.Helper()
+	text, err := os.ReadFile("../examples/" + name)
+	require.NoError(t, err)
+	for i := 0; i < len(oldAndNew); i += 2 {
+		require.Contains(t, string(text), oldAndNew[i])
+	}
+	return strings.NewReplacer(oldAndNew...).Replace(string(text))
+}
+
+// awaitTasks waits until the space has at least that many tasks, and returns them newest first.
+func awaitTasks(s rig.Space, count int) []op.Task {
+	s.T.Helper()
+	return rig.Await(s.T, "new tasks", func() []op.Task { return testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items },
+		func(tasks []op.Task) bool { return len(tasks) >= count })
+}
+
+func TestTheNightlyExample(t *testing.T) {
+	s := space(t)
+	started := time.Now().UTC()
+	applyText(s, example(t, "nightly.yaml", "cron: 30 2 * * *\n    time_zone: Europe/London", "every_seconds: 2", "MOST_PERCENT: 90", "MOST_PERCENT: -1"))
+	workPool(s, "housekeepers")
+	tasks := awaitTasks(s, 1)
+	task := tasks[len(tasks)-1]
+	assert.Contains(t, []string{started.Format(time.DateOnly), time.Now().UTC().Format(time.DateOnly)}, strings.TrimPrefix(task.Title, "Check the disk, "))
+	assert.Contains(t, s.AwaitHold(task).Reason, "The disk is nearly full.")
+
+	applyText(s, example(t, "nightly.yaml", "MOST_PERCENT: 90", "MOST_PERCENT: 100"))
+	s.CLI("tasks", "nudge", task.Key)
+	s.AwaitStage(task, "done")
+	assert.Regexp(t, `^/ is \d+% full\.\n$`, s.CLI("check-results", "list", task.Key, "--field", "items.summary"))
+}
+
+func TestTheSupportExample(t *testing.T) {
+	s := space(t)
+	model := classifiertest.New(t,
+		classifiertest.Answer(`{"team": "billing", "urgent": true, "confidence": 0.95}`),
+		classifiertest.Answer(`{"team": "sales", "urgent": false, "confidence": 0.4}`))
+	s.Credential("classifier-key", classifiertest.Key)
+	applied := applyText(s, example(t, "support.yaml", "https://llm.example.com/v1", model.URL, "small-model", classifiertest.Model))
+	assert.Contains(t, applied, "set its secret: cadence inbound-sources update helpdesk --space "+s.Space)
+	workPool(s, "classifiers")
+
+	const secret, clear = "the-helpdesk-secret", `{"id": 17, "from": "ada@example.com", "subject": "Charged twice", "body": "Please refund one."}`
+	post := func(body string) int {
+		request, err := http.NewRequest(http.MethodPost, s.URL+"/inbound/"+s.Space+"/helpdesk", strings.NewReader(body))
+		require.NoError(t, err)
+		request.Header.Set("Authorization", "Bearer "+secret)
+		request.Header.Set("Content-Type", "application/json")
+		response, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+	assert.Equal(t, http.StatusUnauthorized, post(clear))
+	s.CLI("inbound-sources", "update", "helpdesk", "--secret", secret)
+
+	require.Equal(t, http.StatusAccepted, post(clear))
+	sorted := s.AwaitStage(awaitTasks(s, 1)[0], "sorted")
+	assert.Equal(t, map[string]string{"from": "ada@example.com", "team": "billing", "urgent": "true"}, sorted.Properties)
+	assert.Contains(t, model.Requests()[0].Body, "Please refund one.")
+
+	post(clear)
+	post(`{"id": 18, "from": "bo@example.com", "subject": "Hello", "body": "A question."}`)
+	unsure := s.AwaitStage(awaitTasks(s, 2)[0], "unsure")
+	assert.Equal(t, "Hello", unsure.Title)
+	s.CLI("tasks", "update", unsure.Key, "--properties", "team=technical")
+	s.CLI("check-results", "set", unsure.Key, "--code", "confirmed", "--state", "passed")
+	assert.Equal(t, "technical", s.AwaitStage(unsure, "sorted").Properties["team"])
+	assert.Len(t, awaitTasks(s, 2), 2)
+}
