@@ -148,8 +148,11 @@ func (c *checkout) checkpoint(ctx context.Context) {
 	interval := max(beatsPerCheckpoint*seconds(c.job.payload.HeartbeatIntervalSeconds), minAskInterval)
 	for waitFor(ctx.Done(), interval); ctx.Err() == nil; waitFor(ctx.Done(), interval) {
 		// Files come and go under a checkpoint, so one that fails means little.
+		before := c.kept
 		if _, err := c.send(ctx); err != nil && ctx.Err() == nil {
 			c.job.debugf("a checkpoint failed: %v", err)
+		} else if err == nil && c.kept != before {
+			c.job.debugf("made a checkpoint")
 		}
 	}
 }

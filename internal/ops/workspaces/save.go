@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"cadence/api/op"
 	"cadence/db"
@@ -64,7 +65,7 @@ type placement struct {
 
 // place does a save's work in git. An error means that trying again may go better.
 func place(ctx context.Context, tx *engine.Tx, checkout engine.Checkout, in op.Save) (done placement, err error) {
-	done.failure = in.Fault
+	done.failure = strings.ReplaceAll(in.Fault, "\x00", "\uFFFD")
 	if in.Commit == "" || in.Commit == checkout.StartCommit {
 		return done, nil
 	}
