@@ -58,7 +58,7 @@ const checkoutPacksTakeStranded = `-- name: CheckoutPacksTakeStranded :many
 WITH taken AS (
     UPDATE checkout_packs p SET rescue_after = $1
     FROM checkouts c JOIN leases l ON l.id = c.lease_id
-    WHERE c.id = p.checkout_id AND p.rescue_after <= $2 AND ($3::bigint = 0 OR c.task_id = $3)
+    WHERE c.id = p.checkout_id AND (c.task_id = $2 OR ($2::bigint = 0 AND p.rescue_after <= $3))
         AND (c.closed_at IS NOT NULL OR (l.state = 'lost' AND l.attempt = c.attempt))
     RETURNING c.token_hash, p.head, p.kept_at)
 SELECT token_hash, head, kept_at FROM taken
@@ -66,8 +66,8 @@ SELECT token_hash, head, kept_at FROM taken
 
 type CheckoutPacksTakeStrandedParams struct {
 	NextTry time.Time
-	Now     time.Time
 	TaskID  int64
+	Now     time.Time
 }
 
 type CheckoutPacksTakeStrandedRow struct {
@@ -76,10 +76,10 @@ type CheckoutPacksTakeStrandedRow struct {
 	KeptAt    time.Time
 }
 
-// Packs that no worker will come back to save, on one task or, given zero, on all. Each is put off
-// until the next try, which also keeps other servers from it.
+// Packs that no worker will come back to save, all of one task's or, given zero, all that are due.
+// Each is put off until the next try, which also keeps other servers' sweeps from it.
 func (q *Queries) CheckoutPacksTakeStranded(ctx context.Context, arg CheckoutPacksTakeStrandedParams) ([]CheckoutPacksTakeStrandedRow, error) {
-	rows, err := q.db.Query(ctx, checkoutPacksTakeStranded, arg.NextTry, arg.Now, arg.TaskID)
+	rows, err := q.db.Query(ctx, checkoutPacksTakeStranded, arg.NextTry, arg.TaskID, arg.Now)
 	if err != nil {
 		return nil, err
 	}

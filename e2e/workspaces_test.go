@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,7 +32,9 @@ func workOnce(s rig.Space, pool op.Pool, temp string) *exec.Cmd {
 	cmd := s.Cmd("worker", "run", "--pool", pool.Name, "--once")
 	cmd.Env, cmd.Stderr = append(cmd.Env, "TMPDIR="+temp), s.T.Output()
 	require.NoError(s.T, cmd.Start())
+	giveUp := time.AfterFunc(rig.Patience, func() { _ = cmd.Process.Kill() })
 	s.T.Cleanup(func() {
+		giveUp.Stop()
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	})

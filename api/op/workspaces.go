@@ -93,6 +93,10 @@ type Commit struct {
 	Subject string    `json:"subject" col:"SUBJECT"`
 }
 
+// RescueRefs is where a repository keeps rescued work. Those refs are no branches, so they start no
+// CI and no clone fetches them.
+const RescueRefs = "refs/cadence/rescue/"
+
 // Rescue is work that was kept off the task's branch.
 type Rescue struct {
 	Ref     string `json:"ref" col:"REF" doc:"Where it is in the repository."`
@@ -159,7 +163,7 @@ const (
 
 // Save closes a checkout.
 type Save struct {
-	// Commit is the work. Empty means that none could be made, and Fault says why.
+	// Commit is the work. Empty means that there is none or, with a Fault, that it could not be sent.
 	Commit string `json:"commit"`
 	// Fault says why the work is not fit for the branch.
 	Fault string `json:"fault"`

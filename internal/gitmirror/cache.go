@@ -46,8 +46,7 @@ func (c *Cache) Open(ctx context.Context, owner int64, remote Remote) (*Mirror, 
 	if err := os.Chtimes(m.dir, time.Time{}, time.Now()); err == nil && m.fetching != nil {
 		return m, nil
 	}
-	// On first use, this also mends a mirror whose server was killed while making it or reaching its remote.
-	if err := errors.Join(os.RemoveAll(m.accessDir()), os.MkdirAll(m.accessDir(), 0o700)); err != nil {
+	if err := errors.Join(m.removeLeftovers(), os.MkdirAll(m.accessDir(), 0o700)); err != nil {
 		return nil, err
 	}
 	if _, err := m.git(context.WithoutCancel(ctx), "init", "--quiet", "--bare", "--template="); err != nil {
@@ -56,6 +55,17 @@ func (c *Cache) Open(ctx context.Context, owner int64, remote Remote) (*Mirror, 
 	m.fetching = make(chan struct{}, 1)
 	c.fetching[name] = m.fetching
 	return m, nil
+}
+
+// removeLeftovers clears up after a server that was killed while it used the mirror.
+func (m *Mirror) removeLeftovers() (err error) {
+	for _, pattern := range []string{"access", "*.lock", "refs/heads/*.lock", "objects/pack/tmp_*"} {
+		names, _ := fs.Glob(os.DirFS(m.dir), pattern)
+		for _, name := range names {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(m.dir, name)))
+		}
+	}
+	return err
 }
 
 func (m *Mirror) accessDir() string { return filepath.Join(m.dir, "access") }

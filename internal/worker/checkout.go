@@ -44,13 +44,14 @@ func (j *job) inCheckout(ctx context.Context, work func() error) error {
 		return work()
 	}
 	c, err := j.openCheckout(ctx)
-	if err != nil {
-		return checkoutFailure(ctx, err)
+	if err == nil {
+		err = c.create(ctx)
 	}
-	saving, done := outlast(ctx, saveGrace)
-	defer done()
-	if err := c.create(ctx); err != nil {
-		_, _ = c.close(saving, op.Save{Commit: c.Commit}) // Else the server closes it in time.
+	if err != nil {
+		// The server may have opened it even so, and later leases would wait for it.
+		closing, done := outlast(ctx, j.timing.linger)
+		defer done()
+		_, _ = j.closeCheckout(closing, op.Save{})
 		return checkoutFailure(ctx, err)
 	}
 
@@ -61,8 +62,12 @@ func (j *job) inCheckout(ctx context.Context, work func() error) error {
 	finished()
 	checkpoints.Wait()
 
-	unsaved := c.save(saving)
+	saving, done := outlast(ctx, saveGrace)
+	defer done()
+	saved, unsaved := c.save(saving)
 	switch {
+	case unsaved == nil && err == nil && strings.HasPrefix(saved.Ref, op.RescueRefs):
+		return errors.New("the lease ran out before its work was saved; the work is at " + saved.Ref)
 	case unsaved == nil:
 		return err
 	case err == nil:
@@ -178,23 +183,22 @@ func (c *checkout) send(ctx context.Context) (op.Save, error) {
 	return save, err
 }
 
-func (c *checkout) save(ctx context.Context) error {
+func (c *checkout) save(ctx context.Context) (op.Saved, error) {
+	j := c.job
 	save, err := c.send(ctx)
 	if err != nil {
-		c.job.dir.unsaved = true
-		save = op.Save{Fault: err.Error()}
+		j.dir.unsaved = true
+		_, _ = j.closeCheckout(ctx, op.Save{Fault: j.mask.String(err.Error())}) // It can only repeat the fault.
+		return op.Saved{}, err
 	}
-	save.Fault = c.job.mask.String(save.Fault)
-	saved, refusal := c.close(ctx, save)
-	if err == nil && refusal == nil && saved.Ref != "" {
-		c.job.notef("saved the work to %s at %.12s", saved.Ref, saved.Commit)
+	save.Fault = j.mask.String(save.Fault)
+	saved, err := j.closeCheckout(ctx, save)
+	if saved.Ref != "" {
+		j.notef("saved the work to %s at %.12s", saved.Ref, saved.Commit)
 	}
-	if err != nil {
-		return err
-	}
-	return refusal
+	return saved, err
 }
 
-func (c *checkout) close(ctx context.Context, save op.Save) (op.Saved, error) {
-	return client.Insist(ctx, client.Persistence{}, func(ctx context.Context) (op.Saved, error) { return c.job.server.client.Save(ctx, save) })
+func (j *job) closeCheckout(ctx context.Context, save op.Save) (op.Saved, error) {
+	return client.Insist(ctx, client.Persistence{}, func(ctx context.Context) (op.Saved, error) { return j.server.client.Save(ctx, save) })
 }

@@ -18,9 +18,9 @@ const (
 	packLife = 30 * 24 * time.Hour
 )
 
-// rescue puts a commit on a ref of its own. That is no branch, so it starts no CI and no clone fetches it.
+// rescue puts a commit on a ref of its own.
 func (w *workspace) rescue(ctx context.Context, leaseID int64, commit string) (*op.Rescue, error) {
-	ref := fmt.Sprintf("refs/cadence/rescue/%s/%d-%.12s", w.task.Key, leaseID, commit)
+	ref := fmt.Sprintf("%s%s/%d-%.12s", op.RescueRefs, w.task.Key, leaseID, commit)
 	if _, err := w.Land(ctx, commit, ref, "Merge rescued work"); err != nil {
 		return nil, err
 	}

@@ -12,13 +12,16 @@ import (
 	"cadence/internal/gitmirror"
 )
 
-var errSavedAlready = op.Conflict(op.CodeWorkNotSaved, "this checkout has already been saved")
+var (
+	errSavedAlready = op.Conflict(op.CodeWorkNotSaved, "this checkout has already been saved")
+	errNotACommit   = op.Invalid("commit", "commit must be a commit's full id")
+)
 
 // Keep stores a worker's work so far, in place of what it sent before. From then on the work
 // outlives the worker, this server's disk and the repository's being unreachable.
 func Keep(ctx context.Context, tx *engine.Tx, checkout engine.Checkout, commit string, pack []byte) error {
 	if !op.IsCommitID(commit) {
-		return op.Invalid("commit", "commit must be a commit's full id")
+		return errNotACommit
 	}
 	if checkout.FinalCommit != nil {
 		return errSavedAlready
@@ -29,8 +32,8 @@ func Keep(ctx context.Context, tx *engine.Tx, checkout engine.Checkout, commit s
 // Save closes a checkout, putting its work on the task's branch or else on a rescue ref. Unless the
 // work is where it belongs, it is refused, and repeating it gives the same answer.
 func Save(ctx context.Context, tx *engine.Tx, checkout engine.Checkout, in op.Save) (op.Saved, error) {
-	if !op.IsCommitID(in.Commit) && (in.Commit != "" || in.Fault == "") {
-		return op.Saved{}, op.Invalid("commit", "commit must be a commit's full id, or be left out with a fault")
+	if in.Commit != "" && !op.IsCommitID(in.Commit) {
+		return op.Saved{}, errNotACommit
 	}
 	if checkout.FinalCommit == nil {
 		done, err := place(ctx, tx, checkout, in)

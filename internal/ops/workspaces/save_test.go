@@ -183,7 +183,7 @@ func TestBadSavesAreRefused(t *testing.T) {
 	for _, token := range []string{"", b.Admin.Token, b.PoolToken(b.crew.ID).Token} {
 		assert.True(t, op.HasCode(client.New(b.url, token).History(t.Context(), io.Discard), op.CodeUnauthorized))
 	}
-	for _, commit := range []string{"", "main", "--all", h.Commit + ":refs/heads/main"} {
+	for _, commit := range []string{"main", "--all", h.Commit + ":refs/heads/main"} {
 		_, err := h.client.Save(t.Context(), op.Save{Commit: commit})
 		assert.True(t, op.HasCode(err, op.CodeInvalid), commit)
 		assert.True(t, op.HasCode(h.client.Keep(t.Context(), commit, nil), op.CodeInvalid), commit)
