@@ -16,8 +16,7 @@ linux_worker = $(if $(filter-out linux,$1),GOOS=linux GOARCH=$2 go build -ldflag
 
 # Build the server and the CLI into bin/.
 build:
-	go build -o bin/cadenced ./cmd/cadenced
-	go build -ldflags='-s -w' -o bin/cadence ./cmd/cadence
+	go build -ldflags='-s -w' -o bin/ ./cmd/cadenced ./cmd/cadence
 	$(call linux_worker,$(shell go env GOOS),$(shell go env GOARCH),bin)
 
 # Run a sample space in which tasks move by themselves.
