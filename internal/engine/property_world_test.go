@@ -35,7 +35,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	w := &world{rig: newRig(t, instanceCeiling(worldVCPUs))}
 	w.spaces = map[int64]*rig{1: w.rig, 2: w.anotherSpace("WEB")}
-	w.spaceCeiling(3)
+	w.spaceCeiling(2)
 	for _, r := range []*rig{w.spaces[1], w.spaces[2]} {
 		small, large := r.containers("small", 2, 1), r.containers("large", 1, 2)
 		testkit.Do(r.Admin, op.PoolsUpdate, op.PoolUpdate{
