@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -76,6 +75,6 @@ func TestCallsAreNamedByOperationAndNeverByWhatTheCallerWrote(t *testing.T) {
 	assert.Contains(t, text, `cadence_calls_total{code="404",operation="other"} 3`)
 	for _, decl := range op.All() {
 		line := fmt.Sprintf("cadence_calls_total{code=\"404\",operation=%q} %d\n", decl.Name, 1+len(decl.Routes))
-		assert.True(t, strings.Contains(text, line), "there should be a line %s", line)
+		require.Contains(t, text, line)
 	}
 }
