@@ -38,15 +38,15 @@ func open(ctx context.Context, tx *engine.Tx, task *db.Task, workflowID int64) (
 	return w, err
 }
 
-// look asks the remote where the two branches are now, and fetches them and any further refs.
-func (w *workspace) look(ctx context.Context, further ...string) (map[string]string, error) {
+// look asks the remote where the two branches are now, and fetches them.
+func (w *workspace) look(ctx context.Context) error {
 	base, branch := gitmirror.Heads+w.repository.BaseBranch, gitmirror.Heads+w.recorded.Name
-	tips, err := w.Sync(ctx, append(further, base, branch)...)
+	tips, err := w.Sync(ctx, base, branch)
 	if w.base, w.head = tips[base], tips[branch]; err == nil && w.base == "" {
 		err = op.Conflict(op.CodeRepositoryFailed,
 			"the repository has no branch %s; push it, or change base_branch with repositories_set", w.repository.BaseBranch)
 	}
-	return tips, err
+	return err
 }
 
 // seenAt gives the branch's record for a new head.
@@ -80,7 +80,7 @@ func view(ctx context.Context, tx *engine.Tx, ref op.Ref) (w *workspace, since s
 	if w, err = open(ctx, tx, task, task.WorkflowID); err != nil {
 		return nil, "", err
 	}
-	if _, err := w.look(ctx); err != nil {
+	if err := w.look(ctx); err != nil {
 		return nil, "", err
 	}
 	if w.head == "" && w.recorded.Head != "" && w.Has(ctx, w.recorded.Head) {

@@ -85,7 +85,7 @@ func openCheckout(ctx context.Context, tx *engine.Tx, lease *db.Lease, task *db.
 	if err != nil {
 		return engine.Checkout{}, err
 	}
-	if _, err := w.look(ctx); err != nil {
+	if err := w.look(ctx); err != nil {
 		return engine.Checkout{}, err
 	}
 	err = tx.Locked(ctx, func(tx *engine.Tx) error {
@@ -117,7 +117,7 @@ func resume(ctx context.Context, tx *engine.Tx, checkout engine.Checkout) (*work
 	}
 	w.recorded.Name, w.base = checkout.Branch, checkout.BaseCommit
 	if !w.Has(ctx, checkout.StartCommit) || !w.Has(ctx, checkout.BaseCommit) {
-		_, err = w.look(ctx)
+		err = w.look(ctx)
 	}
 	return w, err
 }

@@ -25,7 +25,7 @@ func Merge(ctx context.Context, tx *engine.Tx, in op.LeaseRef) (op.Merged, error
 	if err != nil {
 		return op.Merged{}, err
 	}
-	if _, err := w.look(ctx); err != nil {
+	if err := w.look(ctx); err != nil {
 		return op.Merged{}, err
 	}
 	approved, name, base := op.Value(approval.CommitID), w.recorded.Name, w.repository.BaseBranch

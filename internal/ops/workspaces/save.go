@@ -78,7 +78,7 @@ func place(ctx context.Context, tx *engine.Tx, checkout engine.Checkout, in op.S
 	w, err := receive(ctx, tx, checkout, in.Commit)
 	if err == nil && done.failure == "" && !checkout.Forfeit(tx.Now) {
 		if done.branch, done.failure, err = w.landOnBranch(ctx, in.Commit); done.branch != nil {
-			return done, nil
+			return done, err
 		}
 	}
 	if err == nil {
