@@ -87,7 +87,7 @@ func place(ctx context.Context, tx *engine.Tx, checkout engine.Checkout, in op.S
 	switch refused := op.AsError(refusal(err)); {
 	case refused != nil:
 		done.failure = refused.Message + "; Cadence keeps what it was sent, and puts it on a rescue ref as soon as it can"
-		return done, nil
+		return done, nil //nolint:nilerr // A refusal is the save's outcome, which is recorded.
 	case err == nil && done.failure != "":
 		done.failure += "; the work is at " + done.rescue.Ref
 	}
