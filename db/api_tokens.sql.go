@@ -114,6 +114,15 @@ func (q *Queries) APITokenUser(ctx context.Context, tokenHash []byte) (User, err
 	return i, err
 }
 
+const aPITokensDeleteOf = `-- name: APITokensDeleteOf :exec
+DELETE FROM api_tokens WHERE user_id = $1::bigint
+`
+
+func (q *Queries) APITokensDeleteOf(ctx context.Context, userID int64) error {
+	_, err := q.db.Exec(ctx, aPITokensDeleteOf, userID)
+	return err
+}
+
 const aPITokensList = `-- name: APITokensList :many
 SELECT id, name, token_hash, user_id, pool_id, created_at FROM api_tokens WHERE (user_id = $1 OR pool_id = $2) AND id > $3
 ORDER BY id LIMIT $4

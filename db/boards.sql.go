@@ -68,21 +68,6 @@ func (q *Queries) BoardColumnTaskIDs(ctx context.Context, stageID int64, maxRows
 	return items, nil
 }
 
-const boardCountOpen = `-- name: BoardCountOpen :one
-SELECT count(*) FROM (
-    SELECT FROM tasks WHERE stage_id = ANY($1::bigint[]) AND resolution IS NULL AND archived_at IS NULL
-    ORDER BY stage_id, id LIMIT $2
-) open_tasks
-`
-
-// The order keeps the planner on the index. Without it, it reads every task to find that a last stage has no open one.
-func (q *Queries) BoardCountOpen(ctx context.Context, stageIDs []int64, upTo int32) (int64, error) {
-	row := q.db.QueryRow(ctx, boardCountOpen, stageIDs, upTo)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
-}
-
 const boardPosition = `-- name: BoardPosition :one
 SELECT coalesce(sum((SELECT e.id FROM timeline_entries e WHERE e.space_id BETWEEN s.id AND s.id
     ORDER BY e.space_id DESC, e.id DESC LIMIT 1)), 0)::text

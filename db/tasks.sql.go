@@ -15,11 +15,12 @@ import (
 const taskCountOpenAt = `-- name: TaskCountOpenAt :one
 SELECT count(*) FROM (
     SELECT FROM tasks WHERE stage_id = ANY($1::bigint[]) AND resolution IS NULL AND archived_at IS NULL
-    LIMIT $2
+    ORDER BY stage_id, id LIMIT $2
 ) open_tasks
 `
 
-// Stops counting at up_to, so that a very large stage costs no more.
+// Stops counting at up_to, so that a very large stage costs no more. The order keeps the planner on
+// the index; without it, it reads every task to find that a last stage has no open one.
 func (q *Queries) TaskCountOpenAt(ctx context.Context, stageIDs []int64, upTo int32) (int64, error) {
 	row := q.db.QueryRow(ctx, taskCountOpenAt, stageIDs, upTo)
 	var count int64

@@ -20,6 +20,7 @@ import (
 	"cadence/e2e/rig"
 	"cadence/internal/runtime/docker/dockertest"
 	. "cadence/internal/testkit"
+	"cadence/internal/testkit/needs"
 	"cadence/internal/worker/agent/llmtest"
 )
 
@@ -64,12 +65,12 @@ func importImage(t *testing.T, engine dockertest.Engine, user string, programs .
 
 // staticCodex finds the programs that Codex's npm package starts. They need no libc.
 func staticCodex(t *testing.T) []string {
-	script, err := filepath.EvalSymlinks(llmtest.RequireCLI(t, codex.program))
+	script, err := filepath.EvalSymlinks(needs.Program(t, codex.program))
 	require.NoError(t, err)
 	programs, err := filepath.Glob(filepath.Join(script, "../../../codex-linux-*/vendor/*/bin/codex*"))
 	require.NoError(t, err)
-	if programs == nil && os.Getenv("CI") != "true" {
-		t.Skip("this test needs Codex for Linux, installed as docs/agents.md says")
+	if programs == nil {
+		needs.Have(t, "Codex for Linux, installed as docs/agents.md says", os.ErrNotExist)
 	}
 	return programs
 }

@@ -18,6 +18,7 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	. "cadence/internal/testkit"
+	"cadence/internal/testkit/needs"
 	"cadence/internal/worker/agent/llmtest"
 )
 
@@ -36,9 +37,9 @@ func forEachCLI(t *testing.T, test func(*testing.T, rig.Space, agentCLI)) {
 	t.Parallel()
 	for _, cli := range agentCLIs {
 		t.Run(cli.program, func(t *testing.T) {
-			llmtest.RequireCLI(t, cli.program)
+			needs.Program(t, cli.program)
 			if cli.program == "opencode" {
-				llmtest.RequireCLI(t, "rg") // Else it downloads one.
+				needs.Program(t, "rg") // Else it downloads one.
 			}
 			test(t, space(t), cli)
 		})
@@ -297,7 +298,7 @@ func TestAnUnprivilegedAgentUsesItsVersionsMCPServers(t *testing.T) {
 }
 
 func TestABriefRateLimitIsWaitedOutAndEmptyCreditIsNot(t *testing.T) {
-	llmtest.RequireCLI(t, claudeCode.program)
+	needs.Program(t, claudeCode.program)
 	s := space(t)
 	replies := make(chan llmtest.Reply, 3)
 	for _, reply := range []llmtest.Reply{llmtest.RateLimit(1), llmtest.Shell("true"), llmtest.NoCredit()} {
@@ -312,14 +313,14 @@ func TestABriefRateLimitIsWaitedOutAndEmptyCreditIsNot(t *testing.T) {
 }
 
 func TestASilentAgentIsStopped(t *testing.T) {
-	llmtest.RequireCLI(t, codex.program)
+	needs.Program(t, codex.program)
 	s := space(t)
 	lease := awaitEnd(s, codex.start(s, llmtest.New(t, llmtest.Steps(llmtest.Hang())), WithEnv(literal("AGENT_IDLE_TIMEOUT", "1s"))))
 	assert.Contains(t, op.Value(lease.Reason), "Codex did nothing for 1s")
 }
 
 func TestABudgetStopsAnAgentBeforeItsNextCall(t *testing.T) {
-	llmtest.RequireCLI(t, claudeCode.program)
+	needs.Program(t, claudeCode.program)
 	s := space(t)
 	mock := llmtest.New(t, func(llmtest.Request) llmtest.Reply { return llmtest.Shell("true") })
 	const twoAndAHalfCalls = 0.0075
@@ -334,7 +335,7 @@ func TestABudgetStopsAnAgentBeforeItsNextCall(t *testing.T) {
 }
 
 func TestARateLimitedAgentDefersIfItsPoolWaits(t *testing.T) {
-	llmtest.RequireCLI(t, claudeCode.program)
+	needs.Program(t, claudeCode.program)
 	s := space(t)
 	var calls atomic.Int32
 	mock := llmtest.New(t, func(llmtest.Request) llmtest.Reply {

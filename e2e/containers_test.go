@@ -18,7 +18,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	"cadence/internal/runtime/docker"
+	"cadence/internal/runtime"
 	"cadence/internal/runtime/docker/dockertest"
 	. "cadence/internal/testkit"
 )
@@ -36,7 +36,7 @@ const fetchFromSidecar = `until wget -qO- http://web:8080/; do sleep 0.2; done`
 
 func containersOf(t *testing.T, engine dockertest.Engine, server *rig.Server, lease op.Lease) []container.Summary {
 	return slices.DeleteFunc(engine.Containers(t, server.InstallID(t)), func(c container.Summary) bool {
-		return c.Labels[docker.LabelLease] != fmt.Sprint(lease.ID)
+		return c.Labels[runtime.LabelLease] != fmt.Sprint(lease.ID)
 	})
 }
 
@@ -46,7 +46,7 @@ func awaitNothingLeft(t *testing.T, engine dockertest.Engine, server *rig.Server
 	awaitWorkflowClosed(t, server, lease)
 	assert.Empty(t, containersOf(t, engine, server, lease))
 	networks, err := engine.NetworkList(t.Context(), client.NetworkListOptions{Filters: client.Filters{}.Add("label",
-		docker.LabelInstall+"="+server.InstallID(t), fmt.Sprint(docker.LabelLease, "=", lease.ID))})
+		runtime.LabelInstall+"="+server.InstallID(t), fmt.Sprint(runtime.LabelLease, "=", lease.ID))})
 	require.NoError(t, err)
 	assert.Empty(t, networks.Items)
 }

@@ -79,5 +79,5 @@ func TestDoctorChecksThatAContainerReachesTheServer(t *testing.T) {
 	output, err = operate(rig.Own(t), "doctor", "--default-image", emptyRegistry(t)+"/missing")
 	require.Error(t, err)
 	assert.Contains(t, output, "FAILED the server answers")
-	assert.Contains(t, output, "FAILED a Docker container")
+	assert.Contains(t, output, "FAILED a container")
 }

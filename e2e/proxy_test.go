@@ -22,15 +22,12 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	. "cadence/internal/testkit"
+	"cadence/internal/testkit/needs"
 )
 
 // startNginx runs the shipped site on loopback, and returns a browser that trusts its certificate.
 func startNginx(t *testing.T, address, upstream string) *http.Client {
-	nginx, err := exec.LookPath("nginx")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skipf("this test needs nginx: %v", err)
-	}
-	require.NoError(t, err)
+	nginx := needs.Program(t, "nginx")
 	donor := httptest.NewTLSServer(nil)
 	defer donor.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)

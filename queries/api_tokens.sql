@@ -16,3 +16,6 @@ ORDER BY id LIMIT @max_rows;
 
 -- name: APITokenDelete :exec
 DELETE FROM api_tokens WHERE id = $1;
+
+-- name: APITokensDeleteOf :exec
+DELETE FROM api_tokens WHERE user_id = @user_id::bigint;

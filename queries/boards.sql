@@ -2,13 +2,6 @@
 SELECT id FROM tasks WHERE stage_id = @stage_id AND archived_at IS NULL
 ORDER BY (resolution IS NULL) DESC, stage_entered_at DESC, id DESC LIMIT @max_rows;
 
--- name: BoardCountOpen :one
--- The order keeps the planner on the index. Without it, it reads every task to find that a last stage has no open one.
-SELECT count(*) FROM (
-    SELECT FROM tasks WHERE stage_id = ANY(@stage_ids::bigint[]) AND resolution IS NULL AND archived_at IS NULL
-    ORDER BY stage_id, id LIMIT @up_to
-) open_tasks;
-
 -- name: BoardPosition :one
 -- Within a space ids rise in commit order, so the sum changes with every entry in any of them.
 -- A range, because with an equality the planner may walk the primary key through other spaces' entries.

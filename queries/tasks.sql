@@ -65,10 +65,11 @@ ORDER BY id
 LIMIT @max_rows;
 
 -- name: TaskCountOpenAt :one
--- Stops counting at up_to, so that a very large stage costs no more.
+-- Stops counting at up_to, so that a very large stage costs no more. The order keeps the planner on
+-- the index; without it, it reads every task to find that a last stage has no open one.
 SELECT count(*) FROM (
     SELECT FROM tasks WHERE stage_id = ANY(@stage_ids::bigint[]) AND resolution IS NULL AND archived_at IS NULL
-    LIMIT @up_to
+    ORDER BY stage_id, id LIMIT @up_to
 ) open_tasks;
 
 -- name: TaskIDsTouchedByResolution :many

@@ -197,11 +197,11 @@ var (
 		Access: instanceAdmins, Routes: patch("/users/:id"),
 	})
 	UsersDeactivate = declare[UserRef, User](Decl{
-		Name: "users_deactivate", Summary: "Shut a user out. Their tokens stop working until they are reactivated.",
+		Name: "users_deactivate", Summary: "Shut a user out, ending their sign-ins and deleting their API tokens.",
 		Access: instanceAdmins, Routes: post("/users/:id/deactivate"),
 	})
 	UsersReactivate = declare[UserRef, User](Decl{
-		Name: "users_reactivate", Summary: "Let a deactivated user back in, with their roles and tokens.",
+		Name: "users_reactivate", Summary: "Let a deactivated user back in, with their roles.",
 		Access: instanceAdmins, Routes: post("/users/:id/reactivate"),
 	})
 	APITokensCreate = declare[APITokenCreate, NewAPIToken](Decl{

@@ -67,11 +67,12 @@ func (e *Engine) WorkerWanted(ctx context.Context, worker runtime.Worker) (bool,
 	return isWorking(&lease, worker), err
 }
 
-// ContainerSpec says what to start for a worker, or nil if its turn is over. A *runtime.Refusal
-// says why nothing can be.
+// ContainerSpec says what to start for a worker. It is nil if its turn is over, or if it has run
+// already: a container that has since gone must be lost, not run again. A *runtime.Refusal says why
+// nothing can be started.
 func (e *Engine) ContainerSpec(ctx context.Context, worker runtime.Worker) (*runtime.Spec, error) {
 	lease, err := e.Reader().LeaseGet(ctx, worker.LeaseID)
-	if err != nil || !isWorking(&lease, worker) {
+	if err != nil || !isWorking(&lease, worker) || workerStarted(&lease) {
 		return nil, err
 	}
 	space, err := e.Reader().SpaceGet(ctx, lease.SpaceID)

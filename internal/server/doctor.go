@@ -19,7 +19,6 @@ import (
 	"cadence/api/client"
 	"cadence/api/op"
 	"cadence/internal/runtime"
-	"cadence/internal/runtime/docker"
 )
 
 const (
@@ -47,7 +46,7 @@ func Doctor(ctx context.Context, settings Settings, out io.Writer) error {
 		{"its database and Temporal answer", get(ctx, local+"/readyz")},
 		{"it answers at its public URL, " + public, get(ctx, public+"/healthz")},
 		{"the token in " + AdminTokenFile + " works", tryAdminToken(ctx, local, settings.DataDir)},
-		{"a Docker container of " + settings.DefaultImage + " reaches it", probeFromContainer(ctx, settings, local)},
+		{"a container of " + settings.DefaultImage + " reaches it", probeFromContainer(ctx, settings, local)},
 	} {
 		if check.err == nil {
 			fmt.Fprintln(out, "ok    ", check.claim)
@@ -99,14 +98,11 @@ func probeFromContainer(ctx context.Context, settings Settings, serverURL string
 	if err != nil {
 		return err
 	}
-	containers, err := docker.New(docker.Config{
-		Install: "doctor", Binary: settings.WorkerBinary, Handler: httputil.NewSingleHostReverseProxy(target),
-		WorkerURL: settings.WorkerURL, Subnets: settings.WorkerSubnets, Logger: settings.Logger(),
-	})
+	containers, err := settings.openRuntime("doctor", httputil.NewSingleHostReverseProxy(target), settings.Logger())
 	if err != nil {
 		return err
 	}
-	defer containers.Close()
+	defer func() { _ = containers.Close() }()
 	probe := runtime.Spec{
 		Worker: runtime.Worker{LeaseID: time.Now().Unix(), Attempt: 1}, Token: rand.Text(),
 		Container: runtime.Container{Image: settings.DefaultImage, Millicpus: 500, MemoryBytes: 128 << 20},

@@ -4,8 +4,6 @@ package temporaltest
 import (
 	"io"
 	"log/slog"
-	"os"
-	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,19 +11,16 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
+
+	"cadence/internal/testkit/needs"
 )
 
 // Start runs the temporal program's development server on loopback until the test ends, and
 // returns its address. Without that program it skips the test or, with CI=true, fails it.
 func Start(t testing.TB) string {
 	t.Helper()
-	program, err := exec.LookPath("temporal")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skipf("this test needs the temporal program: %v", err)
-	}
-	require.NoError(t, err)
 	server, err := testsuite.StartDevServer(t.Context(), testsuite.DevServerOptions{
-		ExistingPath: program, LogLevel: "never", Stdout: io.Discard, Stderr: t.Output(),
+		ExistingPath: needs.Program(t, "temporal"), LogLevel: "never", Stdout: io.Discard, Stderr: t.Output(),
 		ClientOptions: &client.Options{Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))},
 	})
 	require.NoError(t, err)

@@ -3,12 +3,13 @@ package webtest
 import (
 	"context"
 	"os"
-	"os/exec"
 	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
+
+	"cadence/internal/testkit/needs"
 )
 
 // chromium is the one browser of a test binary.
@@ -29,16 +30,7 @@ func Main(m *testing.M) {
 
 func runningChromium(t testing.TB) context.Context {
 	t.Helper()
-	var path string
-	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
-		if found, err := exec.LookPath(name); err == nil {
-			path = found
-		}
-	}
-	if path == "" && os.Getenv("CI") != "true" {
-		t.Skip("this test needs chromium on the PATH")
-	}
-	require.NotEmpty(t, path, "chromium is not on the PATH")
+	path := needs.Program(t, "chromium", "chromium-browser", "google-chrome")
 	chromium.once.Do(func() {
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 			chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(patience))

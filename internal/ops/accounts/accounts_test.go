@@ -96,14 +96,16 @@ func TestEmailsAreUniqueWhateverTheirCase(t *testing.T) {
 	assert.Equal(t, []op.User{ada}, Do(k.Admin, op.UsersList, op.Page{Cursor: *first.NextCursor}).Items)
 }
 
-func TestADeactivatedUserIsShutOutUntilReactivated(t *testing.T) {
+func TestADeactivatedUserKeepsTheirRolesButNotTheirTokens(t *testing.T) {
 	k := New(t)
 	user := k.User(op.RoleRead)
 	ref := op.UserRef{ID: idOf(user)}
 	Do(k.Admin, op.UsersDeactivate, ref)
 	Refused(user, op.UsersMe, nothing, op.CodeUnauthorized)
 	Do(k.Admin, op.UsersReactivate, ref)
-	assert.Equal(t, op.RoleRead, Do(user, op.SpacesGet, op.InSpace{}).Role)
+	Refused(user, op.UsersMe, nothing, op.CodeUnauthorized)
+	fresh := Do(k.Admin, op.APITokensCreate, op.APITokenCreate{Name: "new", TokenOwner: op.TokenOwner{UserID: ref.ID}})
+	assert.Equal(t, op.RoleRead, Do(k.As(fresh.Token), op.SpacesGet, op.InSpace{}).Role)
 }
 
 func TestTheLastInstanceAdminStays(t *testing.T) {

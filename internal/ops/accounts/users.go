@@ -46,7 +46,12 @@ func UpdateUser(ctx context.Context, tx *engine.Tx, in op.UserUpdate) (op.User, 
 
 // DeactivateUser handles users_deactivate.
 func DeactivateUser(ctx context.Context, tx *engine.Tx, in op.UserRef) (op.User, error) {
-	return changeUser(ctx, tx, in.ID, func(user *db.User) { user.DeactivatedAt = cmp.Or(user.DeactivatedAt, &tx.Now) })
+	user, err := changeUser(ctx, tx, in.ID, func(user *db.User) { user.DeactivatedAt = cmp.Or(user.DeactivatedAt, &tx.Now) })
+	if err != nil {
+		return user, err
+	}
+	// A token that leaked must not come back to life with its owner.
+	return user, tx.DB.APITokensDeleteOf(ctx, user.ID)
 }
 
 // ReactivateUser handles users_reactivate.

@@ -26,7 +26,7 @@ func Board(ctx context.Context, tx *engine.Tx, in op.BoardQuery) (op.Board, erro
 	for _, stage := range workflow.Stages {
 		column := op.BoardColumn{Stage: stage}
 		column.Limits = slices.DeleteFunc(slices.Clone(usages), func(u op.WIPUsage) bool { return !slices.Contains(u.StageIDs, stage.ID) })
-		if column.Open, err = tx.DB.BoardCountOpen(ctx, []int64{stage.ID}, op.MaxCounted); err != nil {
+		if column.Open, err = tx.DB.TaskCountOpenAt(ctx, []int64{stage.ID}, op.MaxCounted); err != nil {
 			return op.Board{}, err
 		}
 		if column.Tasks, column.More, err = tasksAt(ctx, tx, stage.ID, in); err != nil {
@@ -48,7 +48,7 @@ func wipUsages(ctx context.Context, tx *engine.Tx, workflowID int64) ([]op.WIPUs
 	usages := make([]op.WIPUsage, len(constraints))
 	for i, wip := range constraints {
 		usages[i] = op.WIPUsage{Limit: wip.MaxTasks, StageIDs: wip.StageIDs}
-		if usages[i].Open, err = tx.DB.BoardCountOpen(ctx, wip.StageIDs, wip.MaxTasks+op.MaxCounted); err != nil {
+		if usages[i].Open, err = tx.DB.TaskCountOpenAt(ctx, wip.StageIDs, wip.MaxTasks+op.MaxCounted); err != nil {
 			return nil, err
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
+
+	"cadence/internal/runtime"
 )
 
 // Where containers find the cadence binary.
@@ -59,7 +61,7 @@ func (b *binaryVolume) ensure(ctx context.Context, image string, installerLabels
 	if b.filled != "" {
 		// A prune may have taken the volume, and a mount then brings it back empty and unlabelled.
 		found, err := b.engine.VolumeInspect(ctx, b.filled, client.VolumeInspectOptions{})
-		if err == nil && found.Volume.Labels[LabelInstall] == b.install {
+		if err == nil && found.Volume.Labels[runtime.LabelInstall] == b.install {
 			return b.filled, nil
 		}
 		b.filled = ""
@@ -79,7 +81,9 @@ func (b *binaryVolume) ensure(ctx context.Context, image string, installerLabels
 	return volume, nil
 }
 
-func (b *binaryVolume) labels() map[string]string { return map[string]string{LabelInstall: b.install} }
+func (b *binaryVolume) labels() map[string]string {
+	return map[string]string{runtime.LabelInstall: b.install}
+}
 
 func (b *binaryVolume) fill(ctx context.Context, volume string, binary []byte, config *container.Config) error {
 	if _, err := b.engine.VolumeCreate(ctx, client.VolumeCreateOptions{Name: volume, Labels: b.labels()}); err != nil {
@@ -115,11 +119,11 @@ func readStaticBinary(path string) ([]byte, error) {
 	const remedy = "Give the server one built with GOOS=linux and CGO_ENABLED=0."
 	binary, err := os.ReadFile(path)
 	if err != nil {
-		return nil, refuse("The server cannot read the cadence binary that it puts into containers (%v). %s", err, remedy)
+		return nil, runtime.Refuse("The server cannot read the cadence binary that it puts into containers (%v). %s", err, remedy)
 	}
 	program, err := elf.NewFile(bytes.NewReader(binary))
 	if err != nil || slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return nil, refuse("The cadence binary at %s is not a static Linux program, so it cannot run in every image. %s", path, remedy)
+		return nil, runtime.Refuse("The cadence binary at %s is not a static Linux program, so it cannot run in every image. %s", path, remedy)
 	}
 	return binary, nil
 }

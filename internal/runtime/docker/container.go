@@ -15,7 +15,6 @@ import (
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
-	"cadence/internal/redact"
 	"cadence/internal/runtime"
 	"cadence/internal/worker/tunnel/wire"
 )
@@ -107,7 +106,7 @@ func (r *Runtime) run(ctx context.Context, options client.ContainerCreateOptions
 	case err == nil:
 		return found.id, nil
 	case errdefs.IsInvalidArgument(err) || mentions(err, "unable to find user", "unable to find group"):
-		return "", refuse("Docker cannot run the image %s as it is set up. Change the image or its size. Docker said: %v",
+		return "", runtime.Refuse("Docker cannot run the image %s as it is set up. Change the image or its size. Docker said: %v",
 			options.Config.Image, err)
 	default:
 		return "", fmt.Errorf("start the container %s: %w", options.Name, err)
@@ -153,8 +152,7 @@ func (r *Runtime) inspect(ctx context.Context, name string) (container.InspectRe
 
 // lastWords is the end of a stopped container's output with the secrets masked, to follow a
 // sentence. It is empty if there is none to be had.
-func (r *Runtime) lastWords(ctx context.Context, id string, secrets []string) string {
-	const maxBytes = 1000
+func (r *Runtime) lastWords(ctx context.Context, id string, secrets map[string]string) string {
 	// All of the log is read, which the engine bounds: a secret cut in two would not be recognised.
 	logs, err := r.engine.ContainerLogs(ctx, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true})
 	if err != nil {
@@ -165,9 +163,7 @@ func (r *Runtime) lastWords(ctx context.Context, id string, secrets []string) st
 	if _, err := stdcopy.StdCopy(&output, &output, logs); err != nil || output.Len() == 0 {
 		return ""
 	}
-	text := strings.TrimSpace(redact.New(secrets...).String(output.String()))
-	text = strings.ToValidUTF8(text[max(0, len(text)-maxBytes):], "")
-	return " Its output ended:\n" + strings.ReplaceAll(text, "\x00", "")
+	return runtime.LastWords(output.String(), secrets)
 }
 
 // mentions is for the causes that the engine gives no status code of their own.

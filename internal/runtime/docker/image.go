@@ -10,13 +10,15 @@ import (
 	"github.com/moby/moby/api/pkg/authconfig"
 	"github.com/moby/moby/api/types/registry"
 	"github.com/moby/moby/client"
+
+	"cadence/internal/runtime"
 )
 
 // ensureImage pulls an image unless the engine has it.
 func (r *Runtime) ensureImage(ctx context.Context, image string) error {
 	ref, err := reference.ParseAnyReference(image)
 	if err != nil {
-		return refuse("%q is not an image reference (%v). Write it as registry/name:tag.", image, err)
+		return runtime.Refuse("%q is not an image reference (%v). Write it as registry/name:tag.", image, err)
 	}
 	switch _, err := r.engine.ImageInspect(ctx, image); {
 	case err == nil:
@@ -26,7 +28,7 @@ func (r *Runtime) ensureImage(ctx context.Context, image string) error {
 	}
 	named, ok := ref.(reference.Named)
 	if !ok {
-		return refuse("The Docker host has no image with the id %s. Name the image as registry/name:tag, so that it can be pulled.", image)
+		return runtime.Refuse("The Docker host has no image with the id %s. Name the image as registry/name:tag, so that it can be pulled.", image)
 	}
 
 	host := reference.Domain(named)
@@ -37,10 +39,10 @@ func (r *Runtime) ensureImage(ctx context.Context, image string) error {
 		return fmt.Errorf("pull the image %s: %w", image, err)
 	case errdefs.IsUnauthorized(err) || errdefs.IsPermissionDenied(err) ||
 		mentions(err, "unauthorized", "access denied", "denied:", "no basic auth credentials"):
-		return refuse("The registry refused the image %s. Check its name and, if it is private, run `docker login %s` "+
+		return runtime.Refuse("The registry refused the image %s. Check its name and, if it is private, run `docker login %s` "+
 			"as the server's user. Docker said: %v", image, host, err)
 	case errdefs.IsNotFound(err) || mentions(err, "manifest unknown", "no matching manifest"):
-		return refuse("The image %s was not found. Check its name, tag and platform, or build it on the Docker host. "+
+		return runtime.Refuse("The image %s was not found. Check its name, tag and platform, or build it on the Docker host. "+
 			"Docker said: %v", image, err)
 	default:
 		return fmt.Errorf("pull the image %s: %w", image, err)

@@ -5,21 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/moby/moby/client"
 
 	"cadence/internal/runtime"
 )
 
-// The labels on what the runtime makes.
-const (
-	LabelInstall = "cadence.install"
-	LabelLease   = "cadence.lease"
-	LabelAttempt = "cadence.attempt"
-	// LabelRole is on containers only.
-	LabelRole = "cadence.role"
-)
+// LabelRole is on containers, beside the labels that every runtime uses.
+const LabelRole = "cadence.role"
 
 // The values of LabelRole.
 const (
@@ -29,16 +22,10 @@ const (
 )
 
 // name is the name of a worker's main container, and begins the names of its other parts.
-func (r *Runtime) name(worker runtime.Worker) string {
-	return fmt.Sprintf("cadence-%s-%d-%d", r.config.Install, worker.LeaseID, worker.Attempt)
-}
+func (r *Runtime) name(worker runtime.Worker) string { return worker.Name(r.config.Install) }
 
 func (r *Runtime) labels(worker runtime.Worker) map[string]string {
-	return map[string]string{
-		LabelInstall: r.config.Install,
-		LabelLease:   strconv.FormatInt(worker.LeaseID, 10),
-		LabelAttempt: strconv.Itoa(int(worker.Attempt)),
-	}
+	return worker.Labels(r.config.Install)
 }
 
 func (r *Runtime) containerLabels(worker runtime.Worker, role string) map[string]string {
@@ -56,16 +43,9 @@ func labelled(labels map[string]string) client.Filters {
 	return filters
 }
 
-// workerOf reads the labels back.
-func workerOf(labels map[string]string) (runtime.Worker, bool) {
-	lease, leaseErr := strconv.ParseInt(labels[LabelLease], 10, 64)
-	attempt, attemptErr := strconv.ParseInt(labels[LabelAttempt], 10, 32)
-	return runtime.Worker{LeaseID: lease, Attempt: int32(attempt)}, leaseErr == nil && attemptErr == nil
-}
-
 // List implements runtime.Runtime. The workers come in order of lease and attempt.
 func (r *Runtime) List(ctx context.Context) ([]runtime.Worker, error) {
-	ours := labelled(map[string]string{LabelInstall: r.config.Install})
+	ours := labelled(map[string]string{runtime.LabelInstall: r.config.Install})
 	containers, err := r.engine.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: ours})
 	if err != nil {
 		return nil, fmt.Errorf("list containers: %w", err)
@@ -77,7 +57,7 @@ func (r *Runtime) List(ctx context.Context) ([]runtime.Worker, error) {
 
 	var workers []runtime.Worker
 	add := func(labels map[string]string) {
-		if worker, ok := workerOf(labels); ok {
+		if worker, ok := runtime.WorkerOf(labels); ok {
 			workers = append(workers, worker)
 		}
 	}

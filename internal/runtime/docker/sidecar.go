@@ -54,7 +54,7 @@ func (r *Runtime) sidecarArgv(ctx context.Context, sidecar runtime.Sidecar) ([]s
 		return nil, fmt.Errorf("inspect the image %s: %w", sidecar.Image, err)
 	}
 	if image.Config == nil || len(image.Config.Entrypoint)+len(image.Config.Cmd) == 0 {
-		return nil, refuse("The image %s has no command of its own. Give the service %q a command.", sidecar.Image, sidecar.Name)
+		return nil, runtime.Refuse("The image %s has no command of its own. Give the service %q a command.", sidecar.Image, sidecar.Name)
 	}
 	return slices.Concat(image.Config.Entrypoint, image.Config.Cmd), nil
 }
@@ -70,6 +70,6 @@ func (r *Runtime) settle(ctx context.Context, id string, sidecar runtime.Sidecar
 	case err != nil || exit.Code == 0:
 		return err
 	}
-	return refuse("The service %q %s as soon as it started. Check its command, variables and size.%s",
-		sidecar.Name, describe(exit), r.lastWords(ctx, id, slices.Collect(maps.Values(sidecar.Secrets))))
+	return runtime.Refuse("The service %q %s as soon as it started. Check its command, variables and size.%s",
+		sidecar.Name, exit.Describe(), r.lastWords(ctx, id, sidecar.Secrets))
 }

@@ -121,7 +121,7 @@ func (r *Runtime) handOver(ctx context.Context, mainID string, spec runtime.Spec
 	case err != nil:
 		return fmt.Errorf("hand the worker its token: %w", err)
 	case answer.NoShell:
-		return refuse("The image %s has no /bin/sh. Use an image that has a shell.", spec.Image)
+		return runtime.Refuse("The image %s has no /bin/sh. Use an image that has a shell.", spec.Image)
 	}
 	return nil
 }
@@ -131,17 +131,6 @@ func (r *Runtime) explainEarlyExit(ctx context.Context, mainID string) error {
 	if err != nil || exit.Code == 0 {
 		return err // Another server ran or removed it meanwhile, as Wait will tell.
 	}
-	return refuse("The worker's container %s before its work began. Check its memory limit, and that the "+
-		"cadence binary is built for the Docker host's processor.%s", describe(exit), r.lastWords(ctx, mainID, nil))
-}
-
-func refuse(format string, args ...any) error {
-	return &runtime.Refusal{Reason: fmt.Sprintf(format, args...)}
-}
-
-func describe(exit runtime.Exit) string {
-	if exit.OutOfMemory {
-		return "ran out of memory"
-	}
-	return fmt.Sprintf("exited with code %d", exit.Code)
+	return runtime.Refuse("The worker's container %s before its work began. Check its memory limit, and that the "+
+		"cadence binary is built for the Docker host's processor.%s", exit.Describe(), r.lastWords(ctx, mainID, nil))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/moby/moby/client"
 	"golang.org/x/net/netutil"
 
+	"cadence/internal/runtime"
 	"cadence/internal/worker/tunnel/wire"
 )
 
@@ -32,7 +33,7 @@ var errNotRunning = errors.New("the container is not running")
 // Run gives a tunnel to each of the install's running workers, whichever server started it, until
 // the context ends. An engine that is absent costs one failed connection in each scanInterval.
 func (r *Runtime) Run(ctx context.Context) {
-	workers := labelled(map[string]string{LabelInstall: r.config.Install, LabelRole: roleWorker})
+	workers := labelled(map[string]string{runtime.LabelInstall: r.config.Install, LabelRole: roleWorker})
 	for ; ctx.Err() == nil; pause(ctx, scanInterval) {
 		running, err := r.engine.ContainerList(ctx, client.ContainerListOptions{Filters: workers})
 		if err != nil {

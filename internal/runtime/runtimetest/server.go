@@ -39,15 +39,6 @@ func Build(dir, pkg string) (string, error) {
 	return path, nil
 }
 
-// Lacks skips a test for want of something on this machine. With CI=true it fails it instead.
-func Lacks(t testing.TB, what string, cause error) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("CI must provide %s: %v", what, cause)
-	}
-	t.Skipf("this test needs %s: %v", what, cause)
-}
-
 // Server is the http.Handler that stand-ins call.
 type Server struct {
 	workers   sync.Map // token to *Worker

@@ -4,7 +4,6 @@ package dockertest
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"testing"
 
@@ -13,7 +12,8 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/require"
 
-	"cadence/internal/runtime/docker"
+	"cadence/internal/runtime"
+	"cadence/internal/testkit/needs"
 )
 
 // Engine is the Docker engine that DOCKER_HOST names. Its methods that take an install's id see
@@ -27,23 +27,15 @@ func Connect(t testing.TB) Engine {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = engine.Close() })
 	if _, err := engine.Ping(t.Context(), client.PingOptions{}); err != nil {
-		lacks(t, "a Docker engine (start one, or set DOCKER_HOST)", err)
+		needs.Have(t, "a Docker engine (start one, or set DOCKER_HOST)", err)
 	}
 	return Engine{engine}
-}
-
-func lacks(t testing.TB, what string, cause error) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("CI must provide %s: %v", what, cause)
-	}
-	t.Skipf("this test needs %s: %v", what, cause)
 }
 
 // The calls below outlive the test's context, so that they work in t.Cleanup.
 
 func of(install string) client.Filters {
-	return client.Filters{}.Add("label", docker.LabelInstall+"="+install)
+	return client.Filters{}.Add("label", runtime.LabelInstall+"="+install)
 }
 
 // Containers lists an install's containers, stopped ones too.

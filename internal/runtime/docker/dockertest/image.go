@@ -18,6 +18,8 @@ import (
 
 	"github.com/moby/moby/client"
 	"github.com/stretchr/testify/require"
+
+	"cadence/internal/testkit/needs"
 )
 
 // Image says how a test image differs from plain busybox.
@@ -66,7 +68,7 @@ func Layer(t testing.TB, without ...string) []byte {
 	t.Helper()
 	program, commands, err := staticBusybox(t.Context())
 	if err != nil {
-		lacks(t, "a static Linux busybox on the PATH (Debian's package is busybox-static)", err)
+		needs.Have(t, "a static Linux busybox on the PATH (Debian's package is busybox-static)", err)
 	}
 
 	var archive bytes.Buffer

@@ -29,6 +29,7 @@ import (
 
 	"cadence/internal/runtime/kubernetes"
 	"cadence/internal/runtime/runtimetest"
+	"cadence/internal/testkit/needs"
 )
 
 // programs is where .ci/install-kubernetes puts the cluster's programs.
@@ -66,7 +67,7 @@ type Cluster struct {
 func Start(t *testing.T) *Cluster {
 	t.Helper()
 	if err := checkMachine(); err != nil {
-		runtimetest.Lacks(t, "root, cgroup v1, containerd and the programs that .ci/install-kubernetes installs", err)
+		needs.Have(t, "root, cgroup v1, containerd and the programs that .ci/install-kubernetes installs", err)
 	}
 	c, adminToken := &Cluster{Registry: newRegistry(t)}, rand.Text()
 	c.launch(t, adminToken)

@@ -18,8 +18,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -97,20 +95,6 @@ func (m *Mock) Requests() []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.requests)
-}
-
-// RequireCLI returns the path of a program, such as claude or codex. It skips the test if the program
-// is missing, or with CI=true fails it.
-func RequireCLI(t testing.TB, program string) string {
-	t.Helper()
-	path, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatalf("CI must provide %s: %v", program, err)
-	}
-	if err != nil {
-		t.Skipf("this test needs %s on the PATH; docs/agents.md says how to install it", program)
-	}
-	return path
 }
 
 // api is one vendor's way of being called.
