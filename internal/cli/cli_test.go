@@ -108,6 +108,8 @@ func TestTheDefaultSpaceIsSentOnlyWhereOneIsNeeded(t *testing.T) {
 	t.Setenv("CADENCE_SPACE", "OPS")
 	for line, want := range map[string]string{
 		`tasks get 1`:                            `{"id":"1","space_key":"OPS"}`,
+		`credentials revoke 1`:                   `{"id":"1"}`,
+		`credentials revoke key`:                 `{"id":"key","space_key":"OPS"}`,
 		`tasks get 1 --space WEB`:                `{"id":"1","space_key":"WEB"}`,
 		`api-tokens create --name a`:             `{"name":"a"}`,
 		`api-tokens create --name a --pool-id 1`: `{"name":"a","pool_id":"1","space_key":"OPS"}`,

@@ -117,11 +117,17 @@ func (o *operation) takesInstance() bool {
 	return o.decl.Access.Level == op.EitherLevel && o.decl.Access.Via == nil
 }
 
+// leadsToItsSpace reports whether the call names a row by an id, from which the server finds the space.
+func (o *operation) leadsToItsSpace() bool {
+	via := o.decl.Access.Via
+	return via != nil && (!o.texts.Has(via.Field) || op.Ref(o.texts.Get(via.Field)).ID() != 0)
+}
+
 // chooseSpace sends the default space only where one is needed: an id that leads to its own space
 // must work whatever the default is.
 func (o *operation) chooseSpace(flagged bool, space string) error {
 	// An operation on the instance is in no space, unless it names a pool.
-	needed := o.decl.Access.Via == nil && (o.decl.Access.Level != op.InstanceLevel || o.texts.Has("pool_id"))
+	needed := !o.leadsToItsSpace() && (o.decl.Access.Level != op.InstanceLevel || o.texts.Has("pool_id"))
 	switch {
 	case o.decl.InputShape().Field(spaceField) == nil:
 	case flagged && o.space == "":

@@ -95,6 +95,7 @@ func TestAPrunedInboundDeliveryIsStillADuplicate(t *testing.T) {
 	assert.Equal(t, op.Receipt{ID: spent.ID, Duplicate: true}, deliver("spent"))
 	_, err := testkit.Try(k.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}})
 	assert.Error(t, err, "there is no event left to act on")
+	testkit.Refused(k.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}}, "pruned")
 }
 
 func TestOnlyFinishedWebhookDeliveriesArePruned(t *testing.T) {

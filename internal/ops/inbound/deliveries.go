@@ -47,6 +47,9 @@ func ReplayDelivery(ctx context.Context, tx *engine.Tx, in op.DeliveryReplay) (o
 	if err != nil {
 		return op.Delivery{}, err
 	}
+	if len(delivery.Event) == 0 {
+		return op.Delivery{}, op.Conflict("pruned", "delivery %d is past its retention, and its event is gone", delivery.ID)
+	}
 	rules, err := rulesToReplay(ctx, tx, delivery.SourceID, in.RuleID)
 	if err != nil {
 		return op.Delivery{}, err
