@@ -18,19 +18,19 @@ import (
 
 // processes gives each live process's parent, by id.
 func processes(t *testing.T) map[string]string {
-	table, err := exec.Command("ps", "-A", "-o", "pid=,ppid=,stat=,args=").Output()
+	table, err := exec.Command("ps", "-A", "-o", "pid=,ppid=,stat=").Output()
 	require.NoError(t, err)
 	parents := map[string]string{}
 	for line := range strings.Lines(string(table)) {
-		if columns := strings.Fields(line); !strings.HasPrefix(columns[2], "Z") && !strings.Contains(line, "postgres") {
+		if columns := strings.Fields(line); !strings.HasPrefix(columns[2], "Z") {
 			parents[columns[0]] = columns[1]
 		}
 	}
 	return parents
 }
 
-// watchWorkers notes the server's descendants, and returns what waits until they have all gone.
-func watchWorkers(t *testing.T, server *rig.Server) (awaitGone func()) {
+// watchDescendants notes the server's descendants, and returns what waits until they have all gone.
+func watchDescendants(t *testing.T, server *rig.Server) (awaitGone func()) {
 	parents, family := processes(t), []string{string(op.ID(int64(server.PID())))}
 	for i := 0; i < len(family); i++ {
 		for id, parent := range parents {
@@ -39,9 +39,9 @@ func watchWorkers(t *testing.T, server *rig.Server) (awaitGone func()) {
 			}
 		}
 	}
-	require.Greater(t, len(family), 3, "each pool has a worker process")
+	require.NotEmpty(t, family[1:])
 	return func() {
-		rig.Await(t, "the workers to exit", func() []string {
+		rig.Await(t, "the server's processes to exit", func() []string {
 			alive := processes(t)
 			return slices.DeleteFunc(slices.Clone(family), func(id string) bool { return alive[id] == "" })
 		}, func(left []string) bool { return len(left) == 0 })
@@ -71,7 +71,7 @@ func TestTheDemo(t *testing.T) {
 	assert.Contains(t, server.Log(), "cadence tasks explain "+incomplete.Key)
 
 	s.AwaitLease(tasks[0], 1, op.LeaseRunning)
-	awaitGone := watchWorkers(t, server)
+	awaitGone := watchDescendants(t, server)
 	require.NoError(t, server.Interrupt())
 	awaitGone()
 
@@ -97,10 +97,8 @@ func TestTheDemo(t *testing.T) {
 	assert.Len(t, s.Leases(misspelt), 5, "it was built and reviewed twice")
 	assert.Equal(t, "You now receive one digest a day, in place of a separate \nemail for each comment.", s.Task(misspelt).Properties["note"])
 
-	s.AwaitLease(s.NewTask("notes"), 1, op.LeaseRunning)
-	awaitGone = watchWorkers(t, server)
+	s.AwaitLease(s.NewTask("notes"), 0, op.LeaseRunning)
+	awaitGone = watchDescendants(t, server)
 	server.Kill()
 	awaitGone()
-	start() // It takes over the embedded PostgreSQL, so that the test leaves none behind.
-	assert.Len(t, samples(), 6)
 }

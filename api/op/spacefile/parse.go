@@ -46,29 +46,46 @@ func documentsIn(text string) (documents []*yaml.Node, _ error) {
 // syntaxError finds the line at fault, which is the first by which the parser fails in this way.
 // The parser's own is often only where the enclosing block began, and some of its errors have none.
 func syntaxError(text string, failure error, file *Place) error {
-	ends := regexp.MustCompile(`\r\n|\r|\n|$`).FindAllStringIndex(text, -1)
+	lineBreak := regexp.MustCompile(`\r\n|\r|\n`)
+	ends := lineBreak.FindAllStringIndex(text, -1)
 	misencoded := !utf8.ValidString(text)
-	index := sort.Search(len(ends)-1, func(i int) bool {
+	index := sort.Search(len(ends), func(i int) bool {
 		if misencoded {
 			return !utf8.ValidString(text[:ends[i][1]])
 		}
 		_, err := documentsIn(text[:ends[i][1]])
 		return err != nil && err.Error() == failure.Error()
 	})
-	line := text[:ends[index][0]]
-	line = line[strings.LastIndexAny(line, "\r\n")+1:]
-	file.Line = index + 1
-	if misencoded {
-		return file.Errorf("this line is not UTF-8; save the file as UTF-8")
+	lines := lineBreak.Split(text, -1)
+	// A key that a false space has turned into text trips the parser only on the line after it.
+	if index > 0 && hasFalseSpace(strings.TrimLeft(lines[index-1], " ")) {
+		index--
 	}
-	if strings.HasPrefix(strings.TrimLeft(line, " -"), "\t") {
+	line := lines[index]
+	file.Line = index + 1
+	switch {
+	case misencoded:
+		return file.Errorf("this line is not UTF-8; save the file as UTF-8")
+	case strings.HasPrefix(strings.TrimLeft(line, " -"), "\t"):
 		return file.Errorf("this line is indented with a tab, and YAML takes only spaces")
+	case hasFalseSpace(strings.TrimLeft(line, " ")):
+		return file.Errorf(falseSpace)
+	case strings.HasPrefix(line, "```"):
+		return file.Errorf("this line is a Markdown fence; remove it and the one that closes it")
 	}
 	cause := regexp.MustCompile(`^yaml: (line \d+: )?`).ReplaceAllString(failure.Error(), "")
 	if _, value, _ := strings.Cut(line, ": "); strings.Contains(value, ": ") || strings.IndexAny(strings.TrimSpace(value), "{*@%`") == 0 {
 		cause += "; if the value is text, put it in quotes"
 	}
 	return file.Errorf("this is not valid YAML: %.300s", cause)
+}
+
+const falseSpace = "this line has a no-break space where YAML needs an ordinary one"
+
+// hasFalseSpace finds what pasting from a web page leaves. It looks like an indent, or like the
+// space after a key or a dash, and YAML takes it for text.
+func hasFalseSpace(text string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(text, "-"), "\u00A0") || strings.Contains(text, ":\u00A0")
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
@@ -99,6 +116,8 @@ func (w *walker) visit(node *yaml.Node, at *Place, depth int) (*yaml.Node, error
 		return nil, at.Errorf("with its aliases written out, the file is over the limit of %d values or %d MiB", maxValues, maxBytes>>20)
 	case len(node.Content) > 2*maxEntries, node.Kind == yaml.SequenceNode && len(node.Content) > maxEntries:
 		return nil, at.Errorf("this is over the limit of %d entries", maxEntries)
+	case node.Style == 0 && hasFalseSpace(node.Value):
+		return nil, (&Place{Line: node.Line, file: at.file}).Errorf(falseSpace)
 	case !strings.HasPrefix(tag, "!!") || tag == "!!binary":
 		return nil, at.Errorf("%s is a YAML tag, which has no meaning here; put text that starts with ! in quotes", clip(tag))
 	default:

@@ -83,9 +83,13 @@ third:
 
 func TestErrorsGiveLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"# nothing\n":                "1: the file is empty",
-		"- a\n":                      "1: expected a mapping with any of: space, workflows",
-		"checks:\n  a:\n\tname: x\n": "3: this line is indented with a tab",
+		"space:\n  key:\u00A0OPS\n":                             "2: this line has a no-break space",
+		"space:\n  key:\u00A0OPS\n  name: x\n":                  "2: this line has a no-break space",
+		"checks:\n\u00A0\u00A0tests:\n":                         "2: this line has a no-break space",
+		"```yaml\nchecks:\n```\n":                               "1: this line is a Markdown fence",
+		"# nothing\n":                                           "1: the file is empty",
+		"- a\n":                                                 "1: expected a mapping with any of: space, workflows",
+		"checks:\n  a:\n\tname: x\n":                            "3: this line is indented with a tab",
 		"checks:\n  a:\n    name: x\n  \tpools: []\n":           "4: this line is indented with a tab",
 		"checks:\n  a:\n  b:\n  a:\n":                           "4: checks: a is given twice, here and on line 2",
 		"checks:\n  a:\n    name: x\n  b:\n    name: y\n c:\n":  "6: this is not valid YAML: did not find expected key",

@@ -17,7 +17,7 @@ import (
 func TestAnyTextSurvivesBeingWritten(t *testing.T) {
 	pieces := []string{
 		"a", "no", "null", "~", "1.10", "<<", " ", "  ", "\t", "\n", "\n", "\r", "#", ":", "- ", "---", "'", `"`, `\`, "{", "[", ",", "?", "|", "*", "!",
-		"é", "🙂", "\x1b", "\u0085", "\u2028", "\uFEFF", "\u202E",
+		"é", "\u00A0", "🙂", "\x1b", "\u0085", "\u2028", "\uFEFF", "\u202E",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
