@@ -136,7 +136,7 @@ func (o *operation) chooseSpace(flagged bool, space string) error {
 		return usagef("give --space or --instance, not both")
 	case flagged, needed && space != "" && !o.instance && !o.texts.Has(spaceField):
 		o.texts.Add(spaceField, space)
-	case o.takesInstance() && !o.instance:
+	case o.takesInstance() && !o.instance && !o.texts.Has(spaceField):
 		return usagef("name a space with --space, or say --instance to act on the whole instance")
 	}
 	return nil
