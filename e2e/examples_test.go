@@ -3,6 +3,8 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
+	"cadence/api/op/spacefile"
 	"cadence/e2e/rig"
 	"cadence/internal/testkit"
 	"cadence/internal/worker/classifier/classifiertest"
@@ -60,7 +63,7 @@ func TestTheSupportExample(t *testing.T) {
 	assert.Contains(t, applied, "set its secret: cadence inbound-sources update helpdesk --space "+s.Space)
 	workPool(s, "classifiers")
 
-	const secret, clear = "the-helpdesk-secret", `{"id": 17, "from": "ada@example.com", "subject": "Charged twice", "body": "Please refund one."}`
+	const secret, refund = "the-helpdesk-secret", `{"id": 17, "from": "ada@example.com", "subject": "Charged twice", "body": "Please refund one."}`
 	post := func(body string) int {
 		request, err := http.NewRequest(http.MethodPost, s.URL+"/inbound/"+s.Space+"/helpdesk", strings.NewReader(body))
 		require.NoError(t, err)
@@ -71,15 +74,15 @@ func TestTheSupportExample(t *testing.T) {
 		defer response.Body.Close()
 		return response.StatusCode
 	}
-	assert.Equal(t, http.StatusUnauthorized, post(clear))
+	assert.Equal(t, http.StatusUnauthorized, post(refund))
 	s.CLI("inbound-sources", "update", "helpdesk", "--secret", secret)
 
-	require.Equal(t, http.StatusAccepted, post(clear))
+	require.Equal(t, http.StatusAccepted, post(refund))
 	sorted := s.AwaitStage(awaitTasks(s, 1)[0], "sorted")
 	assert.Equal(t, map[string]string{"from": "ada@example.com", "team": "billing", "urgent": "true"}, sorted.Properties)
 	assert.Contains(t, model.Requests()[0].Body, "Please refund one.")
 
-	post(clear)
+	post(refund)
 	post(`{"id": 18, "from": "bo@example.com", "subject": "Hello", "body": "A question."}`)
 	unsure := s.AwaitStage(awaitTasks(s, 2)[0], "unsure")
 	assert.Equal(t, "Hello", unsure.Title)
@@ -87,4 +90,48 @@ func TestTheSupportExample(t *testing.T) {
 	s.CLI("check-results", "set", unsure.Key, "--code", "confirmed", "--state", "passed")
 	assert.Equal(t, "technical", s.AwaitStage(unsure, "sorted").Properties["team"])
 	assert.Len(t, awaitTasks(s, 2), 2)
+}
+
+// Scripts stand in for the two agents here, and every pool is external.
+func TestTheCodingExamplesRulesTakeATaskToTheBaseBranch(t *testing.T) {
+	s := space(t)
+	dir := t.TempDir()
+	shell := func(script string) string {
+		cmd := exec.Command("/bin/sh", "-ec", script)
+		cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+		output, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		return string(output)
+	}
+	shell(`git init -q -b main app; cd app; printf 'test:\n\ttest -s notes\n' > Makefile; git add .
+		git -c user.name=Ada -c user.email=ada@example.com commit -qm Start; git clone -q --bare . ../app.git`)
+	model := classifiertest.New(t, classifiertest.Answer(`{"kind": "feature", "clear": true}`))
+	s.Credential("classifier-key", classifiertest.Key)
+	s.Credential("git-token", "a-made-up-token")
+	s.LLMToken("a-made-up-key")
+
+	file, _, err := spacefile.Read("coding.yaml", example(t, "coding.yaml", "https://llm.example.com/v1", model.URL, "small-model", classifiertest.Model,
+		"https://git.example.com/team/app.git", filepath.Join(dir, "app.git")))
+	require.NoError(t, err)
+	standIns := map[string]string{
+		"implementer": `echo line >> notes`,
+		"reviewer":    `state=failed; [ $(wc -l < notes) -lt 2 ] || state=passed; cadence check-results set --code review --state $state`,
+	}
+	for i, worker := range file.Workers {
+		file.Workers[i].Value.Hooks.Run = standIns[worker.Key]
+	}
+	for i := range file.Pools {
+		file.Pools[i].Value.Runtime = op.RuntimeExternal
+	}
+	assert.NotContains(t, applyText(s, spacefile.Write("", file)), "warning")
+	for _, pool := range file.Pools {
+		workPool(s, op.Ref(pool.Key))
+	}
+
+	task := s.AwaitStage(s.NewTask("code"), "approve")
+	assert.Equal(t, "Makefile\n", shell("git -C app.git ls-tree --name-only main"))
+	commit := strings.TrimSpace(s.CLI("tasks", "diff", task.Key, "--field", "commit"))
+	s.CLI("check-results", "set", task.Key, "--code", "approval", "--state", "passed", "--commit", commit)
+	s.AwaitStage(task, "done")
+	assert.Equal(t, commit+"\nline\nline\n", shell("git -C app.git rev-parse main; git -C app.git show main:notes"))
 }
