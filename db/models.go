@@ -393,14 +393,15 @@ type Need struct {
 }
 
 type Outbox struct {
-	Kind       string
-	SubjectID  int64
-	NeedsStart bool
-	Signal     string
-	Urgent     bool
-	Revision   int64
-	NotBefore  time.Time
-	QueuedAt   time.Time
+	Kind         string
+	SubjectID    int64
+	NeedsStart   bool
+	Signal       string
+	Urgent       bool
+	Revision     int64
+	NotBefore    time.Time
+	LingersUntil time.Time
+	QueuedAt     time.Time
 }
 
 type Password struct {

@@ -10,7 +10,8 @@ import (
 )
 
 const outboxNext = `-- name: OutboxNext :many
-SELECT kind, subject_id, needs_start, signal, revision FROM outbox WHERE not_before <= now()
+SELECT kind, subject_id, needs_start, signal, revision FROM outbox
+WHERE not_before <= now() AND (needs_start OR lingers_until <= now())
 ORDER BY urgent DESC, revision LIMIT $1
 `
 
@@ -58,11 +59,13 @@ func (q *Queries) OutboxPostpone(ctx context.Context, kind string, subjectID int
 }
 
 const outboxPut = `-- name: OutboxPut :exec
-INSERT INTO outbox AS o (kind, subject_id, needs_start, signal, urgent)
-SELECT m ->> 'kind', (m ->> 'subject_id')::bigint, (m ->> 'needs_start')::boolean, m ->> 'signal', (m ->> 'urgent')::boolean
+INSERT INTO outbox AS o (kind, subject_id, needs_start, signal, urgent, lingers_until)
+SELECT m ->> 'kind', (m ->> 'subject_id')::bigint, (m ->> 'needs_start')::boolean, m ->> 'signal', (m ->> 'urgent')::boolean,
+    CASE WHEN (m ->> 'lingers')::boolean THEN now() + interval '1 second' ELSE '-infinity' END
 FROM jsonb_array_elements($1::jsonb) m
 ON CONFLICT (kind, subject_id) DO UPDATE SET needs_start = o.needs_start OR excluded.needs_start,
-    signal = excluded.signal, urgent = o.urgent OR excluded.urgent, revision = DEFAULT, not_before = DEFAULT
+    signal = excluded.signal, urgent = o.urgent OR excluded.urgent,
+    lingers_until = least(nullif(o.lingers_until, '-infinity'), excluded.lingers_until), revision = DEFAULT, not_before = DEFAULT
 `
 
 func (q *Queries) OutboxPut(ctx context.Context, messages []byte) error {
@@ -79,5 +82,17 @@ DELETE FROM outbox WHERE (kind, subject_id) IN (
 // A row that a transaction is merging into is left alone: its revision is about to change.
 func (q *Queries) OutboxRemove(ctx context.Context, revisions []int64) error {
 	_, err := q.db.Exec(ctx, outboxRemove, revisions)
+	return err
+}
+
+const outboxStarted = `-- name: OutboxStarted :exec
+UPDATE outbox SET needs_start = false WHERE (kind, subject_id) IN (
+    SELECT o.kind, o.subject_id FROM outbox o
+    WHERE o.kind = $1 AND o.subject_id = ANY($2::bigint[]) FOR UPDATE SKIP LOCKED)
+`
+
+// For rows that were merged into while their start was being sent.
+func (q *Queries) OutboxStarted(ctx context.Context, kind string, subjectIds []int64) error {
+	_, err := q.db.Exec(ctx, outboxStarted, kind, subjectIds)
 	return err
 }

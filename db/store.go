@@ -47,8 +47,12 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		sized.MaxConns = size
 		return pgxpool.NewWithConfig(ctx, sized)
 	}
-	writes, writesErr := open(8)
 	reads, readsErr := open(8)
+	// Transactions reach rows by index whatever the values, and planning them afresh costs more than
+	// running them. Without the second setting, a plan made while a table was small would scan it.
+	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
+	config.ConnConfig.RuntimeParams["enable_seqscan"] = "off"
+	writes, writesErr := open(8)
 	config.ConnConfig.RuntimeParams["synchronous_commit"] = "off"
 	pulses, pulsesErr := open(4)
 	return &Store{Writes: writes, Reads: reads, Pulses: pulses}, errors.Join(writesErr, readsErr, pulsesErr)
@@ -62,7 +66,7 @@ func (s *Store) Close() {
 }
 
 // Replanned returns queries that are planned afresh for each call's values. A query with optional
-// filters needs that to reach the right index.
+// filters needs that to reach the right index. It has no effect in a transaction.
 func (q *Queries) Replanned() *Queries { return New(replanned{q.db}) }
 
 type replanned struct{ DBTX }

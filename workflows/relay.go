@@ -19,8 +19,9 @@ import (
 
 const (
 	// relayBatch is small, so that an urgent message never waits long behind the backlog.
-	relayBatch   = 32
-	relayPoll    = time.Second
+	relayBatch = 32
+	// relayPoll is also what sends a signal that has lingered.
+	relayPoll    = 250 * time.Millisecond
 	relayTimeout = 10 * time.Second
 )
 
@@ -54,15 +55,22 @@ func (s *Service) relayNext(ctx context.Context) (sent int, err error) {
 	}
 	deliveries.Wait()
 
-	var revisions []int64
+	var revisions, startedLeases []int64
 	for i, message := range messages {
-		if failures[i] == nil {
-			revisions = append(revisions, message.Revision)
-		} else {
+		if failures[i] != nil {
 			err = errors.Join(failures[i], outbox.OutboxPostpone(ctx, message.Kind, message.SubjectID))
+			continue
+		}
+		revisions = append(revisions, message.Revision)
+		if message.NeedsStart && engine.MessageKind(message.Kind) == engine.LeaseMessage {
+			startedLeases = append(startedLeases, message.SubjectID)
 		}
 	}
-	return len(revisions), errors.Join(err, outbox.OutboxRemove(ctx, revisions))
+	err = errors.Join(err, outbox.OutboxRemove(ctx, revisions))
+	if len(startedLeases) > 0 {
+		err = errors.Join(err, outbox.OutboxStarted(ctx, string(engine.LeaseMessage), startedLeases))
+	}
+	return len(revisions), err
 }
 
 func (s *Service) deliver(ctx context.Context, message db.OutboxNextRow) error {
@@ -100,7 +108,7 @@ func (s *Service) wakeLease(ctx context.Context, message db.OutboxNextRow) error
 }
 
 func (s *Service) startLease(ctx context.Context, id int64) (fresh bool, err error) {
-	rows, err := s.Engine.Reader().LeaseViews(ctx, false, []int64{id})
+	rows, err := db.New(s.Engine.Store.Pulses).LeaseViews(ctx, false, []int64{id})
 	if err != nil || len(rows) == 0 {
 		return false, err
 	}

@@ -118,6 +118,8 @@ CREATE TABLE outbox (
     -- Changes with each merge, so that the relay removes only what it has sent.
     revision bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     not_before timestamptz NOT NULL DEFAULT '-infinity',
+    -- Until then the signal waits for a later one to merge with. A start never waits.
+    lingers_until timestamptz NOT NULL DEFAULT '-infinity',
     PRIMARY KEY (kind, subject_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 CREATE INDEX outbox_in_order ON outbox (urgent DESC, revision);

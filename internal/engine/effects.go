@@ -41,6 +41,9 @@ type Message struct {
 	Signal string `json:"signal"`
 	// Urgent messages go before the backlog.
 	Urgent bool `json:"urgent"`
+	// Lingers lets a signal that starts nothing wait a moment for the next, since each costs
+	// Temporal more than the transaction that sent it.
+	Lingers bool `json:"lingers"`
 }
 
 // Note adds an entry to a task's timeline.

@@ -101,7 +101,7 @@ func (tx *Tx) selectTask(ctx context.Context, selector string) (*db.Task, error)
 			return nil, err
 		}
 	}
-	keys, err := tx.DB.Replanned().TaskKeysByProperty(ctx, db.TaskKeysByPropertyParams{SpaceID: tx.Space.ID, Name: name, Value: value})
+	keys, err := tx.DB.TaskKeysByProperty(ctx, db.TaskKeysByPropertyParams{SpaceID: tx.Space.ID, Name: name, Value: value})
 	switch {
 	case err != nil:
 		return nil, err

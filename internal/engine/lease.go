@@ -53,7 +53,9 @@ func (tx *Tx) advance(ctx context.Context, lease *db.Lease, state op.LeaseState,
 }
 
 func (tx *Tx) signal(lease *db.Lease, word string) {
-	tx.Send(Message{Kind: LeaseMessage, SubjectID: lease.ID, Signal: word, Urgent: lease.HoldsRoom})
+	// All that follows from these is a timer, which is at least a second away.
+	onlySetsATimer := lease.State == op.LeaseRunning || (lease.State == op.LeaseDispatched && lease.Runtime == op.RuntimeExternal)
+	tx.Send(Message{Kind: LeaseMessage, SubjectID: lease.ID, Signal: word, Urgent: lease.HoldsRoom, Lingers: onlySetsATimer})
 	tx.Wake(LeaseTopic(lease.ID))
 }
 
