@@ -71,12 +71,16 @@ func TestTheDemo(t *testing.T) {
 	assert.Contains(t, server.Log(), "cadence tasks explain "+incomplete.Key)
 
 	s.AwaitLease(tasks[0], 1, op.LeaseRunning)
+	s.CLI("pools", "update", "reviewers", "--paused")
 	awaitGone := watchDescendants(t, server)
 	require.NoError(t, server.Interrupt())
 	awaitGone()
 
 	s = start()
 	assert.Len(t, samples(), 6)
+	assert.Equal(t, "false\nfalse\ntrue\n", s.CLI("pools", "list", "--field", "items.paused"), "only a person's pause stays")
+	assert.Contains(t, server.Log(), "cadence pools update reviewers --paused=false --space DEMO")
+	s.CLI("pools", "update", "reviewers", "--paused=false")
 	advice := regexp.MustCompile(`cadence tasks update .* --space DEMO`).FindString(s.AwaitHold(incomplete).Reason)
 	act := s.Cmd()
 	act.Path, act.Args = "/bin/sh", []string{"sh", "-c", `PATH=$1:$PATH; ` + advice, "sh", filepath.Dir(rig.Binary("cadence"))}

@@ -73,25 +73,25 @@ func Beside(cli string) func(ctx context.Context, url, adminTokenFile string, ou
 		if err != nil {
 			return err
 		}
-		d := demo{cli: cli, url: url, admin: client.New(url, strings.TrimSpace(string(token))), out: out}
-		return d.run(ctx, filepath.Join(filepath.Dir(adminTokenFile), "demo-workers.log"))
+		d := demo{cli: cli, url: url, dataDir: filepath.Dir(adminTokenFile), admin: client.New(url, strings.TrimSpace(string(token))), out: out}
+		return d.run(ctx)
 	}
 }
 
 type demo struct {
-	cli, url string
-	admin    *client.Client
-	out      io.Writer
+	cli, url, dataDir string
+	admin             *client.Client
+	out               io.Writer
 }
 
-func (d demo) run(interrupted context.Context, logPath string) error {
+func (d demo) run(interrupted context.Context) error {
 	// Setting up and winding down are short, and are seen through.
 	ctx := context.WithoutCancel(interrupted)
 	keys, err := d.furnish(ctx)
 	if err != nil {
 		return fmt.Errorf("prepare the sample space: %w", err)
 	}
-	crew, err := newCrew(logPath)
+	crew, err := newCrew(filepath.Join(d.dataDir, "demo-workers.log"))
 	if err != nil {
 		return err
 	}

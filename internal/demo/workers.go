@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"slices"
 	"syscall"
 	"time"
 
@@ -14,13 +13,11 @@ import (
 )
 
 const (
-	tokenName = "demo worker"
-	// drainTimeout is far longer than any of the demo's work takes.
-	drainTimeout = 20 * time.Second
-	stopTimeout  = 10 * time.Second
+	tokenName   = "demo worker"
+	stopTimeout = 10 * time.Second
 )
 
-// staff starts a pool's worker with a new token, and lifts the pause that the last stop left.
+// staff starts a pool's worker with a new token.
 func (d demo) staff(ctx context.Context, crew *crew, pool op.Pool) error {
 	owner := op.TokenOwner{SpaceKey: spaceKey, PoolID: op.ID(pool.ID)}
 	tokens, err := client.Call(ctx, d.admin, op.APITokensList, op.APITokenFilter{TokenOwner: owner})
@@ -40,28 +37,7 @@ func (d demo) staff(ctx context.Context, crew *crew, pool op.Pool) error {
 	if err := crew.start(ctx, env, d.cli, "worker", "run", "--pool", pool.Name); err != nil {
 		return err
 	}
-	return d.setPaused(ctx, pool, false)
-}
-
-func (d demo) setPaused(ctx context.Context, pool op.Pool, paused bool) error {
-	_, err := client.Call(ctx, d.admin, op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{InSpace: inSpace, ID: op.ID(pool.ID)}, Paused: &paused})
-	return err
-}
-
-// drain pauses the pools and waits for their leases, which a worker that is told to stop would fail.
-func (d demo) drain(ctx context.Context) error {
-	for deadline := time.Now().Add(drainTimeout); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		pools, err := d.pools(ctx)
-		for _, pool := range pools {
-			if !pool.Paused {
-				err = errors.Join(err, d.setPaused(ctx, pool, true))
-			}
-		}
-		if err != nil || !slices.ContainsFunc(pools, func(pool op.Pool) bool { return !pool.Paused || pool.InUse > 0 }) {
-			return err
-		}
-	}
-	return nil
+	return d.resume(ctx, pool)
 }
 
 // crew is the worker processes. Each has a process group of its own, out of Ctrl-C's reach.
