@@ -36,3 +36,12 @@ func (q *Queries) FirstAdminLock(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, firstAdminLock)
 	return err
 }
+
+const firstAdminTokenKeep = `-- name: FirstAdminTokenKeep :exec
+UPDATE instance SET admin_token = $1
+`
+
+func (q *Queries) FirstAdminTokenKeep(ctx context.Context, adminToken []byte) error {
+	_, err := q.db.Exec(ctx, firstAdminTokenKeep, adminToken)
+	return err
+}

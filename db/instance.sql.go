@@ -11,7 +11,7 @@ import (
 )
 
 const instanceGet = `-- name: InstanceGet :one
-SELECT singleton, install_id, lease_key, up_since, alive_at FROM instance
+SELECT singleton, install_id, lease_key, up_since, alive_at, admin_token FROM instance
 `
 
 func (q *Queries) InstanceGet(ctx context.Context) (Instance, error) {
@@ -23,6 +23,7 @@ func (q *Queries) InstanceGet(ctx context.Context) (Instance, error) {
 		&i.LeaseKey,
 		&i.UpSince,
 		&i.AliveAt,
+		&i.AdminToken,
 	)
 	return i, err
 }

@@ -221,11 +221,12 @@ type InboundSource struct {
 }
 
 type Instance struct {
-	Singleton bool
-	InstallID string
-	LeaseKey  string
-	UpSince   *time.Time
-	AliveAt   *time.Time
+	Singleton  bool
+	InstallID  string
+	LeaseKey   string
+	UpSince    *time.Time
+	AliveAt    *time.Time
+	AdminToken []byte
 }
 
 type LLMModel struct {

@@ -58,6 +58,12 @@ func TestABackupOfARunningServerRestoresItsWorkAndItsSecrets(t *testing.T) {
 	awaitWorkflowClosed(t, restored, worker.Lease)
 
 	// An admin who is locked out gets back in by deleting the token's file.
+	restoredAdmin := copied.Admin.In("")
+	for _, token := range Do(restoredAdmin, op.APITokensList, op.APITokenFilter{}).Items {
+		if token.Name == "admin-token" {
+			Do(restoredAdmin, op.APITokensDelete, op.APITokenRef{ID: token.ID})
+		}
+	}
 	require.NoError(t, restored.Interrupt())
 	require.NoError(t, os.Remove(filepath.Join(restored.DataDir, "admin-token")))
 	output, err = operate(restored, "backup", file+".stopped")

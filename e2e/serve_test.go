@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -10,11 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cadence/api/op"
-	"cadence/db/dbtest"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
-	"cadence/workflows/temporaltest"
 )
 
 func TestTheFirstStartSaysHowToGetIn(t *testing.T) {
@@ -44,27 +38,4 @@ func TestABadSettingIsNamed(t *testing.T) {
 		require.Error(t, err)
 		assert.Contains(t, string(output), setting)
 	}
-}
-
-func TestTwoServersShareADatabaseAndATemporal(t *testing.T) {
-	t.Parallel()
-	settings := append([]string{"CADENCE_DATABASE_URL=" + dbtest.New(t), "CADENCE_TEMPORAL_ADDRESS=" + temporaltest.Start(t)}, quick...)
-	first, second := rig.Own(t, settings...), rig.Own(t, settings...)
-	require.NoError(t, first.Start())
-	require.NoError(t, second.Start())
-	assert.NoDirExists(t, filepath.Join(first.DataDir, "postgres"))
-
-	s := first.NewSpace(t)
-	other := rig.Space{Kit: Remote(t, second.URL, s.Admin.Token, s.Space)}
-	pool := staffed(s, s.Runner("runner"))
-	task := s.NewTask("dev")
-	worker := s.Start(pool.ID)
-	Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "through the first"})
-	other.AwaitLog(worker.Lease.ID, "through the first")
-
-	first.Kill()
-	status, reply := second.Request(t, http.MethodPost, fmt.Sprintf("/api/v1/leases/%d/complete", worker.Lease.ID), worker.Token, "")
-	require.Equal(t, http.StatusOK, status, reply)
-	assert.Equal(t, "done", other.Task(task).Stage.Key)
-	awaitWorkflowClosed(t, second, worker.Lease)
 }

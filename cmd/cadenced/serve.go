@@ -23,7 +23,7 @@ import (
 type companion func(ctx context.Context, url, adminTokenFile string, out io.Writer) error
 
 func serve(ctx context.Context, settings server.Settings, out io.Writer, beside companion) error {
-	config := server.Config{Settings: settings, Log: settings.Logger(), TemporalUI: temporalUI}
+	config := server.Config{Settings: settings, Log: settings.Logger(), TemporalUI: temporalUI, EmbeddedDatabase: settings.DatabaseURL == ""}
 	slog.SetDefault(config.Log)
 
 	dir, err := datadir.Open(settings.DataDir)

@@ -7,7 +7,9 @@ CREATE TABLE instance (
     lease_key text NOT NULL DEFAULT gen_random_uuid()::text || gen_random_uuid()::text,
     -- When the last outage ended, and when a server last showed that there is none now.
     up_since timestamptz,
-    alive_at timestamptz
+    alive_at timestamptz,
+    -- What servers write to their admin-token files, sealed. One that cannot open it has the wrong key.
+    admin_token bytea
 );
 INSERT INTO instance DEFAULT VALUES;
 

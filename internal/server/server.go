@@ -17,7 +17,6 @@ import (
 	"cadence/internal/egress"
 	"cadence/internal/engine"
 	"cadence/internal/gitmirror"
-	"cadence/internal/keyring"
 	"cadence/internal/rules"
 	"cadence/workflows"
 )
@@ -37,6 +36,8 @@ type Config struct {
 	Log      *slog.Logger
 	Listener net.Listener
 	Temporal Temporal
+	// EmbeddedDatabase means that no other server can be using the database.
+	EmbeddedDatabase bool
 	// TemporalUI makes the handler of /temporal.
 	TemporalUI func(Temporal) (http.Handler, error)
 }
@@ -108,7 +109,14 @@ func (s *Server) openEngine(ctx context.Context, config Config) error {
 	if s.engine, err = engine.New(ctx, store, settings); err != nil {
 		return err
 	}
-	if s.admin, err = ensureAdmin(ctx, s.engine, s.AdminTokenFile); err != nil {
+	if s.admin, err = ensureAdmin(ctx, s.engine, s.AdminTokenFile, false); errors.Is(err, errOtherKey) {
+		if err := mayChangeKey(ctx, s.engine, config); err != nil {
+			return err
+		}
+		s.log.WarnContext(ctx, "the last server to start had another encryption key; new secrets are sealed under this server's")
+		s.admin, err = ensureAdmin(ctx, s.engine, s.AdminTokenFile, true)
+	}
+	if err != nil {
 		return fmt.Errorf("prepare the first admin: %w", err)
 	}
 	resealed, err := s.engine.Reseal(ctx)
@@ -122,17 +130,6 @@ func (s *Server) openEngine(ctx context.Context, config Config) error {
 		s.log.WarnContext(ctx, "some secrets cannot be read with any key in CADENCE_ENCRYPTION_KEYS or the key file", "secrets", resealed.Unreadable)
 	}
 	return s.engine.Pulse(ctx, true)
-}
-
-func loadKeys(settings Settings) (*keyring.Ring, error) {
-	if settings.EncryptionKeys == "" {
-		return keyring.LoadOrCreate(filepath.Join(settings.DataDir, KeyFile))
-	}
-	keys, err := keyring.Parse(settings.EncryptionKeys)
-	if err != nil {
-		return nil, fmt.Errorf("CADENCE_ENCRYPTION_KEYS: %w", err)
-	}
-	return keys, nil
 }
 
 // Ready says why the server cannot do its work now, or gives nil.
