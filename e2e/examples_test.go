@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"encoding/json"
+	"errors"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -53,12 +58,44 @@ func TestTheNightlyExample(t *testing.T) {
 	assert.Regexp(t, `^/ is \d+% full\.\n$`, s.CLI("check-results", "list", task.Key, "--field", "items.summary"))
 }
 
+const signingSecret = "YS1tYWRlLXVwLXNpZ25pbmctc2VjcmV0"
+
+// webhookReceiver takes the events that signingSecret has signed.
+type webhookReceiver struct {
+	*httptest.Server
+	events chan op.Event
+}
+
+func receiveWebhooks(t *testing.T) webhookReceiver {
+	verifier, err := standardwebhooks.NewWebhook(signingSecret)
+	require.NoError(t, err)
+	events := make(chan op.Event, 100)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var event op.Event
+		body, err := io.ReadAll(r.Body)
+		if assert.NoError(t, errors.Join(err, verifier.Verify(body, r.Header), json.Unmarshal(body, &event))) {
+			events <- event
+		}
+	}))
+	t.Cleanup(server.Close)
+	return webhookReceiver{server, events}
+}
+
+func (r webhookReceiver) next(t *testing.T) op.Event {
+	t.Helper()
+	rig.Await(t, "a webhook", func() int { return len(r.events) }, func(waiting int) bool { return waiting > 0 })
+	return <-r.events
+}
+
 func TestTheSupportExample(t *testing.T) {
 	s := space(t)
 	model := classifiertest.New(t,
 		classifiertest.Answer(`{"team": "billing", "urgent": true, "confidence": 0.95}`),
 		classifiertest.Answer(`{"team": "sales", "urgent": false, "confidence": 0.4}`))
 	s.Credential("classifier-key", classifiertest.Key)
+	receiver := receiveWebhooks(t)
+	s.Credential("dispatch-url", receiver.URL)
+	s.Credential("dispatch-secret", signingSecret)
 	applied := applyText(s, example(t, "support.yaml", "https://llm.example.com/v1", model.URL, "small-model", classifiertest.Model))
 	assert.Contains(t, applied, "set its secret: cadence inbound-sources update helpdesk --space "+s.Space)
 	workPool(s, "classifiers")
@@ -81,6 +118,7 @@ func TestTheSupportExample(t *testing.T) {
 	sorted := s.AwaitStage(awaitTasks(s, 1)[0], "sorted")
 	assert.Equal(t, map[string]string{"from": "ada@example.com", "team": "billing", "urgent": "true"}, sorted.Properties)
 	assert.Contains(t, model.Requests()[0].Body, "Please refund one.")
+	assert.Equal(t, sorted.Properties, receiver.next(t).Data.Task.Properties)
 
 	post(refund)
 	post(`{"id": 18, "from": "bo@example.com", "subject": "Hello", "body": "A question."}`)
@@ -90,6 +128,7 @@ func TestTheSupportExample(t *testing.T) {
 	s.CLI("check-results", "set", unsure.Key, "--code", "confirmed", "--state", "passed")
 	assert.Equal(t, "technical", s.AwaitStage(unsure, "sorted").Properties["team"])
 	assert.Len(t, awaitTasks(s, 2), 2)
+	assert.Equal(t, map[string]string{"from": "bo@example.com", "team": "technical", "urgent": "false"}, receiver.next(t).Data.Task.Properties)
 }
 
 // Scripts stand in for the two agents here, and every pool is external.

@@ -25,7 +25,7 @@ var quick = []string{
 var (
 	shared      *rig.Server
 	startShared = sync.OnceValue(func() (err error) {
-		if shared, err = rig.NewServer(quick...); err != nil {
+		if shared, err = rig.NewServer(append(quick, "CADENCE_OUTBOUND_ALLOW=127.0.0.1/32")...); err != nil {
 			return err
 		}
 		return shared.Start()

@@ -1,9 +1,12 @@
 # Support tickets arrive by webhook and a model sorts them. When it is unsure, a person decides.
+# Each then leaves by webhook, with its team and its urgency among its properties.
 #
 # Set CLASSIFIER_URL and CLASSIFIER_MODEL below to any OpenAI-compatible API, and then:
 #
 #   cadence spaces create --key SUPPORT --name Support
 #   cadence credentials create --space SUPPORT --name classifier-key
+#   cadence credentials create --space SUPPORT --name dispatch-url      # where sorted tickets go
+#   cadence credentials create --space SUPPORT --name dispatch-secret   # from openssl rand -base64 32
 #   cadence apply -f examples/support.yaml
 #   cadence inbound-sources update helpdesk --space SUPPORT
 #   cadence worker run --space SUPPORT --pool classifiers
@@ -46,6 +49,13 @@ workflows:
       sorted:
         rules:
           - resolve: completed
+
+webhooks:
+  dispatch:
+    url_credential: dispatch-url
+    secret_credential: dispatch-secret
+    events: [task.moved]
+    stages: [tickets/sorted]
 
 checks:
   confident:

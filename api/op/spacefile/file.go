@@ -22,6 +22,7 @@ type File struct {
 	Images    Map[Image]    `json:"images" doc:"Container images, by name."`
 	Schedules Map[Schedule] `json:"schedules" doc:"Scheduled rules, by name."`
 	Inbound   Map[Source]   `json:"inbound" doc:"Sources of webhooks, by key."`
+	Webhooks  Map[Webhook]  `json:"webhooks" doc:"Outbound webhooks, by name."`
 }
 
 func (f *File) preset(string) { f.Space.preset("") }
@@ -153,6 +154,18 @@ type InboundRule struct {
 	Pool       op.Ref    `json:"pool" doc:"The pool to start on the task."`
 	Comment    string    `json:"comment" doc:"Liquid that renders a comment on the task."`
 }
+
+// Webhook is an outbound webhook. Its URL and its secret are never in a file.
+type Webhook struct {
+	URLCredential    string           `json:"url_credential" rule:"required" doc:"The name of the credential that holds the URL."`
+	SecretCredential string           `json:"secret_credential" doc:"The name of the credential that holds the signing secret, in base64. Default: a generated secret."`
+	Format           op.WebhookFormat `json:"format" doc:"standard sends the event and its task, and is the default. slack sends a chat message."`
+	Events           []op.EventType   `json:"events" rule:"required" doc:"The events to send."`
+	Stages           []op.Ref         `json:"stages" doc:"Send task.moved only for moves into these, each written as workflow/stage. Default: any."`
+	Enabled          *bool            `json:"enabled" doc:"Whether it is sent anything. Left out, a new webhook is and any other stays as it is."`
+}
+
+func (w *Webhook) preset(string) { w.Format = op.FormatStandard }
 
 // Map is a YAML mapping that keeps its order.
 type Map[T any] []Entry[T]

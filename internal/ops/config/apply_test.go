@@ -231,8 +231,9 @@ func TestTheShippedFilesHaveNoFindings(t *testing.T) {
 	for _, path := range append(paths, "../../demo/demo.yaml", "../../cli/starter.yaml") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			k := newKit(t)
-			k.Credential("classifier-key", "a-secret-value")
-			k.Credential("git-token", "a-secret-value")
+			for _, name := range []string{"classifier-key", "git-token", "dispatch-url", "dispatch-secret"} {
+				k.Credential(name, "a-secret-value")
+			}
 			k.LLMToken("a-secret-value")
 			text, err := os.ReadFile(path)
 			require.NoError(t, err)

@@ -24,11 +24,12 @@ var (
 	surveySteps = []func(*survey, context.Context) error{
 		(*survey).readSpace, (*survey).readImages, (*survey).readSkills, (*survey).readWorkers, (*survey).readChecks,
 		(*survey).readWorkflows, (*survey).readRepositories, (*survey).readSchedules, (*survey).readInbound, (*survey).readPools,
+		(*survey).readWebhooks,
 	}
 	applySteps = []func(*applier, context.Context) error{
 		(*applier).applySpace, (*applier).defineChecks, (*applier).applyImages, (*applier).applySkills, (*applier).applyWorkers,
 		(*applier).applyPools, (*applier).applyChecks, (*applier).applyWorkflows, (*applier).applyRepositories,
-		(*applier).applySchedules, (*applier).applyInbound, (*applier).retirePools, (*applier).pruneUnused,
+		(*applier).applySchedules, (*applier).applyInbound, (*applier).applyWebhooks, (*applier).retirePools, (*applier).pruneUnused,
 	}
 )
 

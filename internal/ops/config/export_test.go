@@ -87,7 +87,7 @@ func TestTheFileHasEverySettingOfTheOperations(t *testing.T) {
 	// These are a thing's key, its place in the file, or spelled otherwise there.
 	elsewhere := []string{
 		"space_key", "id", "key", "name", "position", "pool_id", "pool_ids", "worker_version_id", "image_id", "skill_version_ids",
-		"subject_kind", "subject_id", "template", "workflow_id", "stage_id", "body",
+		"subject_kind", "subject_id", "template", "workflow_id", "stage_id", "stage_ids", "body", "rotate_secret",
 	}
 	for in, part := range map[reflect.Type]any{
 		reflect.TypeFor[op.SpaceUpdate](): spacefile.Space{}, reflect.TypeFor[op.WorkflowUpdate](): spacefile.Workflow{},
@@ -96,11 +96,11 @@ func TestTheFileHasEverySettingOfTheOperations(t *testing.T) {
 		reflect.TypeFor[op.VersionFields](): spacefile.Version{}, reflect.TypeFor[op.Service](): spacefile.Service{},
 		reflect.TypeFor[op.SkillUpdate](): spacefile.Skill{}, reflect.TypeFor[op.SkillVersionFields](): spacefile.Skill{},
 		reflect.TypeFor[op.ImageUpdate](): spacefile.Image{}, reflect.TypeFor[op.ScheduledRuleUpdate](): spacefile.Schedule{},
-		reflect.TypeFor[op.RepositorySet]():     spacefile.Repository{},
+		reflect.TypeFor[op.RepositorySet](): spacefile.Repository{}, reflect.TypeFor[op.WebhookUpdate](): spacefile.Webhook{},
 		reflect.TypeFor[op.InboundRuleUpdate](): spacefile.InboundRule{}, reflect.TypeFor[op.TaskTemplate](): spacefile.Template{},
 	} {
 		for _, field := range op.ShapeOf(in).Fields() {
-			if !slices.Contains(elsewhere, field.Name) {
+			if !slices.Contains(elsewhere, field.Name) && !field.Rules.Secret {
 				assert.NotNil(t, op.ShapeOf(reflect.TypeOf(part)).Field(field.Name), "add %s to %T and to testdata/everything.yaml", field.Name, part)
 			}
 		}

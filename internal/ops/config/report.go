@@ -38,6 +38,7 @@ func partsOf(file spacefile.File) (all parts) {
 		all.Add(partName(nounSource, entry.Key), ownText(entry.Key, spacefile.Source{Scheme: entry.Value.Scheme}))
 		addParts(&all, nounInboundRule, "", entry.Value.Rules)
 	}
+	addParts(&all, nounWebhook, "", file.Webhooks)
 	return all
 }
 

@@ -22,6 +22,7 @@ const (
 	nounSchedule    = "schedule"
 	nounSource      = "inbound source"
 	nounInboundRule = "inbound rule"
+	nounWebhook     = "webhook"
 )
 
 func partName(noun, key string) string { return noun + " " + key }
@@ -37,6 +38,8 @@ type survey struct {
 	keys map[string]string
 	// pools are all of them, archived ones too.
 	pools []op.Pool
+	// webhooks are all of them, even those that no file can list.
+	webhooks []op.Webhook
 	// workerVersions has each worker's current version, then its newest if that is another.
 	workerVersions map[string][]op.WorkerVersion
 	skillVersions  map[string]op.AgentSkillVersion

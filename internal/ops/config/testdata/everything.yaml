@@ -179,3 +179,15 @@ inbound:
       remarked:
         task: '{{ event.key }}'
         comment: '{{ event.body }}'
+
+webhooks:
+  shipped:
+    url_credential: key
+    secret_credential: key
+    events: [hold.placed, task.moved]
+    stages: [dev/build]
+  chat:
+    url_credential: key
+    format: slack
+    events: [question.asked]
+    enabled: false
