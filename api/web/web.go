@@ -62,9 +62,28 @@ var pages = map[string]page{
 	"/spaces/:space_key/boards/:id": boardPage,
 	"/spaces/:space_key/tasks/:id":  taskPage,
 	"/spaces/:space_key/leases/:id": leasePage,
+
+	"/spaces/:space_key/overview":                          overviewPage,
+	"/spaces/:space_key/boards/:id/stages":                 stagesPage,
+	"/spaces/:space_key/boards/:id/settings":               workflowSettingsPage,
+	"/spaces/:space_key/automation":                        schedulesPage,
+	"/spaces/:space_key/automation/inbound":                inboundPage,
+	"/spaces/:space_key/automation/inbound/:id":            inboundSourcePage,
+	"/spaces/:space_key/automation/inbound/:id/:delivery":  inboundDeliveryPage,
+	"/spaces/:space_key/automation/webhooks":               webhooksPage,
+	"/spaces/:space_key/automation/webhooks/:id":           webhookPage,
+	"/spaces/:space_key/automation/webhooks/:id/:delivery": webhookDeliveryPage,
+	"/spaces/:space_key/settings":                          spaceSettingsPage,
+	"/spaces/:space_key/settings/members":                  membersPage,
+	"/spaces/:space_key/settings/workflows":                workflowListPage,
+	"/spaces/:space_key/settings/checks":                   checkListPage,
 }
 
 // spaceSections are the sidebar's links under a space's boards. Each path is relative to the space.
-var spaceSections = []section{}
+var spaceSections = []section{
+	{"/overview", "chart", "Overview", "g o"},
+	{"/automation", "clock", "Automation", "g a"},
+	{"/settings", "settings", "Settings", "g s"},
+}
 
 type section struct{ path, icon, label, shortcut string }

@@ -165,6 +165,7 @@ var mayCall = map[string]callers{
 	"spaces_list":                       people,
 	"spaces_resume":                     admins,
 	"spaces_stop":                       admins,
+	"spaces_overview":                   readers,
 	"spaces_unarchive":                  admins,
 	"spaces_update":                     admins,
 	"stage_rules_create":                admins,

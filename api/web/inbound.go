@@ -1,0 +1,91 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"cadence/api/op"
+	"cadence/api/web/ui"
+)
+
+// maxEventShown is the most bytes of an event that a page shows.
+const maxEventShown = 128 << 10
+
+// inbound is what the pages about events from outside have in common.
+type inbound struct {
+	*visit
+	roster roster
+	rules  []op.InboundRule
+}
+
+func loadInbound(v *visit) inbound {
+	return inbound{visit: v, roster: rosterOf(v), rules: askAll(v, op.InboundRulesList, op.InboundRuleFilter{})}
+}
+
+func inboundPage(v *visit) (string, templ.Component) {
+	queue := ask(v, op.InboundQueueList, op.QueueFilter{Page: op.Page{Limit: 4 * historyRows}})
+	return "Inbound", inboundView(loadInbound(v), askAll(v, op.InboundSourcesList, op.SpacePage{}), queue)
+}
+
+func inboundSourcePage(v *visit) (string, templ.Component) {
+	source := ask(v, op.InboundSourcesGet, v.byID())
+	filter := op.DeliveryFilter{SourceID: op.ID(source.ID), Page: op.Page{Limit: historyRows, Cursor: v.Query("cursor")}}
+	return source.Key, inboundSourceView(loadInbound(v), source, ask(v, op.InboundDeliveriesList, filter))
+}
+
+func inboundDeliveryPage(v *visit) (string, templ.Component) {
+	delivery := ask(v, op.InboundDeliveriesGet, op.ByID{ID: op.Ref(v.Param("delivery"))})
+	source := ask(v, op.InboundSourcesGet, op.ByID{ID: op.ID(delivery.SourceID)})
+	return fmt.Sprint("Delivery ", delivery.ID), inboundDeliveryView(loadInbound(v), source, delivery)
+}
+
+func (in inbound) rulesOf(source op.InboundSource) (rules []op.InboundRule) {
+	for _, rule := range in.rules {
+		if rule.SourceID == source.ID {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func (in inbound) ruleName(id int64) string {
+	return cmp.Or(op.Value(find(in.rules, func(r op.InboundRule) bool { return r.ID == id }).Name), fmt.Sprint("Rule ", id))
+}
+
+func (in inbound) does(rule op.InboundRule) string {
+	switch rule.Action {
+	case op.InboundDispatch:
+		return "Starts " + in.roster.poolName(rule.PoolID) + " on " + op.Value(rule.Task)
+	case op.InboundComment:
+		return "Comments on " + op.Value(rule.Task)
+	default:
+		template := op.Value(rule.Template)
+		return fmt.Sprintf("Creates “%s” in %s", template.Title, in.workflowName(template.WorkflowID.ID()))
+	}
+}
+
+var (
+	schemeOptions = offered("github", "GitHub signature", "standard", "Standard Webhooks", "token", "Bearer token")
+	matchTones    = map[op.MatchState]ui.Tone{op.MatchQueued: ui.Busy, op.MatchDone: ui.Good, op.MatchFailed: ui.Bad}
+)
+
+func schemeName(scheme op.Scheme) string {
+	return find(schemeOptions, func(o ui.Option) bool { return o.Value == string(scheme) }).Label
+}
+
+// eventText indents an event, unless it is too long to show whole.
+func eventText(event json.RawMessage) (text string, cut bool) {
+	if len(event) > maxEventShown {
+		return strings.ToValidUTF8(string(event[:maxEventShown]), ""), true
+	}
+	var indented bytes.Buffer
+	if json.Indent(&indented, event, "", "  ") != nil || indented.String() == "null" {
+		return "", false
+	}
+	return indented.String(), false
+}

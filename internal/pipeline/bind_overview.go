@@ -1,0 +1,10 @@
+package pipeline
+
+import (
+	"cadence/api/op"
+	"cadence/internal/ops/overview"
+)
+
+func init() {
+	bind(op.SpacesOverview, overview.Get)
+}
