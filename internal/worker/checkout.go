@@ -104,7 +104,7 @@ func (j *job) openCheckout(ctx context.Context) (*checkout, error) {
 		}
 		if len(opened.WaitingFor) == 0 {
 			return &checkout{job: j, kept: opened.Commit, Workspace: workspace.Workspace{
-				Checkout: opened, Dir: j.dir.workDir(), Author: lease.PoolName,
+				Checkout: opened, Dir: j.dir.workDir(), Author: lease.PoolName, Secrets: secretsIn(j.payload),
 				Message: fmt.Sprintf("%s: %s\n\nLeft uncommitted by lease %d of pool %s.", task.Key, task.Title, lease.ID, lease.PoolName),
 			}}, nil
 		}

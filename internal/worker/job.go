@@ -42,14 +42,18 @@ func newJob(lease Lease, payload op.Payload, server server, timing timing) (*job
 		dir.remove(server.logger)
 		return nil, err
 	}
-	secrets := []string{lease.Token}
+	return &job{
+		payload: payload, server: server, timing: timing, dir: dir, log: log,
+		env: environment(os.Environ(), lease, payload, dir), mask: redact.New(append(secretsIn(payload), lease.Token)...),
+	}, nil
+}
+
+// secretsIn gives the secrets that outlive the lease, as its own token does not.
+func secretsIn(payload op.Payload) (secrets []string) {
 	for _, name := range payload.Secrets {
 		secrets = append(secrets, payload.Env[name])
 	}
-	return &job{
-		payload: payload, server: server, timing: timing, dir: dir, log: log,
-		env: environment(os.Environ(), lease, payload, dir), mask: redact.New(secrets...),
-	}, nil
+	return secrets
 }
 
 func (j *job) close() { j.dir.remove(j.server.logger) }

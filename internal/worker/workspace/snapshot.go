@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -50,7 +47,7 @@ func (w *Workspace) Snapshot(ctx context.Context) (save op.Save, err error) {
 	case w.has("rebase-merge") || w.has("rebase-apply"):
 		save.Fault = "the work stopped in the middle of a rebase"
 	case len(s.unresolved) > 0:
-		save.Fault = "the work left conflicts unresolved in " + strings.Join(s.unresolved[:min(len(s.unresolved), 10)], ", ")
+		save.Fault = "the work left conflicts unresolved in " + firstFew(s.unresolved)
 	case s.headRef != w.branchRef() && !isNew:
 		save.Commit = s.tip
 	case leftBehind:
@@ -61,8 +58,10 @@ func (w *Workspace) Snapshot(ctx context.Context) (save op.Save, err error) {
 			return op.Save{}, err
 		}
 	}
-	return save, nil
+	return w.withoutSecrets(ctx, save)
 }
+
+func firstFew(names []string) string { return strings.Join(names[:min(len(names), 10)], ", ") }
 
 // keeping gives a commit with the same files that has earlier in its history. That lets work amend
 // and rebase, although a branch only ever moves forward.
@@ -123,7 +122,7 @@ func (w *Workspace) read(ctx context.Context) (s state, err error) {
 	if s.unresolved, err = w.unresolved(ctx); err != nil {
 		return s, err
 	}
-	s.tree, err = w.writeTree(ctx)
+	s.tree, err = w.workingTree(ctx)
 	return s, err
 }
 
@@ -141,26 +140,6 @@ func (w *Workspace) unresolved(ctx context.Context) ([]string, error) {
 	}
 	marked, err := w.lookUp(ctx, search...)
 	return slices.Compact(strings.FieldsFunc(marked, func(r rune) bool { return r == '\n' })), err
-}
-
-// writeTree uses a copy of the index, so that it neither needs nor takes the lock on the work's.
-func (w *Workspace) writeTree(ctx context.Context) (string, error) {
-	scratch, err := os.MkdirTemp(w.gitPath(""), "cadence-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	index := scratch + "/index"
-	// git replaces an index and never rewrites one, so a link is a copy. It keeps the time by which
-	// git knows which entries to distrust.
-	if err := os.Link(w.gitPath("index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	env := []string{"GIT_INDEX_FILE=" + index}
-	if _, err := w.gitWith(ctx, env, "add", "--all"); err != nil {
-		return "", err
-	}
-	return w.gitWith(ctx, env, "write-tree")
 }
 
 // Pack gives the objects that the server lacks to have the commit.

@@ -12,6 +12,20 @@ import (
 	"cadence/internal/worker/workspace"
 )
 
+// worked checks the branch task out, and runs a script there.
+func worked(t *testing.T, repository gittest.Repository, start, base, script string) *workspace.Workspace {
+	w := &workspace.Workspace{
+		Checkout: op.Checkout{Branch: "task", Commit: start, Base: "main", BaseCommit: base},
+		Dir:      t.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
+	}
+	require.NoError(t, w.Create(t.Context(), func(file string) error {
+		gittest.Sh(t, repository.Dir, "git pack-objects -q --all --stdout > '"+file+"' < /dev/null")
+		return nil
+	}))
+	gittest.Sh(t, w.Dir, script)
+	return w
+}
+
 func TestSnapshot(t *testing.T) {
 	repository := gittest.New(t)
 	start := repository.Push("task", "echo ours > README; echo '*.log' > .gitignore")
@@ -34,6 +48,9 @@ func TestSnapshot(t *testing.T) {
 		"a look at the base":     {"touch new; git add .; git commit -qm New; git checkout -q main", "new", "1", ""},
 		"amended":                {"touch new; git add .; git commit -q --amend -m Again", "new", "1", ""},
 		"reset":                  {"git reset -q --hard origin/main", ".gitignore README", "1", ""},
+		"a nested repository":    {"git init -q app; touch app/new app/a.log", "app/new", "1", ""},
+		"two of them, committed": {"git init -q app; cd app; touch new; git add .; git commit -qm New; git init -q lib; touch lib/more; cd ..; git add app; git commit -qm App", "app/lib/more app/new", "2", ""},
+		"a submodule":            {"git init -q lib; touch lib/new; git -C lib add .; git -C lib commit -qm New; git submodule -q add ./lib", ".gitmodules lib", "1", ""},
 		"a mended merge":         {"git merge origin/main || echo both > README", "README", "1", ""},
 		"an unresolved merge":    {"git merge origin/main || true", "README", "1", "the work left conflicts unresolved in README"},
 		"an unfinished rebase":   {"git rebase origin/main || true", "README", "1", "the work stopped in the middle of a rebase"},
@@ -41,15 +58,7 @@ func TestSnapshot(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := workspace.Workspace{
-				Checkout: op.Checkout{Branch: "task", Commit: start, Base: "main", BaseCommit: base},
-				Dir:      t.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
-			}
-			require.NoError(t, w.Create(t.Context(), func(file string) error {
-				gittest.Sh(t, repository.Dir, "git pack-objects -q --all --stdout > '"+file+"' < /dev/null")
-				return nil
-			}))
-			gittest.Sh(t, w.Dir, c.work)
+			w := worked(t, repository, start, base, c.work)
 			const look = "git --no-optional-locks status --porcelain --branch; git for-each-ref"
 			before := gittest.Sh(t, w.Dir, look)
 
@@ -63,6 +72,36 @@ func TestSnapshot(t *testing.T) {
 			if strings.Contains(c.work, "git merge") {
 				assert.Equal(t, base, gittest.Sh(t, w.Dir, "git rev-parse "+save.Commit+"^2"))
 			}
+		})
+	}
+}
+
+func TestASnapshotHasNoSecret(t *testing.T) {
+	const token, key, published, short = "made-up-token-0123456789", "BEGIN MADE-UP KEY\nabcdefgh\nEND", "known-to-every-reader", "postgres"
+	repository := gittest.New(t)
+	base, start := repository.Tip("main"), repository.Push("task", "echo "+published+" > fixture; echo 'BEGIN MADE-UP KEY' > parser; echo .env > .gitignore")
+
+	for name, c := range map[string]struct{ work, where, file string }{
+		"uncommitted":      {"echo token=" + token + " | tee file > 'a copy'", "a copy", "token=[REDACTED]"},
+		"of several lines": {"echo '" + key + "' > file", "file", "[REDACTED]"},
+		"since removed":    {"echo " + token + " > file; git add .; git commit -qm One; echo safe > file; git commit -qam Two", "file", "safe"},
+		"in a message":     {"echo safe > file; git add .; git commit -qm " + token, "a commit's message", "safe"},
+		"ignored":          {"echo " + token + " > .env; echo safe > file", "", "safe"},
+		"there before":     {"cp fixture file; echo " + short + " >> file", "", published + "\n" + short},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := worked(t, repository, start, base, c.work)
+			w.Secrets = []string{token, key + "\n", published, short}
+			save, err := w.Snapshot(t.Context())
+			require.NoError(t, err)
+			if c.where == "" {
+				assert.Empty(t, save.Fault)
+			} else {
+				assert.Contains(t, save.Fault, "left a secret in "+c.where+",")
+			}
+			assert.Equal(t, c.file, gittest.Sh(t, w.Dir, "git show "+save.Commit+":file"))
+			assert.NotRegexp(t, token+"|abcdefgh", gittest.Sh(t, w.Dir, "git log -p "+save.Commit))
 		})
 	}
 }

@@ -32,6 +32,8 @@ type Workspace struct {
 	Author string
 	// Message is given to a commit of what the work left uncommitted.
 	Message string
+	// Secrets are kept out of what is saved.
+	Secrets []string
 
 	// made remembers the commits made here, so that the same work gives the same commit.
 	made map[string]string
@@ -138,20 +140,28 @@ type gitError struct {
 
 func (e *gitError) Error() string { return e.message }
 
-func (w *Workspace) git(ctx context.Context, args ...string) (string, error) {
-	return w.gitWith(ctx, nil, args...)
+// saidNo reports whether git exited with 1, by which it answers a question in the negative.
+func saidNo(err error) bool {
+	failure, ok := errors.AsType[*gitError](err)
+	return ok && failure.status == 1
 }
 
-func (w *Workspace) gitWith(ctx context.Context, env []string, args ...string) (string, error) {
+func (w *Workspace) git(ctx context.Context, args ...string) (string, error) {
+	return w.ask(ctx, command{args: args})
+}
+
+// ask gives a command's output without its last newline.
+func (w *Workspace) ask(ctx context.Context, c command) (string, error) {
 	var stdout bytes.Buffer
-	err := w.run(ctx, command{args: args, env: env, stdout: &stdout})
+	c.stdout = &stdout
+	err := w.run(ctx, c)
 	return strings.TrimSuffix(stdout.String(), "\n"), err
 }
 
-// lookUp is git for a question, to which exiting with 1 is the answer "none".
+// lookUp is git for a question whose answer may be "none".
 func (w *Workspace) lookUp(ctx context.Context, args ...string) (string, error) {
 	answer, err := w.git(ctx, args...)
-	if failure, ok := errors.AsType[*gitError](err); ok && failure.status == 1 {
+	if saidNo(err) {
 		return "", nil
 	}
 	return answer, err
