@@ -81,7 +81,7 @@ func Run(ctx, reporting context.Context, job Job) (json.RawMessage, error) {
 	r.meter = newMeter(job.Host, s.gateway.Used, stop)
 	err = r.execute(ctx)
 	s.gateway.Close()
-	r.meter.report(reporting)
+	r.meter.report(reporting, ifChanged)
 	if err != nil {
 		return nil, err
 	}
@@ -105,13 +105,13 @@ type run struct {
 func (r *run) gatewayConfig(ctx context.Context) gateway.Config {
 	return gateway.Config{
 		API: r.cli.about().api, URL: r.baseURL, Key: r.key, Proxy: r.proxy(),
-		// A call waits for the verdict on the last one's usage, so a budget is overrun by one call at most.
+		// A call waits to hear that the lease goes on, so none follows a question or a spent budget.
 		Admit: func() error {
 			r.checkMCP()
-			r.meter.tryReport(ctx)
+			r.meter.tryReport(ctx, always)
 			return ctx.Err()
 		},
-		Called: func() { r.meter.tryReport(ctx) },
+		Called: func() { r.meter.tryReport(ctx, ifChanged) },
 		Active: r.idle.touch,
 		Failed: r.transcript.warn,
 		Stop: func(err error) {

@@ -48,7 +48,9 @@ func (h *host) Paused() bool { return false }
 func (h *host) ReportUsage(_ context.Context, used op.TokenCounts) (stop, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.used = used
+	if h.used = used; used == (op.TokenCounts{}) {
+		return nil, nil
+	}
 	return h.ended, nil
 }
 

@@ -10,6 +10,11 @@ import (
 // reportPatience is how long the work waits for a server that is not answering.
 const reportPatience = 5 * time.Second
 
+// occasion says whether totals that the server has are sent again, which asks if the lease has ended.
+type occasion bool
+
+const ifChanged, always occasion = false, true
+
 // meter keeps the server up to date with a run's usage.
 type meter struct {
 	host Host
@@ -26,13 +31,13 @@ func newMeter(host Host, used func() op.TokenCounts, stop func(error)) *meter {
 }
 
 // tryReport gives up soon. Reports are totals, so the next one makes up for it.
-func (m *meter) tryReport(ctx context.Context) {
+func (m *meter) tryReport(ctx context.Context, when occasion) {
 	ctx, cancel := context.WithTimeout(ctx, reportPatience)
 	defer cancel()
-	m.report(ctx)
+	m.report(ctx, when)
 }
 
-func (m *meter) report(ctx context.Context) {
+func (m *meter) report(ctx context.Context, when occasion) {
 	var reported op.TokenCounts
 	select {
 	case reported = <-m.reported:
@@ -41,7 +46,7 @@ func (m *meter) report(ctx context.Context) {
 	}
 	defer func() { m.reported <- reported }()
 	used := m.used()
-	if used == reported {
+	if used == reported && when == ifChanged {
 		return
 	}
 	stop, err := m.host.ReportUsage(ctx, used)
