@@ -4,15 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"cadence/api/op"
 	"cadence/db"
+	"cadence/internal/redact"
 	"cadence/internal/rules"
 )
 
 // lateSaveWindow is how long after its time ran out a worker can still hand its work in for rescue.
 const lateSaveWindow = 24 * time.Hour
+
+// LateSave is the failure of a save that came after its checkout was given up.
+const LateSave = "its worker did not save in time"
 
 // Checkout is one dispatch's copy of its task's branch, with its lease as that now stands.
 type Checkout struct {
@@ -56,6 +61,33 @@ func (e *Engine) AuthenticateCheckout(ctx context.Context, token string) (*Tx, C
 		err = op.Unauthorized("this token has no checkout")
 	}
 	return e.Open(Call{Space: db.Space{ID: checkout.SpaceID}}), checkout, err
+}
+
+// MaskFault masks the secrets of a checkout's worker in what it says is wrong with its work.
+func (tx *Tx) MaskFault(ctx context.Context, checkout Checkout, fault string) (string, error) {
+	if fault == "" {
+		return "", nil
+	}
+	if checkout.ClosedAt != nil {
+		// By now the copies of its secrets may be gone.
+		return LateSave, nil
+	}
+	// A deferred lease's secrets are kept under the old attempt until the new one claims.
+	opener := checkout.Lease
+	opener.Attempt = checkout.Attempt
+	old, oldErr := tx.SecretsOf(ctx, &opener)
+	present, err := tx.SecretsOf(ctx, &checkout.Lease)
+	return strings.ReplaceAll(redact.New(append(old, present...)...).String(fault), "\x00", "\uFFFD"), errors.Join(oldErr, err)
+}
+
+// stopGrace is how long a container has to stop once its turn is over. A worker may hear of
+// that only at its next heartbeat, and unsaved work would go with its container.
+func (tx *Tx) stopGrace(ctx context.Context, lease *db.Lease) (time.Duration, error) {
+	checkout, err := tx.OwnCheckout(ctx, lease)
+	if db.IsNoRows(err) || checkout.ClosedAt != nil {
+		return rules.StopGrace, nil
+	}
+	return rules.TokenGrace, err
 }
 
 // OwnCheckout returns the checkout of the lease's present dispatch, or no rows.
@@ -158,7 +190,7 @@ func (e *Engine) SweepCheckouts(ctx context.Context) error {
 			if err != nil || !checkout.overdue(tx.Now) {
 				return err
 			}
-			checkout.Failure = new("its worker did not save in time; any checkpoint that it made goes to a rescue ref")
+			checkout.Failure = new(LateSave + "; any checkpoint that it made goes to a rescue ref")
 			return tx.CloseCheckout(ctx, checkout)
 		}))
 	}

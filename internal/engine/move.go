@@ -132,6 +132,9 @@ func (tx *Tx) relocate(ctx context.Context, task *db.Task, to *rules.Stage, data
 	if err := tx.leaveWIPs(ctx, task); err != nil {
 		return err
 	}
+	if err := tx.voidLaterVerdicts(ctx, task, from, to); err != nil {
+		return err
+	}
 	return tx.enter(ctx, task, to)
 }
 

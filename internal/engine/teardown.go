@@ -46,7 +46,12 @@ func (e *Engine) Teardown(ctx context.Context, worker runtime.Worker) (*Teardown
 	if err != nil || lease.State.Working() {
 		return nil, err
 	}
-	pool, err := e.Open(Call{Space: db.Space{ID: lease.SpaceID}}).pool(ctx, lease.PoolID)
+	tx := e.Open(Call{Space: db.Space{ID: lease.SpaceID}})
+	pool, err := tx.pool(ctx, lease.PoolID)
+	if err != nil {
+		return nil, err
+	}
+	grace, err := tx.stopGrace(ctx, &lease)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +61,7 @@ func (e *Engine) Teardown(ctx context.Context, worker runtime.Worker) (*Teardown
 	spoke := lease.ReportDigest != nil || !lease.State.Ended()
 	return &Teardown{
 		Stop: runtime.Stop{
-			Interrupt: !spoke, Grace: max(0, rules.StopGrace-since), Keep: pool.Debug && failed && since < rules.DebugKeep,
+			Interrupt: !spoke, Grace: max(0, grace-since), Keep: pool.Debug && failed && since < rules.DebugKeep,
 		},
 		Started: workerStarted(&lease),
 		Overdue: !lease.HoldsRoom || since > rules.TokenGrace,

@@ -105,3 +105,26 @@ func TestWhoMayMerge(t *testing.T) {
 	pass(b.Admin, task, "tested", commit)
 	assert.Equal(t, commit, Do(runner.Actor, op.LeaseMerge, op.LeaseRef{}).BaseCommit)
 }
+
+func TestATaskThatIsSentBackMustPassTheLaterChecksAgain(t *testing.T) {
+	b := newBoard(t)
+	b.Workflow("code", "triage", "implement", "test", "approve")
+	Do(b.Admin, op.RepositoriesSet, op.RepositorySet{
+		RepositoryRef: op.RepositoryRef{WorkflowID: "code"}, RepositorySettings: op.RepositorySettings{URL: b.repository.Dir},
+	})
+	b.CreateCheck("triage", b.Check("clear").Code)
+	b.CreateCheck("test", b.Check("tests").Code)
+	b.RequireCheck("approve", "tests")
+	task := b.NewTask("code")
+	to := func(stage op.Ref) op.TaskTransition {
+		return op.TaskTransition{TaskRef: TaskRef(task), ToStageID: stage}
+	}
+	pass(b.Admin, task, "clear", "")
+	Do(b.Admin, op.TasksTransition, to("test"))
+	pass(b.Admin, task, "tests", "")
+	Do(b.Admin, op.TasksTransition, to("approve"))
+
+	Do(b.Admin, op.TasksTransition, to("implement"))
+	assert.Equal(t, map[string]op.CheckState{"clear": op.CheckPassed, "tests": op.CheckPending}, b.Task(task).Checks)
+	Refused(b.Admin, op.TasksTransition, to("approve"), op.CodeCheckRequired)
+}

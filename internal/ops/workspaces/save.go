@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"cadence/api/op"
 	"cadence/db"
@@ -68,12 +67,12 @@ type placement struct {
 
 // place does a save's work in git. An error means that trying again may go better.
 func place(ctx context.Context, tx *engine.Tx, checkout engine.Checkout, in op.Save) (done placement, err error) {
-	done.failure = strings.ReplaceAll(in.Fault, "\x00", "\uFFFD")
-	if in.Commit == "" || in.Commit == checkout.StartCommit {
-		return done, nil
+	done.failure, err = tx.MaskFault(ctx, checkout, in.Fault)
+	if err != nil || in.Commit == "" || in.Commit == checkout.StartCommit {
+		return done, err
 	}
 	if checkout.ClosedAt != nil && !checkout.Forfeit(tx.Now) {
-		done.failure = "its worker did not save in time"
+		done.failure = engine.LateSave
 	}
 	w, err := receive(ctx, tx, checkout, in.Commit)
 	if err == nil && done.failure == "" && !checkout.Forfeit(tx.Now) {

@@ -13,6 +13,7 @@ import (
 	"cadence/internal/gitmirror"
 	"cadence/internal/ops/workspaces"
 	"cadence/internal/rules"
+	"cadence/internal/runtime"
 	. "cadence/internal/testkit"
 )
 
@@ -207,4 +208,33 @@ func TestAFaultIsAnyText(t *testing.T) {
 	_, err := b.work(b.crew, "true").client.Save(t.Context(), op.Save{Fault: "a NUL \x00"})
 	assert.True(t, op.HasCode(err, op.CodeWorkNotSaved), err)
 	assert.Contains(t, b.Task(task).Hold.Reason, "a NUL \uFFFD")
+}
+
+func TestAFaultIsMasked(t *testing.T) {
+	b := newBoard(t)
+	const secret = "made-up-registry-token"
+	b.Credential("registry", secret)
+	pool := b.Pool("publishers", Pinning(b.Runner("publish", WithEnv(SecretEnv("TOKEN", "registry")))))
+	task := b.NewTask("dev")
+	h := b.checkOut(b.start(pool, task), "true")
+
+	_, err := h.client.Save(t.Context(), op.Save{Fault: "saw " + secret + " and " + h.Token})
+	require.EqualError(t, err, "saw [REDACTED] and [REDACTED]")
+	assert.Contains(t, b.Task(task).Hold.Reason, "saw [REDACTED] and [REDACTED]")
+}
+
+func TestAContainerWithUnsavedWorkHasLongerToStop(t *testing.T) {
+	b := newBoard(t)
+	b.NewTask("dev")
+	h := b.work(b.crew, "echo one > file")
+	lease := h.Succeed()
+	b.Advance(rules.StopGrace)
+	graceLeft := func() time.Duration {
+		teardown, err := b.Engine.Teardown(t.Context(), runtime.Worker{LeaseID: lease.ID, Attempt: lease.Attempt})
+		require.NoError(t, err)
+		return teardown.Grace
+	}
+	assert.Positive(t, graceLeft())
+	h.save()
+	assert.Zero(t, graceLeft())
 }
