@@ -46,10 +46,15 @@ func forEachCLI(t *testing.T, test func(*testing.T, rig.Space, agentCLI)) {
 	}
 }
 
-// version publishes an agent that uses the CLI, with the mock as its vendor.
-func (cli agentCLI) version(s rig.Space, mock *llmtest.Mock, adjust ...func(*op.VersionFields)) op.WorkerVersion {
+// register makes the mock the CLI's vendor.
+func (cli agentCLI) register(s rig.Space, mock *llmtest.Mock) {
 	provider := Do(s.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: cli.vendor, BaseURL: mock.URL})
 	Do(s.Admin, op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}, Token: llmKey})
+}
+
+// version publishes an agent that uses the CLI, with the mock as its vendor.
+func (cli agentCLI) version(s rig.Space, mock *llmtest.Mock, adjust ...func(*op.VersionFields)) op.WorkerVersion {
+	cli.register(s, mock)
 	return s.Agent("coder", func(v *op.VersionFields) {
 		v.LLMVendor, v.Model, v.Effort = op.Set(cli.vendor), op.Set(cli.model), op.Set("low")
 		for _, change := range adjust {
@@ -344,7 +349,7 @@ func TestARateLimitedAgentDefersIfItsPoolWaits(t *testing.T) {
 		}
 		return llmtest.Say("At last.")
 	})
-	s.Work(staffed(s, claudeCode.version(s, mock), func(in *op.PoolCreate) { in.WaitForLLMToken = new(true) }).ID)
+	s.Work(staffed(s, claudeCode.version(s, mock), waitingForTokens).ID)
 
 	lease := awaitEnd(s, s.NewTask("dev"))
 	require.Equal(t, op.LeaseSucceeded, lease.State, op.Value(lease.Reason))
