@@ -70,7 +70,7 @@ func (in inbound) does(rule op.InboundRule) string {
 }
 
 var (
-	schemeOptions = offered("github", "GitHub signature", "standard", "Standard Webhooks", "token", "Bearer token")
+	schemeOptions = labelledOptions("github", "GitHub signature", "standard", "Standard Webhooks", "token", "Bearer token")
 	matchTones    = map[op.MatchState]ui.Tone{op.MatchQueued: ui.Busy, op.MatchDone: ui.Good, op.MatchFailed: ui.Bad}
 )
 
@@ -78,14 +78,14 @@ func schemeName(scheme op.Scheme) string {
 	return find(schemeOptions, func(o ui.Option) bool { return o.Value == string(scheme) }).Label
 }
 
-// eventText indents an event, unless it is too long to show whole.
+// eventText indents an event and cuts it to length. One that is too long to begin with is not indented.
 func eventText(event json.RawMessage) (text string, cut bool) {
-	if len(event) > maxEventShown {
-		return strings.ToValidUTF8(string(event[:maxEventShown]), ""), true
-	}
 	var indented bytes.Buffer
-	if json.Indent(&indented, event, "", "  ") != nil || indented.String() == "null" {
+	if len(event) <= maxEventShown && json.Indent(&indented, event, "", "  ") == nil {
+		event = indented.Bytes()
+	}
+	if string(event) == "null" {
 		return "", false
 	}
-	return indented.String(), false
+	return strings.ToValidUTF8(string(event[:min(len(event), maxEventShown)]), ""), len(event) > maxEventShown
 }

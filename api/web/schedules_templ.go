@@ -547,7 +547,7 @@ func scheduleFields(v *visit, s schedule, r roster) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Variant("timetable", "Runs", map[bool]string{true: "every"}[s.EverySeconds != nil], offered("cron", "At set times", "every", "At an interval")...).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Variant("timetable", "Runs", map[bool]string{true: "every"}[s.EverySeconds != nil], labelledOptions("cron", "At set times", "every", "At an interval")...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -613,7 +613,7 @@ func scheduleFields(v *visit, s schedule, r roster) templ.Component {
 		}
 		switch {
 		case s.ID == 0:
-			templ_7745c5c3_Err = ui.Variant("does", "Each time", "", offered("create", "Create a task", "start", "Start a pool")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Variant("does", "Each time", "", labelledOptions("create", "Create a task", "start", "Start a pool")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -670,7 +670,7 @@ func scheduleFields(v *visit, s schedule, r roster) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field("subject_kind", "On").Value(s.SubjectKind).Choose(offered("space", "The whole space", "workflow", "A workflow", "task", "A task")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("subject_kind", "On").Value(s.SubjectKind).Choose(labelledOptions("space", "The whole space", "workflow", "A workflow", "task", "A task")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -102,8 +102,8 @@ func listOf[T any](items []T, spell func(T) string) string {
 	return strings.Join(words, ", ")
 }
 
-// offered makes options from values and labels in turn.
-func offered(valuesAndLabels ...string) (options []ui.Option) {
+// labelledOptions makes options from values and labels in turn.
+func labelledOptions(valuesAndLabels ...string) (options []ui.Option) {
 	for pair := range slices.Chunk(valuesAndLabels, 2) {
 		options = append(options, ui.Option{Value: pair[0], Label: pair[1]})
 	}

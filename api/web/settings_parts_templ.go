@@ -375,7 +375,7 @@ func templateFields(v *visit, t op.TaskTemplate, exampleTitle string) templ.Comp
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Field("template.stage_id", "Stage").Choose(append(offered("", "The first"), stageOptions(workflow, op.Value(t.StageID).ID())...)...).Value(t.StageID).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field("template.stage_id", "Stage").Choose(append(labelledOptions("", "The first"), stageOptions(workflow, op.Value(t.StageID).ID())...)...).Value(t.StageID).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -278,11 +278,11 @@ func webhookFields(v *visit, hook op.Webhook) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("format", "Format").Value(hook.Format).Choose(offered("standard", "Signed JSON", "slack", "Slack message")...).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field("format", "Format").Value(hook.Format).Choose(labelledOptions("standard", "Signed JSON", "slack", "Slack message")...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Variant("address", "Post to", map[bool]string{true: "credential"}[hook.URLCredential != nil], offered("url", "A URL", "credential", "A credential's URL")...).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Variant("address", "Post to", map[bool]string{true: "credential"}[hook.URLCredential != nil], labelledOptions("url", "A URL", "credential", "A credential's URL")...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -738,7 +738,7 @@ func deliveryStates(v *visit) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, state := range offered("", "All", "pending", "Pending", "failed", "Failed") {
+		for _, state := range labelledOptions("", "All", "pending", "Pending", "failed", "Failed") {
 			templ_7745c5c3_Err = tabLink(v.withQuery(v.here, "state", state.Value, "cursor", ""), state.Label, v.Query("state") == state.Value).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

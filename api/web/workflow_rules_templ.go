@@ -200,7 +200,7 @@ func ruleFields(f flow, r op.StageRule) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field("target", "Works on").Value(r.Target).Choose(offered("task", "The task that entered", "parent", "Its parent")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("target", "Works on").Value(r.Target).Choose(labelledOptions("task", "The task that entered", "parent", "Its parent")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -217,7 +217,7 @@ func ruleFields(f flow, r op.StageRule) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field("mode", "Use").Value(r.Mode).Choose(offered("create", "Ask for it on entry", "require", "Require it to enter")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("mode", "Use").Value(r.Mode).Choose(labelledOptions("create", "Ask for it on entry", "require", "Require it to enter")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -254,7 +254,7 @@ func ruleFields(f flow, r op.StageRule) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field("action", "On entry").Value(r.Action).Choose(offered("resolve", "Resolve the task", "unresolve", "Reopen the task")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("action", "On entry").Value(r.Action).Choose(labelledOptions("resolve", "Resolve the task", "unresolve", "Reopen the task")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -309,7 +309,7 @@ func ruleFields(f flow, r op.StageRule) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field("scope.parent_state", "Parent").Value(r.Scope.ParentState).Choose(offered("", "Any", "none", "None", "open", "Open", "resolved", "Resolved")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("scope.parent_state", "Parent").Value(r.Scope.ParentState).Choose(labelledOptions("", "Any", "none", "None", "open", "Open", "resolved", "Resolved")...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -353,11 +353,11 @@ func sentinelFields(f flow, r op.StageRule) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = ui.Field("predicate", "When").Value(r.Predicate).
-			Choose(offered("all_passed", "All its checks pass", "any_failed", "A check fails", "none_required", "Work ends with no checks")...).Render(ctx, templ_7745c5c3_Buffer)
+			Choose(labelledOptions("all_passed", "All its checks pass", "any_failed", "A check fails", "none_required", "Work ends with no checks")...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("action", "Then").Value(r.Action).Choose(offered("transition", "Move the task", "hold", "Hold the task")...).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field("action", "Then").Value(r.Action).Choose(labelledOptions("transition", "Move the task", "hold", "Hold the task")...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -377,7 +377,7 @@ func sentinelFields(f flow, r op.StageRule) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Field("to_stage_id", "To").Value(r.ToStageID).Choose(append(offered("", "Choose a stage"), stageOptions(f.workflow, op.Value(r.ToStageID))...)...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("to_stage_id", "To").Value(r.ToStageID).Choose(append(labelledOptions("", "Choose a stage"), stageOptions(f.workflow, op.Value(r.ToStageID))...)...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
