@@ -1,11 +1,11 @@
 package api
 
 import (
-	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -44,21 +44,39 @@ func authenticate(c *gin.Context, p *pipeline.Pipeline, anyone bool) (pipeline.C
 	return caller, err == nil
 }
 
-// ReadBody reads a body of up to limit bytes. Otherwise it refuses the request, having read no
-// more than it had to, and reports false.
+// ReadBody reads a body of up to limit bytes. Otherwise it refuses the request and reports false.
 func ReadBody(c *gin.Context, limit int64) ([]byte, bool) {
 	if c.Request.ContentLength > limit {
-		WriteError(c, op.TooLarge(limit))
+		refuseAsTooLarge(c, limit)
 		return nil, false
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
+	body, err := io.ReadAll(io.LimitReader(c.Request.Body, limit+1))
 	switch {
-	case errors.As(err, new(*http.MaxBytesError)):
-		WriteError(c, op.TooLarge(limit))
+	case int64(len(body)) > limit:
+		refuseAsTooLarge(c, limit)
+		return nil, false
 	case err != nil:
 		WriteError(c, op.Refuse(http.StatusBadRequest, op.CodeMalformed, "the request's body was cut short"))
 	}
 	return body, err == nil
+}
+
+// The most that is thrown away of a body that is too large, and the longest that this may take.
+const (
+	discardBytes = 128 << 20
+	discardTime  = 5 * time.Second
+)
+
+// refuseAsTooLarge answers at once, and then lets the client finish sending. Many read nothing
+// until they have, and would see a reset connection in place of the refusal.
+func refuseAsTooLarge(c *gin.Context, limit int64) {
+	connection := http.NewResponseController(c.Writer)
+	_ = connection.EnableFullDuplex() // Without it, there is just less to throw away.
+	c.Header("Connection", "close")
+	WriteError(c, op.TooLarge(limit))
+	c.Writer.Flush()
+	_ = connection.SetReadDeadline(time.Now().Add(discardTime))
+	_, _ = io.CopyN(io.Discard, c.Request.Body, discardBytes)
 }
 
 // WriteResult answers with a result.

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -16,7 +17,9 @@ func addOperations(router gin.IRouter, p *pipeline.Pipeline) {
 	for _, decl := range op.All() {
 		for i := range decl.Routes {
 			route := &decl.Routes[i]
-			router.Handle(route.Method, Prefix+routerPath(route.Path), func(c *gin.Context) { serveCall(c, p, decl, route) })
+			for _, path := range routerPaths(route.Path) {
+				router.Handle(route.Method, Prefix+path, func(c *gin.Context) { serveCall(c, p, decl, route) })
+			}
 		}
 	}
 	router.POST("/rpc/:name", func(c *gin.Context) {
@@ -29,16 +32,20 @@ func addOperations(router gin.IRouter, p *pipeline.Pipeline) {
 	})
 }
 
-// routerPath renames wildcards, because gin cannot have both /workers/:id and
-// /workers/:worker_id/versions. Their values are read back by position.
-func routerPath(path string) string {
-	segments := strings.Split(path, "/")
-	for i, segment := range segments {
-		if strings.HasPrefix(segment, ":") && segment != ":space_key" {
-			segments[i] = ":id"
+// routerPaths spells a path as it is declared and, if that differs, with the CLI's hyphens. It
+// renames wildcards, because gin cannot have both /workers/:id and /workers/:worker_id/versions.
+// Their values are read back by position.
+func routerPaths(path string) []string {
+	declared, hyphenated := strings.Split(path, "/"), strings.Split(path, "/")
+	for i, segment := range declared {
+		switch {
+		case !strings.HasPrefix(segment, ":"):
+			hyphenated[i] = strings.ReplaceAll(segment, "_", "-")
+		case segment != ":space_key":
+			declared[i], hyphenated[i] = ":id", ":id"
 		}
 	}
-	return strings.Join(segments, "/")
+	return slices.Compact([]string{strings.Join(declared, "/"), strings.Join(hyphenated, "/")})
 }
 
 func successStatus(route *op.Route) int {

@@ -75,7 +75,7 @@ type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
-func TestALargeBodyIsRefusedUnread(t *testing.T) {
+func TestAnEndlessBodyIsRefused(t *testing.T) {
 	s := newServer(t, api.Config{})
 	for _, path := range []string{tasksPath, "/rpc/tasks_create", "/mcp"} {
 		for _, length := range []int64{1 << 40, -1} {

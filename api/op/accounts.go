@@ -206,11 +206,11 @@ var (
 	})
 	APITokensCreate = declare[APITokenCreate, NewAPIToken](Decl{
 		Name: "api_tokens_create", Summary: "Make a token for yourself, another user or a pool. It is shown once.",
-		Access: anyPerson, Routes: create("/api_tokens"),
+		Access: anyPerson, Routes: at(create, "/api_tokens", spacePath+"/api_tokens"),
 	})
 	APITokensList = declare[APITokenFilter, List[APIToken]](Decl{
 		Name: "api_tokens_list", Summary: "List your tokens, another user's or a pool's.",
-		Effect: Reads, Access: anyPerson, Routes: get("/api_tokens"),
+		Effect: Reads, Access: anyPerson, Routes: at(get, "/api_tokens", spacePath+"/api_tokens"),
 	})
 	APITokensDelete = declare[APITokenRef, Deleted](Decl{
 		Name: "api_tokens_delete", Summary: "Revoke a token.",

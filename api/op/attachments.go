@@ -35,7 +35,7 @@ type AttachmentCreate struct {
 var (
 	AttachmentsCreate = declare[AttachmentCreate, Attachment](Decl{
 		Name: "attachments_create", Summary: "Attach a file to a task.",
-		Access: writersAndWorkers, Routes: create(spacePath + "/attachments"),
+		Access: writersAndWorkers, Routes: ofTask(create, "/attachments"),
 	})
 	AttachmentsGet = declare[ByID, AttachmentContent](Decl{
 		Name: "attachments_get", Summary: "Get an attachment with its content.",
@@ -43,7 +43,7 @@ var (
 	})
 	AttachmentsList = declare[TaskPage, List[Attachment]](Decl{
 		Name: "attachments_list", Summary: "List a task's attachments, oldest first.",
-		Effect: Reads, Access: readersAndWorkers, Routes: get(spacePath + "/attachments"),
+		Effect: Reads, Access: readersAndWorkers, Routes: ofTask(get, "/attachments"),
 	})
 	AttachmentsDelete = declare[ByID, Deleted](Decl{
 		Name: "attachments_delete", Summary: "Delete your own attachment or, as an admin, anyone's.",

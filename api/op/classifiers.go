@@ -17,5 +17,5 @@ type RenderedOutput struct {
 // WorkerVersionsRenderOutput lets an author try an output before publishing it.
 var WorkerVersionsRenderOutput = declare[OutputTrial, RenderedOutput](Decl{
 	Name: "worker_versions_render_output", Summary: "Show what a classifier version's output would write for a sample result. It writes nothing.",
-	Effect: Reads, Access: readers.via(NounWorkerVersion, "id"), Routes: post("/worker_versions/:id/render_output"),
+	Effect: Reads, Access: readers.via(NounWorkerVersion, "id"), Routes: at(post, "/worker_versions/:id/render_output", flatVersion+"/render_output"),
 })

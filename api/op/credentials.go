@@ -1,9 +1,6 @@
 package op
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Owner is embedded by the input of an operation on what belongs to a space or to the instance.
 type Owner struct {
@@ -72,7 +69,7 @@ var (
 
 // inBoth gives an operation a route in a space and one on the instance.
 func inBoth(route func(path string) []Route, path string) []Route {
-	return slices.Concat(route(spacePath+path), route(path))
+	return at(route, spacePath+path, path)
 }
 
 // The operations on credentials.

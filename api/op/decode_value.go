@@ -111,6 +111,9 @@ func decodeValue(path string, raw []byte, shape *Shape, rules FieldRules, target
 
 // decodeBare fills a target that is inside any pointer or Nullable.
 func decodeBare(path string, raw []byte, shape *Shape, rules FieldRules, target reflect.Value) *Error {
+	if rules.AnyType && raw[0] != '"' {
+		raw = appendQuoted(nil, string(raw))
+	}
 	if !strings.Contains(wireForms[shape.Kind].starts, string(raw[0])) {
 		return wrongType(path, shape)
 	}

@@ -15,6 +15,7 @@ import (
 // FieldRules is a parsed rule tag. The package's documentation says what each rule means.
 type FieldRules struct {
 	Required, Scrub, Secret, REST bool
+	AnyType, Null                 bool
 	Min, Max, Each                *float64
 	Format, Own                   string
 }
@@ -31,6 +32,10 @@ func parseFieldRules(tag string) (rules FieldRules) {
 			rules.Scrub = true
 		case rule == "secret":
 			rules.Secret = true
+		case rule == "anytype":
+			rules.AnyType = true
+		case rule == "null":
+			rules.Null = true
 		case rule == "rest":
 			rules.REST = true
 		case rule == "own=task", rule == "own=lease":
@@ -127,6 +132,7 @@ type textFormat struct {
 
 var textFormats = map[string]textFormat{
 	"key":       patternFormat(`^[a-z][a-z0-9_-]*$`, "lower-case letters, digits, - and _, starting with a letter"),
+	"code":      patternFormat(`^[A-Za-z][A-Za-z0-9_.-]*$`, "letters, digits, -, _ and ., starting with a letter"),
 	"space_key": patternFormat(`^[A-Z][A-Z0-9]{0,15}$`, "up to 16 capital letters and digits, starting with a letter"),
 	"env_name":  patternFormat(`^[A-Za-z_][A-Za-z0-9_]*$`, "letters, digits and _, not starting with a digit"),
 	"commit":    {wanted: "a commit's full id, of 40 hexadecimal digits", matches: IsCommitID},

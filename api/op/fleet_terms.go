@@ -118,16 +118,16 @@ func (s Size) MemoryBytes() (int64, error) {
 type Service struct {
 	Name    string   `json:"name" rule:"required,format=key,max=63" doc:"Its host name."`
 	ImageID Ref      `json:"image_id" rule:"required" doc:"The image that it runs."`
-	Command string   `json:"command,omitempty" rule:"max=65536" doc:"Shell text to run in place of the image's own command."`
-	Env     []EnvVar `json:"env,omitempty" rule:"max=200" doc:"Its environment."`
+	Command string   `json:"command,omitempty" rule:"null,max=65536" doc:"Shell text to run in place of the image's own command."`
+	Env     []EnvVar `json:"env,omitempty" rule:"null,max=200" doc:"Its environment."`
 	Size    Size     `json:"size,omitzero" doc:"Default 0.5 vCPU and 512Mi."`
 }
 
 // Hooks are shell texts that the supervisor runs around, or as, the work.
 type Hooks struct {
-	Up   string `json:"up,omitempty" rule:"max=1048576" doc:"Runs before the work."`
-	Run  string `json:"run,omitempty" rule:"max=1048576" doc:"Runs as the work, in place of the command or the built-in harness."`
-	Down string `json:"down,omitempty" rule:"max=1048576" doc:"Runs after the work, however it ended."`
+	Up   string `json:"up,omitempty" rule:"null,max=1048576" doc:"Runs before the work."`
+	Run  string `json:"run,omitempty" rule:"null,max=1048576" doc:"Runs as the work, in place of the command or the built-in harness."`
+	Down string `json:"down,omitempty" rule:"null,max=1048576" doc:"Runs after the work, however it ended."`
 }
 
 // PromptMode says how an agent's system prompt meets its CLI's own.

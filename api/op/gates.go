@@ -15,7 +15,7 @@ type Check struct {
 // CheckDefine defines a check.
 type CheckDefine struct {
 	InSpace
-	Code       string `json:"code" rule:"required,format=key,max=63" doc:"What rules and workers call it. It never changes."`
+	Code       string `json:"code" rule:"required,format=code,max=63" doc:"What rules and workers call it. It never changes."`
 	Name       string `json:"name" rule:"required,format=line,max=200" doc:"What people call it."`
 	PeopleOnly bool   `json:"people_only,omitempty" doc:"Let no worker set it."`
 	PoolIDs    []Ref  `json:"pool_ids,omitempty" rule:"max=100" doc:"Let only these pools' workers, and people, set it."`

@@ -145,7 +145,7 @@ type Stopped struct {
 }
 
 func leaseRoutes(routes func(string) []Route, verb string) []Route {
-	return slices.Concat(routes("/leases/:id"+verb), routes(spacePath+"/leases/:id"+verb))
+	return at(routes, "/leases/:id"+verb, spacePath+"/leases/:id"+verb)
 }
 
 // The operations that people use on leases.

@@ -53,6 +53,7 @@ var (
 	LLMModelsList = declare[ModelFilter, List[LLMModel]](Decl{
 		Name: "llm_models_list", Summary: "List the models that an agent version can choose, by vendor and then model.",
 		Effect: Reads, Access: Access{Level: InstanceLevel, Role: RoleRead, Workers: true}, Routes: get("/llm_models"),
+		Ignored: []string{"space_key"}, // Every space has the same catalogue.
 	})
 	LLMModelsSet = declare[ModelSet, LLMModel](Decl{
 		Name: "llm_models_set", Summary: "Add a model to the catalogue, or replace the whole definition of one.",

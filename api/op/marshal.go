@@ -51,6 +51,8 @@ func (e *encoder) value(value reflect.Value, shape *Shape) {
 		for _, field := range shape.Fields() {
 			if member := field.Of(value); !e.omits(field, member) {
 				e.member(field.Name, member, field.Shape)
+			} else if field.Rules.Null && !e.input {
+				e.data = append(append(e.data, jsonMember(field.Name, []byte("null"))...), ',')
 			}
 		}
 		e.data = closeJSON(e.data, '}')

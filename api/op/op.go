@@ -10,10 +10,12 @@
 //	    required      present, not null and, for text, not blank
 //	    min=N, max=N  a number's value, a text's or raw document's bytes, a list's or map's entries
 //	    each=N        the most bytes in each text of a list or map
-//	    format=F      text of a named form: key, space_key, line, email, env_name, commit or url
+//	    format=F      text of a named form: key, code, space_key, line, email, env_name, commit or url
 //	    own=task      required, but a lease's token may leave it out to mean its own task
 //	    own=lease     the same for its own lease
 //	    scrub         NUL and bad UTF-8 become U+FFFD instead of being refused
+//	    anytype       text that takes any other JSON value as the text that spells it
+//	    null          in a result it is null when unset, though an input may leave it out
 //	    secret        never echoed; the CLI can read it from a file or standard input
 //	    rest          exists on REST alone
 //	col:"HEADING"   an output field that the CLI's tables show
@@ -104,3 +106,11 @@ func post(path string) []Route   { return []Route{{Method: "POST", Path: path}} 
 func create(path string) []Route { return []Route{{Method: "POST", Path: path, Created: true}} }
 func patch(path string) []Route  { return []Route{{Method: "PATCH", Path: path}} }
 func remove(path string) []Route { return []Route{{Method: "DELETE", Path: path}} }
+
+// at gives one kind of route at several paths.
+func at(route func(path string) []Route, paths ...string) (routes []Route) {
+	for _, path := range paths {
+		routes = append(routes, route(path)...)
+	}
+	return routes
+}

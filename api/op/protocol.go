@@ -78,7 +78,7 @@ func (Control) Values() []Control {
 // Heartbeat says that a worker is alive.
 type Heartbeat struct {
 	LeaseRef
-	Progress string `json:"progress,omitempty" rule:"scrub,max=4096" doc:"What the worker is doing, for people."`
+	Progress string `json:"progress,omitempty" rule:"scrub,anytype,max=4096" doc:"What the worker is doing, for people."`
 }
 
 // HeartbeatReply answers a heartbeat.

@@ -122,7 +122,8 @@ func storableDocument(path string, data []byte, scrub bool) ([]byte, *Error) {
 			}
 			clean = appendQuoted(clean, string(token))
 		default:
-			clean = append(clean, token...)
+			// Without its spacing, a document that is sent again is the same document.
+			clean = append(clean, bytes.Trim(token, " \t\r\n")...)
 		}
 	}
 	return clean, nil

@@ -87,10 +87,10 @@ func (ParentState) Values() []ParentState {
 
 // RuleScope narrows a rule to some tasks. All that it gives must match.
 type RuleScope struct {
-	TaskType    string            `json:"task_type,omitempty" rule:"max=100" doc:"Only tasks of this type."`
-	Label       string            `json:"label,omitempty" rule:"max=100" doc:"Only tasks with this label."`
-	Properties  map[string]string `json:"properties,omitempty" rule:"max=100,each=65536" doc:"Only tasks with each of these properties."`
-	ParentState ParentState       `json:"parent_state,omitempty" doc:"Only tasks whose parent is in this state."`
+	TaskType    string            `json:"task_type,omitempty" rule:"null,max=100" doc:"Only tasks of this type."`
+	Label       string            `json:"label,omitempty" rule:"null,max=100" doc:"Only tasks with this label."`
+	Properties  map[string]string `json:"properties,omitempty" rule:"null,max=100,each=65536" doc:"Only tasks with each of these properties."`
+	ParentState ParentState       `json:"parent_state,omitempty" rule:"null" doc:"Only tasks whose parent is in this state."`
 }
 
 // CheckState is where a check stands on a task.

@@ -72,8 +72,9 @@ var schemaTypes = [...][]string{
 func (w *schemaWriter) object(fields []Field) *Schema {
 	schema, result := &Schema{Type: "object", Properties: map[string]*Schema{}}, w.components != nil
 	for _, field := range fields {
-		always := !field.omitEmpty && !field.omitZero
-		property := w.value(field.Shape, field.Rules, field.Shape.Nullable || result && always && field.Shape.Pointer)
+		always := field.Rules.Null || !field.omitEmpty && !field.omitZero
+		orNull := field.Shape.Nullable || field.Rules.Null || result && always && field.Shape.Pointer
+		property := w.value(field.Shape, field.Rules, orNull)
 		property.Description, property.WriteOnly = field.Description(), field.Rules.Secret
 		schema.Properties[field.Name] = property
 		if result && always || !result && field.Rules.Required {

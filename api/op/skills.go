@@ -76,6 +76,8 @@ const (
 	skillPath         = spacePath + "/agent_skills/:id"
 	skillVersionsPath = spacePath + "/agent_skills/:agent_skill_id/versions"
 	skillVersionPath  = skillVersionsPath + "/:id"
+	flatSkillVersions = spacePath + "/agent_skill_versions"
+	flatSkillVersion  = flatSkillVersions + "/:id"
 )
 
 var skillVersionAdmins = admins.via(NounSkillVersion, "id")
@@ -105,34 +107,34 @@ var (
 
 	AgentSkillVersionsCreateDraft = declare[SkillVersionCreate, AgentSkillVersion](Decl{
 		Name: "agent_skill_versions_create_draft", Summary: "Start a draft version of a skill.",
-		Access: admins, Routes: create(skillVersionsPath),
+		Access: admins, Routes: at(create, skillVersionsPath, flatSkillVersions),
 	})
 	AgentSkillVersionsUpdateDraft = declare[SkillVersionEdit, AgentSkillVersion](Decl{
 		Name: "agent_skill_versions_update_draft", Summary: "Edit a draft skill version.",
-		Access: skillVersionAdmins, Routes: patch(skillVersionPath),
+		Access: skillVersionAdmins, Routes: at(patch, skillVersionPath, flatSkillVersion),
 	})
 	AgentSkillVersionsPublish = declare[SkillVersionRef, AgentSkillVersion](Decl{
 		Name: "agent_skill_versions_publish", Summary: "Freeze a draft skill version, so that an agent can carry it.",
-		Access: skillVersionAdmins, Routes: post(skillVersionPath + "/publish"),
+		Access: skillVersionAdmins, Routes: at(post, skillVersionPath+"/publish", flatSkillVersion+"/publish"),
 	})
 	AgentSkillVersionsFork = declare[SkillVersionEdit, AgentSkillVersion](Decl{
 		Name: "agent_skill_versions_fork", Summary: "Copy a skill version into a new draft, with any changes that are given.",
-		Access: skillVersionAdmins, Routes: create(skillVersionPath + "/fork"),
+		Access: skillVersionAdmins, Routes: at(create, skillVersionPath+"/fork", flatSkillVersion+"/fork"),
 	})
 	AgentSkillVersionsArchive = declare[SkillVersionRef, AgentSkillVersion](Decl{
 		Name: "agent_skill_versions_archive", Summary: "Retire a ready skill version that no ready worker version carries.",
-		Access: skillVersionAdmins, Routes: post("/agent_skill_versions/:id/archive"),
+		Access: skillVersionAdmins, Routes: at(post, "/agent_skill_versions/:id/archive", skillVersionPath+"/archive", flatSkillVersion+"/archive"),
 	})
 	AgentSkillVersionsDiscard = declare[SkillVersionRef, Deleted](Decl{
 		Name: "agent_skill_versions_discard", Summary: "Delete a draft skill version.",
-		Access: skillVersionAdmins, Routes: remove("/agent_skill_versions/:id"),
+		Access: skillVersionAdmins, Routes: at(remove, "/agent_skill_versions/:id", skillVersionPath, flatSkillVersion),
 	})
 	AgentSkillVersionsGet = declare[SkillVersionRef, AgentSkillVersion](Decl{
 		Name: "agent_skill_versions_get", Summary: "Show a skill version.",
-		Effect: Reads, Access: readers.via(NounSkillVersion, "id"), Routes: get(skillVersionPath),
+		Effect: Reads, Access: readers.via(NounSkillVersion, "id"), Routes: at(get, skillVersionPath, flatSkillVersion),
 	})
 	AgentSkillVersionsList = declare[SkillVersionFilter, List[AgentSkillVersion]](Decl{
 		Name: "agent_skill_versions_list", Summary: "List skill versions, newest first.",
-		Effect: Reads, Access: readers, Routes: get(skillVersionsPath),
+		Effect: Reads, Access: readers, Routes: at(get, skillVersionsPath, flatSkillVersions),
 	})
 )

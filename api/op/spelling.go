@@ -1,6 +1,7 @@
 package op
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -11,7 +12,8 @@ import (
 // Encode turns fields that are spelled as text into the JSON of the flat form. A list has one text
 // for each entry and a map one key=value for each, an object or document is JSON, and a field with
 // no texts at all is emptied: a list becomes [] and anything else null. In a map that takes nulls,
-// a key with no = is null.
+// a key with no = is null. One text may also give several entries: a JSON object for a map and,
+// unless a list holds free text, a JSON array or words with commas between them.
 func (d *Decl) Encode(fields url.Values) ([]byte, error) {
 	var members [][]byte
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
@@ -49,23 +51,23 @@ func (f Field) fromTexts(texts []string) ([]byte, *Error) {
 	switch {
 	case f.Shape.Kind == ListShape:
 		for _, text := range texts {
-			entry, err := f.Shape.Elem.fromText(f.Name, text)
+			more, err := f.listEntriesFromText(text)
 			if err != nil {
 				return nil, err
 			}
-			if f.Shape.Elem.Kind == ObjectShape && entry[0] == '[' { // Several objects at once.
-				for _, object := range jsonEntries(entry) {
-					entries = append(entries, object)
-				}
-				continue
-			}
-			entries = append(entries, entry)
+			entries = append(entries, more...)
 		}
 		return jsonJoin('[', entries, ']'), nil
 	case len(texts) == 0:
 		return []byte("null"), nil
 	case f.Shape.Kind == MapShape:
 		for _, text := range texts {
+			if IsJSONObject(text) {
+				for name, value := range jsonEntries(bytes.TrimSpace([]byte(text))) {
+					entries = append(entries, jsonMember(unquoteJSON(name), value))
+				}
+				continue
+			}
 			entry, err := f.mapEntryFromText(text)
 			if err != nil {
 				return nil, err
@@ -78,6 +80,35 @@ func (f Field) fromTexts(texts []string) ([]byte, *Error) {
 	default:
 		return f.Shape.fromText(f.Name, texts[0])
 	}
+}
+
+// IsJSONObject reports whether a text spells a whole map.
+func IsJSONObject(text string) bool { return isJSON(text, "{") }
+
+func isJSON(text, opening string) bool {
+	return strings.HasPrefix(strings.TrimLeft(text, " \t\r\n"), opening) && json.Valid([]byte(text))
+}
+
+func (f Field) listEntriesFromText(text string) (entries [][]byte, _ *Error) {
+	entry, texts := f.Shape.Elem, []string{text}
+	words := entry.Enum != nil || entry.Kind == IntegerShape || entry.Kind == RefShape
+	if (words || entry.Kind == ObjectShape) && isJSON(text, "[") {
+		for _, value := range jsonEntries(bytes.TrimSpace([]byte(text))) {
+			entries = append(entries, value)
+		}
+		return entries, nil
+	}
+	if words {
+		texts = strings.Split(text, ",")
+	}
+	for _, text := range texts {
+		raw, err := entry.fromText(f.Name, text)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, raw)
+	}
+	return entries, nil
 }
 
 func (f Field) mapEntryFromText(text string) ([]byte, *Error) {

@@ -69,7 +69,7 @@ const stageRulePath = spacePath + "/stage_rules/:id"
 // The operations on stage rules.
 var (
 	StageRulesCreate = declare[StageRuleCreate, StageRule](Decl{
-		Name: "stage_rules_create", Summary: "Add an assignment, check, sentinel or resolution rule to a stage.",
+		Name: "stage_rules_create", Summary: "Add an assignment, check, sentinel or resolution rule to a stage. Asking again gives the same rule.",
 		Access: admins, Routes: create(spacePath + "/stage_rules"),
 	})
 	StageRulesGet = declare[ByID, StageRule](Decl{

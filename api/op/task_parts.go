@@ -74,19 +74,19 @@ type DependencyCreate struct {
 var (
 	CheckResultsSet = declare[CheckResultSet, CheckResult](Decl{
 		Name: "check_results_set", Summary: "Pass or fail a check on a task.",
-		Access: writersAndWorkers, Routes: post(spacePath + "/check_results"),
+		Access: writersAndWorkers, Routes: ofTask(post, "/check_results"),
 	})
 	CheckResultsList = declare[TaskPage, List[CheckResult]](Decl{
 		Name: "check_results_list", Summary: "List a task's check results, with their summaries.",
-		Effect: Reads, Access: readersAndWorkers, Routes: get(spacePath + "/check_results"),
+		Effect: Reads, Access: readersAndWorkers, Routes: ofTask(get, "/check_results"),
 	})
 	CommentsCreate = declare[CommentCreate, Comment](Decl{
 		Name: "comments_create", Summary: "Comment on a task.",
-		Access: writersAndWorkers, Routes: create(spacePath + "/comments"),
+		Access: writersAndWorkers, Routes: ofTask(create, "/comments"),
 	})
 	CommentsList = declare[TaskPage, List[Comment]](Decl{
 		Name: "comments_list", Summary: "List a task's comments, oldest first.",
-		Effect: Reads, Access: readersAndWorkers, Routes: get(spacePath + "/comments"),
+		Effect: Reads, Access: readersAndWorkers, Routes: ofTask(get, "/comments"),
 	})
 	CommentsDelete = declare[ByID, Deleted](Decl{
 		Name: "comments_delete", Summary: "Delete your own comment or, as an admin, anyone's.",
@@ -94,14 +94,19 @@ var (
 	})
 	DependenciesCreate = declare[DependencyCreate, Dependency](Decl{
 		Name: "dependencies_create", Summary: "Make a task wait for another.",
-		Access: writersAndWorkers, Routes: create(spacePath + "/dependencies"),
+		Access: writersAndWorkers, Routes: ofTask(create, "/dependencies"),
 	})
 	DependenciesList = declare[TaskPage, List[Dependency]](Decl{
 		Name: "dependencies_list", Summary: "List what a task waits for and what waits for it.",
-		Effect: Reads, Access: readersAndWorkers, Routes: get(spacePath + "/dependencies"),
+		Effect: Reads, Access: readersAndWorkers, Routes: ofTask(get, "/dependencies"),
 	})
 	DependenciesDelete = declare[ByID, Deleted](Decl{
 		Name: "dependencies_delete", Summary: "Remove a dependency.",
 		Access: writersAndWorkers, Routes: remove(spacePath + "/dependencies/:id"),
 	})
 )
+
+// ofTask gives the routes of a task's parts: under the space, and under the task.
+func ofTask(route func(path string) []Route, path string) []Route {
+	return at(route, spacePath+path, spacePath+"/tasks/:task_id"+path)
+}

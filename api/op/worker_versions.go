@@ -47,9 +47,11 @@ type VersionFields struct {
 
 func (f *VersionFields) forbidForeign() { f.ForeignUnpermitted = true }
 
-// forbiddingForeign sets VersionFields.ForeignUnpermitted on a route.
+// forbiddingForeign sets VersionFields.ForeignUnpermitted on routes.
 func forbiddingForeign(routes []Route) []Route {
-	routes[0].Preset = func(in any) { in.(interface{ forbidForeign() }).forbidForeign() }
+	for i := range routes {
+		routes[i].Preset = func(in any) { in.(interface{ forbidForeign() }).forbidForeign() }
+	}
 	return routes
 }
 
@@ -84,6 +86,8 @@ type VersionFilter struct {
 const (
 	versionsPath = spacePath + "/workers/:worker_id/versions"
 	versionPath  = versionsPath + "/:id"
+	flatVersions = spacePath + "/worker_versions"
+	flatVersion  = flatVersions + "/:id"
 )
 
 var versionAdmins = admins.via(NounWorkerVersion, "id")
@@ -92,34 +96,34 @@ var versionAdmins = admins.via(NounWorkerVersion, "id")
 var (
 	WorkerVersionsCreateDraft = declare[VersionCreate, WorkerVersion](Decl{
 		Name: "worker_versions_create_draft", Summary: "Start a draft version of a worker.",
-		Access: admins, Routes: forbiddingForeign(create(versionsPath)),
+		Access: admins, Routes: forbiddingForeign(at(create, versionsPath, flatVersions)),
 	})
 	WorkerVersionsUpdateDraft = declare[VersionEdit, WorkerVersion](Decl{
 		Name: "worker_versions_update_draft", Summary: "Edit a draft worker version.",
-		Access: versionAdmins, Routes: forbiddingForeign(patch(versionPath)),
+		Access: versionAdmins, Routes: forbiddingForeign(at(patch, versionPath, flatVersion)),
 	})
 	WorkerVersionsPublish = declare[VersionRef, WorkerVersion](Decl{
 		Name: "worker_versions_publish", Summary: "Freeze a draft worker version, so that a pool can pin it.",
-		Access: versionAdmins, Routes: post(versionPath + "/publish"),
+		Access: versionAdmins, Routes: at(post, versionPath+"/publish", flatVersion+"/publish"),
 	})
 	WorkerVersionsFork = declare[VersionEdit, WorkerVersion](Decl{
 		Name: "worker_versions_fork", Summary: "Copy a worker version into a new draft, with any changes that are given.",
-		Access: versionAdmins, Routes: forbiddingForeign(create(versionPath + "/fork")),
+		Access: versionAdmins, Routes: forbiddingForeign(at(create, versionPath+"/fork", flatVersion+"/fork")),
 	})
 	WorkerVersionsArchive = declare[VersionRef, WorkerVersion](Decl{
 		Name: "worker_versions_archive", Summary: "Retire a ready worker version that no pool pins and no active lease runs.",
-		Access: versionAdmins, Routes: post("/worker_versions/:id/archive"),
+		Access: versionAdmins, Routes: at(post, "/worker_versions/:id/archive", versionPath+"/archive", flatVersion+"/archive"),
 	})
 	WorkerVersionsDiscard = declare[VersionRef, Deleted](Decl{
 		Name: "worker_versions_discard", Summary: "Delete a draft worker version.",
-		Access: versionAdmins, Routes: remove("/worker_versions/:id"),
+		Access: versionAdmins, Routes: at(remove, "/worker_versions/:id", versionPath, flatVersion),
 	})
 	WorkerVersionsGet = declare[VersionRef, WorkerVersion](Decl{
 		Name: "worker_versions_get", Summary: "Show a worker version.",
-		Effect: Reads, Access: readers.via(NounWorkerVersion, "id"), Routes: get(versionPath),
+		Effect: Reads, Access: readers.via(NounWorkerVersion, "id"), Routes: at(get, versionPath, flatVersion),
 	})
 	WorkerVersionsList = declare[VersionFilter, List[WorkerVersion]](Decl{
 		Name: "worker_versions_list", Summary: "List worker versions, newest first.",
-		Effect: Reads, Access: readers, Routes: get(versionsPath),
+		Effect: Reads, Access: readers, Routes: at(get, versionsPath, flatVersions),
 	})
 )

@@ -18,7 +18,7 @@ type Workflow struct {
 // WorkflowCreate makes a workflow.
 type WorkflowCreate struct {
 	InSpace
-	Key                string     `json:"key" rule:"required,format=key,max=63" doc:"A short name, unique in the space. It never changes."`
+	Key                string     `json:"key" rule:"required,format=code,max=63" doc:"A short name, unique in the space. It never changes."`
 	Name               string     `json:"name" rule:"required,format=line,max=200" doc:"What people call it."`
 	AutoAdvanceEnabled bool       `json:"auto_advance_enabled,omitempty" doc:"Let sentinel rules move and hold its tasks."`
 	Stages             []NewStage `json:"stages,omitempty" rule:"max=100" doc:"Its stages, in order."`
@@ -54,7 +54,7 @@ func (s Stage) String() string { return s.Key }
 
 // NewStage is what a new stage says about itself.
 type NewStage struct {
-	Key                    string `json:"key" rule:"required,format=key,max=63" doc:"A short name, unique in the workflow. It never changes."`
+	Key                    string `json:"key" rule:"required,format=code,max=63" doc:"A short name, unique in the workflow. It never changes."`
 	Name                   string `json:"name,omitempty" rule:"format=line,min=1,max=200" doc:"What people call it. Default: its key."`
 	ReentryLimit           int32  `json:"reentry_limit,omitempty" rule:"min=1" doc:"How often a task may enter before it is held. Default 3."`
 	AbandonedWorkDetection *bool  `json:"abandoned_work_detection,omitempty" doc:"Hold a task whose work ended with a check still pending. Default true."`

@@ -27,7 +27,7 @@ func init() {
 	bind(op.ChecksUpdate, board.UpdateCheck)
 	bind(op.ChecksDelete, board.DeleteCheck)
 
-	bind(op.StageRulesCreate, board.CreateRule)
+	bind(op.StageRulesCreate, board.EnsureRule)
 	bind(op.StageRulesGet, board.GetRule)
 	bind(op.StageRulesList, board.ListRules)
 	bind(op.StageRulesUpdate, board.UpdateRule)

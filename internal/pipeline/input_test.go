@@ -29,9 +29,9 @@ func usualCaller(decl *op.Decl) callers {
 // badValues returns values that the field's declaration rules out, by what is wrong with them.
 func badValues(f furniture, decl *op.Decl, s slot) map[string]any {
 	bad, kind := map[string]any{}, s.Shape.Kind
-	switch kind {
-	case op.DocumentShape:
-	case op.BooleanShape:
+	switch {
+	case kind == op.DocumentShape, s.Rules.AnyType:
+	case kind == op.BooleanShape:
 		bad["a wrong type"] = []any{}
 	default:
 		bad["a wrong type"] = true

@@ -107,6 +107,14 @@ func destination(ctx context.Context, tx *engine.Tx, from db.Stage, ref op.Ref) 
 	return &to.ID, err
 }
 
+// repeatedRule refuses a rule that its stage has already, under this id.
+type repeatedRule struct {
+	error
+	id int64
+}
+
+func (r repeatedRule) Unwrap() error { return r.error }
+
 // fitAmongOthers refuses a rule that repeats or defeats another at its stage, and places a new one
 // after those of its kind.
 func fitAmongOthers(ctx context.Context, tx *engine.Tx, stage db.Stage, rule *db.StageRule) error {
@@ -120,7 +128,7 @@ func fitAmongOthers(ctx context.Context, tx *engine.Tx, stage db.Stage, rule *db
 			continue
 		}
 		if sameRule(*rule, other) {
-			return op.Conflict(codeAlreadyExists, "stage %s already has this rule, as rule %d", stage.Key, other.ID)
+			return repeatedRule{op.Conflict(codeAlreadyExists, "stage %s already has this rule, as rule %d", stage.Key, other.ID), other.ID}
 		}
 		if rule.Kind == op.RuleCheck && *other.CheckCode == *rule.CheckCode && *other.Mode != *rule.Mode {
 			return op.Invalid("mode", "mode cannot be %s: rule %d has stage %s %s check %s, and entering would undo the pass that it requires",

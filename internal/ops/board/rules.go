@@ -2,13 +2,23 @@ package board
 
 import (
 	"context"
+	"errors"
 
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/engine"
 )
 
-// CreateRule handles stage_rules_create.
+// EnsureRule handles stage_rules_create, which gives the rule that is there if it is asked for again.
+func EnsureRule(ctx context.Context, tx *engine.Tx, in op.StageRuleCreate) (op.StageRule, error) {
+	rule, err := CreateRule(ctx, tx, in)
+	if repeated, ok := errors.AsType[repeatedRule](err); ok {
+		return GetRule(ctx, tx, op.ByID{ID: op.ID(repeated.id)})
+	}
+	return rule, err
+}
+
+// CreateRule adds a rule that its stage does not have yet.
 func CreateRule(ctx context.Context, tx *engine.Tx, in op.StageRuleCreate) (op.StageRule, error) {
 	r, err := defineRule(ctx, tx, in, db.StageRule{})
 	if err != nil {

@@ -52,7 +52,9 @@ func TestARuleIsRefusedAtTheFieldAtFault(t *testing.T) {
 		}
 	}
 	again := rule{StageID: "build", Kind: op.RuleCheck, CheckCode: "tests", Mode: op.CheckCreate}
-	Refused(k.Admin, op.StageRulesCreate, again, "already_exists")
+	before := Do(k.Admin, op.StageRulesList, op.StageRuleFilter{}).Items
+	assert.Contains(t, before, Do(k.Admin, op.StageRulesCreate, again))
+	assert.Equal(t, before, Do(k.Admin, op.StageRulesList, op.StageRuleFilter{}).Items)
 	again.CheckCode = "undefined"
 	Refused(k.Admin, op.StageRulesCreate, again, op.CodeNotFound)
 }

@@ -187,7 +187,7 @@ func TestRefusalsGiveFileLineAndCause(t *testing.T) {
 		{"all_passed: done", "all_passed: nowhere", "workflows.dev.stages.build.rules[5].all_passed: stage nowhere was not found"},
 		{"- check: tests", "- {check: tests, assign: coders}", "workflows.dev.stages.build.rules[2]: a rule does exactly one thing"},
 		{"reentry_limit: 5", "reentry_limit: 0", "workflows.dev.stages.build.reentry_limit: reentry_limit must be at least 1"},
-		{"  ops:", "  Ops:", "workflows.Ops: key must be lower-case"},
+		{"  ops:", "  2ops:", "workflows.2ops: key must be letters"},
 		{"[build, old]", "[build, older]", "workflows.dev.wip_limits[0].stages[1]: stage older was not found"},
 		{"[coders, testers]", "[coders, tasters]", "checks.tests.pools[1]: pool tasters was not found"},
 		{"worker: coder", "worker: planned", "pools.coders.worker: there is no worker planned with anything to run"},

@@ -19,7 +19,7 @@ func TestAnAgentVersionCarriesItsFieldsThroughAFork(t *testing.T) {
 	k.mcp("credentials_create", `{"space_key": "OPS", "name": "forge", "value": "made-up-secret"}`).id()
 	fields := fmt.Sprintf(`"image_id": %d, "size": {"cpu": 2.5, "memory": "4Gi"},
 		"env": [{"name": "MODE", "source": "literal", "value": "ci"}, {"name": "FORGE_TOKEN", "source": "credential", "credential": "forge"}],
-		"services": [{"name": "db", "image_id": %d, "command": "postgres", "size": {"cpu": 0.25, "memory": "1Gi"}}],
+		"services": [{"name": "db", "image_id": %d, "command": "postgres", "env": null, "size": {"cpu": 0.25, "memory": "1Gi"}}],
 		"hooks": {"up": "a", "run": "b", "down": "c"}, "initial_prompt": "Fix it.", "system_prompt": "Be kind.", "system_prompt_mode": "replace",
 		"effort": "low", "mcp_servers": [{"name": "docs", "url": "https://docs.example.com/mcp"}], "skill_version_ids": [%d], `+sonnet,
 		k.image("main"), k.image("db"), k.skill("style"))
@@ -34,8 +34,8 @@ func TestDefaults(t *testing.T) {
 	image := k.image("db")
 	id := k.draft(op.Runner, `"command": "true", "services": [{"name": "db", "image_id": "db"}, {"name": "cache", "image_id": "db", "size": {"cpu": 0.1}}]`).
 		has(`{"image_id": null, "env": [], "size": {"cpu": 1, "memory": "2Gi"}, "llm_vendor": null, "effort": null, "skill_version_ids": []}`).
-		has(`{"services": [{"name": "db", "image_id": %d, "size": {"cpu": 0.5, "memory": "512Mi"}},
-			{"name": "cache", "image_id": %[1]d, "size": {"cpu": 0.1, "memory": "512Mi"}}]}`, image).id()
+		has(`{"services": [{"name": "db", "image_id": %d, "command": null, "env": null, "size": {"cpu": 0.5, "memory": "512Mi"}},
+			{"name": "cache", "image_id": %[1]d, "command": null, "env": null, "size": {"cpu": 0.1, "memory": "512Mi"}}]}`, image).id()
 
 	k.mcp("worker_versions_update_draft", `{"id": %d, "size": {"cpu": 2}}`, id).has(`{"size": {"cpu": 2, "memory": "2Gi"}, "command": "true"}`)
 	pool := k.Pool("build", testkit.Pinning(k.Publish(op.WorkerVersion{ID: id})))

@@ -75,7 +75,7 @@ func Transfer(ctx context.Context, tx *engine.Tx, in op.TaskTransfer) (op.Task, 
 			return err
 		}
 		if to.WorkflowID == task.WorkflowID {
-			return op.Invalid("workflow_id", "%s is already in that workflow_id; move it with tasks_transition", task.Key)
+			return op.Invalid("workflow_id", "workflow_id is the workflow that %s is in; move it there with tasks_transition", task.Key)
 		}
 		return tx.Move(ctx, task, to, in.Force)
 	})
