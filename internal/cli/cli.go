@@ -66,6 +66,16 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return a.report(command, err)
 }
 
+// Commands returns the whole tree of commands, for a reference to describe.
+func Commands() *cobra.Command {
+	var nouns []string
+	for _, decl := range op.All() {
+		noun, _ := decl.Command()
+		nouns = append(nouns, noun)
+	}
+	return new(app).rootCommand(nouns)
+}
+
 func (a *app) rootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use: "cadence", Long: rootHelp, Version: op.BuildVersion(),

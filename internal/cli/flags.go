@@ -132,7 +132,7 @@ func (o *operation) gatherFields() error {
 	return o.applyUnset()
 }
 
-func lacksValue(entry string) bool { return !strings.Contains(entry, "=") }
+func lacksValue(entry string) bool { return !strings.Contains(entry, "=") && !op.IsJSONObject(entry) }
 
 func (o *operation) readField(field op.Field, path string) (string, error) {
 	text, err := o.readFile(path, o.decl.RequestLimit())

@@ -93,7 +93,7 @@ func (o *operation) example() string {
 
 func sampleWord(field op.Field) string {
 	byFormat := map[string]string{
-		"key": "my-key", "space_key": "OPS", "email": "ada@example.com", "url": "https://example.com", "env_name": "MY_NAME",
+		"key": "my-key", "code": "my-key", "space_key": "OPS", "email": "ada@example.com", "url": "https://example.com", "env_name": "MY_NAME",
 	}
 	switch entry := entryShape(field.Shape); {
 	case field.Rules.Own == "task":

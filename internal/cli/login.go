@@ -21,7 +21,7 @@ configuration directory. A stored token is sent to that URL alone.
 
 The token comes from --token-file, else CADENCE_TOKEN, else standard input. A new server
 has one in the file admin-token in its data directory. If you can see just one space,
-it becomes the default.`
+it becomes the default. Once you are signed in, --space alone changes the default.`
 
 func (a *app) loginCommand() *cobra.Command {
 	var tokenFile string
@@ -35,7 +35,11 @@ func (a *app) loginCommand() *cobra.Command {
 			if login.URL, err = serverURL(cmp.Or(strings.Join(args, ""), a.server, os.Getenv("CADENCE_URL"), stored.URL, defaultURL)); err != nil {
 				return err
 			}
-			if login.Token, err = a.tokenToStore(tokenFile, login.URL); err != nil {
+			var current string
+			if a.space != "" && login.URL == stored.URL {
+				current = stored.Token
+			}
+			if login.Token, err = a.tokenToStore(tokenFile, login.URL, current); err != nil {
 				return err
 			}
 			return a.login(command.Context(), login)
@@ -45,13 +49,18 @@ func (a *app) loginCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) tokenToStore(file, server string) (token string, err error) {
+// tokenToStore keeps the current token, if there is one, unless it is handed another.
+func (a *app) tokenToStore(file, server, current string) (token string, err error) {
 	switch token = os.Getenv("CADENCE_TOKEN"); {
 	case file == "" && token != "":
+	case file == "" && a.interactive() && current != "":
 	case file == "" && a.interactive():
 		token, err = a.askSecret("API token for " + server)
 	default:
 		token, err = a.readFile(cmp.Or(file, "-"), op.MaxRequestBytes)
+	}
+	if file == "" {
+		token = cmp.Or(token, current)
 	}
 	if token = strings.TrimSpace(token); err == nil && len(strings.Fields(token)) != 1 {
 		err = usagef("that is not a token")

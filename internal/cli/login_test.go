@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"testing"
 
@@ -43,18 +45,35 @@ func TestARefusedTokenIsNotStored(t *testing.T) {
 	assert.Zero(t, stored)
 }
 
-func TestNothingBelongsToTheInstanceByAccident(t *testing.T) {
+func TestWithNoSpaceAThingIsTheInstances(t *testing.T) {
 	server := serve(t)
 	const create = "credentials create --name KEY --value-file -"
-	result := runWithInput(t, "hunter2\n", create)
-	assert.Equal(t, exitInvalid, result.code)
-	assert.Contains(t, result.stderr, "--instance")
 	assert.Equal(t, exitInvalid, runWithInput(t, "hunter2\n", create+" --instance --space OPS").code)
 	assert.Empty(t, server.calls)
+
+	assert.Contains(t, runWithInput(t, "hunter2\n", create).stderr, "the whole instance")
+	assert.JSONEq(t, `{"name":"KEY","value":"hunter2"}`, server.last().body)
 
 	t.Setenv("CADENCE_SPACE", "OPS")
 	runWithInput(t, "hunter2\n", create)
 	assert.JSONEq(t, `{"name":"KEY","value":"hunter2","space_key":"OPS"}`, server.last().body)
 	runWithInput(t, "hunter2\n", create+" --instance")
 	assert.JSONEq(t, `{"name":"KEY","value":"hunter2"}`, server.last().body)
+}
+
+func TestLoginChangesTheDefaultSpaceWithoutAToken(t *testing.T) {
+	server := serve(t)
+	t.Setenv("CADENCE_TOKEN", "")
+	require.Equal(t, exitOK, runWithInput(t, "first\n", "login").code)
+	require.Equal(t, exitOK, run(t, "login --space WEB").code)
+	stored, err := readLogin()
+	require.NoError(t, err)
+	assert.Equal(t, settings{URL: server.url, Token: "first", Space: "WEB"}, stored)
+
+	require.Equal(t, exitOK, runWithInput(t, "second\n", "login --space WEB").code)
+	assert.Equal(t, "second", server.last().token)
+
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the token went to another server") }))
+	defer other.Close()
+	assert.Equal(t, exitInvalid, run(t, "login --space WEB "+other.URL).code)
 }

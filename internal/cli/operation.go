@@ -137,7 +137,7 @@ func (o *operation) chooseSpace(flagged bool, space string) error {
 	case flagged, needed && space != "" && !o.instance && !o.texts.Has(spaceField):
 		o.texts.Add(spaceField, space)
 	case o.takesInstance() && !o.instance && !o.texts.Has(spaceField):
-		return usagef("name a space with --space, or say --instance to act on the whole instance")
+		o.notef("No space is named, so this is for the whole instance.")
 	}
 	return nil
 }

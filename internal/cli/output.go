@@ -62,14 +62,15 @@ func (o *operation) saveContent(content []byte) error {
 	return err
 }
 
-// render shows a list as a table and anything else as lines of field and value.
+// render shows a list as a table and anything else as lines of field and value. A result that is
+// one word, as a heartbeat's is, stands alone so that a script can compare it.
 func render(shape *op.Shape, value reflect.Value) string {
 	if items := shape.Field("items"); items != nil && isObjectList(items.Shape) {
 		rows, _ := table(items.Shape.Elem, items.Of(value))
 		return rows
 	}
 	text := describe(shape, value)
-	if fields := shape.Fields(); len(fields) == 1 && isObjectList(fields[0].Shape) {
+	if fields := shape.Fields(); len(fields) == 1 && (isObjectList(fields[0].Shape) || fields[0].Shape.Enum != nil) {
 		text = describe(fields[0].Shape, fields[0].Of(value))
 	}
 	if text == "" {

@@ -84,3 +84,8 @@ func TestFilesGoInAndOutUnchanged(t *testing.T) {
 	assert.JSONEq(t, `{"task_id":"OPS-1","name":"a","content_base64":"AP8bDQo="}`, server.last().body)
 	assert.Equal(t, outcome{stdout: content}, run(t, "attachments get 1 -o -"))
 }
+
+func TestAHeartbeatPrintsItsWordAlone(t *testing.T) {
+	serve(t, op.HeartbeatReply{Control: op.ControlExpire})
+	assert.Equal(t, outcome{exitOK, "expire\n", ""}, run(t, "worker heartbeat"))
+}
