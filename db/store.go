@@ -33,7 +33,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the database URL: %w", err)
 	}
-	config.ConnConfig.ConnectTimeout = connectTimeout
+	// A database that has vanished from the network closes no connection, and answers no ping.
+	config.ConnConfig.ConnectTimeout, config.PingTimeout = connectTimeout, connectTimeout
 	// Compiling a query takes longer than running any of ours.
 	config.ConnConfig.RuntimeParams["jit"] = "off"
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"cadence/api/op"
@@ -16,14 +17,27 @@ func (tx *Tx) Acquire(ctx context.Context, pool db.Pool, wait time.Duration) (op
 	if pool.Runtime != op.RuntimeExternal {
 		return op.Acquired{}, op.Conflict("not_external", "pool %s runs its workers in containers; only an external pool's leases can be acquired", pool.Name)
 	}
+	acquired, err := tx.awaitLease(ctx, pool.ID, wait)
+	if err != nil || acquired.Lease != nil {
+		return acquired, err
+	}
+	// An earlier try of this call may have committed meanwhile. Nobody else has that lease's token.
+	earlier, err := tx.Engine.Recall(ctx, tx.Call)
+	if earlier != nil {
+		err = json.Unmarshal(earlier, &acquired)
+	}
+	return acquired, err
+}
+
+func (tx *Tx) awaitLease(ctx context.Context, poolID int64, wait time.Duration) (op.Acquired, error) {
 	if wait == 0 {
-		return tx.tryAcquire(ctx, pool.ID)
+		return tx.tryAcquire(ctx, poolID)
 	}
 	patience, cancel := tx.Engine.Patience(ctx, wait)
 	defer cancel()
 
 	// Askers wait one behind another, so that a new lease wakes one of them and not all.
-	turnstile, _ := tx.Engine.turnstiles.LoadOrStore(pool.ID, make(chan struct{}, 1))
+	turnstile, _ := tx.Engine.turnstiles.LoadOrStore(poolID, make(chan struct{}, 1))
 	turn := turnstile.(chan struct{})
 	select {
 	case turn <- struct{}{}:
@@ -31,10 +45,10 @@ func (tx *Tx) Acquire(ctx context.Context, pool db.Pool, wait time.Duration) (op
 	case <-patience.Done():
 		return op.Acquired{}, nil
 	}
-	waiter := tx.Engine.Bus.Subscribe(poolTopic(pool.ID), topicRoom)
+	waiter := tx.Engine.Bus.Subscribe(poolTopic(poolID), topicRoom)
 	defer waiter.Close()
 	for {
-		acquired, err := tx.tryAcquire(ctx, pool.ID)
+		acquired, err := tx.tryAcquire(ctx, poolID)
 		if err != nil || acquired.Lease != nil || !waiter.Wait(patience, acquirePoll) {
 			return acquired, err
 		}

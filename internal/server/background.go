@@ -25,6 +25,9 @@ func (s *Server) startBackground() (stop func()) {
 
 func (s *Server) pulse(ctx context.Context) {
 	every(ctx, s.engine.PulseInterval(), func() {
+		// One that hung on a dead connection would make the outage last, and no lease would ever be lost.
+		ctx, cancel := context.WithTimeout(ctx, s.engine.HeartbeatTimeout)
+		defer cancel()
 		// A pulse that fails is how an outage comes to be recorded.
 		_ = s.engine.Pulse(ctx, false)
 	})

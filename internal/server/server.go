@@ -148,10 +148,7 @@ func (s *Server) Ready(ctx context.Context) error {
 // Run serves until ctx is done, then drains. Workers are left running, for the next server to adopt.
 func (s *Server) Run(ctx context.Context) error {
 	defer s.startBackground()()
-	front := &http.Server{
-		Handler: s.handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ReadTimeout: 5 * time.Minute, WriteTimeout: 5 * time.Minute,
-	}
+	front := newFront(s.handler, defaultFrontLimits, s.log)
 	failed := make(chan error, 1)
 	go func() { failed <- front.Serve(s.listener) }()
 	select {
