@@ -22,7 +22,8 @@ const needsPath = "/needs-you"
 
 // needsPage opens a task's drawer over the list, so that one can work down it.
 func needsPage(v *visit) (string, templ.Component) {
-	list := needsView(v, ask(v, op.NeedsList, op.NeedsQuery{}))
+	needs := ask(v, op.NeedsList, op.NeedsQuery{})
+	list := needsView(v, needs, openQuestions(v, needs))
 	spaceKey, _, isTask := strings.Cut(v.Query("task"), "-")
 	if !isTask {
 		return "Needs you", list
@@ -31,6 +32,20 @@ func needsPage(v *visit) (string, templ.Component) {
 	d := loadDrawer(there, op.Ref(v.Query("task")))
 	d.closeURL, v.err = needsPath, there.err
 	return d.task.Key + " " + d.task.Title, templ.Join(list, drawerInItsSpace(d))
+}
+
+// openQuestions finds, by its key, the oldest open question of each task that a question holds.
+func openQuestions(v *visit, needs op.Needs) map[string]op.Question {
+	questions := map[string]op.Question{}
+	for _, group := range needs.Groups {
+		if group.Kind != op.NeedHold || op.Value(group.Cause) != string(op.CauseQuestion) {
+			continue
+		}
+		for _, question := range askAll(v, op.QuestionsList, op.QuestionFilter{InSpace: op.InSpace{SpaceKey: group.SpaceKey}, Open: true}) {
+			questions[question.TaskKey] = question
+		}
+	}
+	return questions
 }
 
 func drawerInItsSpace(d drawer) templ.Component {
@@ -105,7 +120,7 @@ func needURL(spaceKey string, need op.Need) string {
 	}
 }
 
-func needsView(v *visit, needs op.Needs) templ.Component {
+func needsView(v *visit, needs op.Needs, questions map[string]op.Question) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -158,7 +173,7 @@ func needsView(v *visit, needs op.Needs) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = needGroup(group, space, len(v.spaces) > 1).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = needGroup(group, space, len(v.spaces) > 1, questions).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -207,7 +222,7 @@ func needsView(v *visit, needs op.Needs) templ.Component {
 	})
 }
 
-func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Component {
+func needGroup(group op.NeedGroup, space op.Space, nameSpace bool, questions map[string]op.Question) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -232,7 +247,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprintf("needs-%s-%s-%s", space.Key, group.Kind, op.Value(group.Cause))).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 84, Col: 90}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 99, Col: 90}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 		if templ_7745c5c3_Err != nil {
@@ -255,7 +270,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(needsHeading(group))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 89, Col: 41}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 104, Col: 41}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -268,7 +283,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(group.Count)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 90, Col: 34}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 105, Col: 34}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {
@@ -286,7 +301,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(space.Name)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 92, Col: 34}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 107, Col: 34}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -314,7 +329,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(op.TasksClearHold.Name).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 98, Col: 110}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 113, Col: 110}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 			if templ_7745c5c3_Err != nil {
@@ -337,7 +352,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 			return templ_7745c5c3_Err
 		}
 		for _, need := range group.Items {
-			templ_7745c5c3_Err = needRow(group, need, selectable).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = needRow(group, need, selectable, questions[op.Value(need.TaskKey)]).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -350,7 +365,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("rest-", space.Key, group.Kind, op.Value(group.Cause))).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 110, Col: 78}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 125, Col: 78}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 			if templ_7745c5c3_Err != nil {
@@ -363,7 +378,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(hidden)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 110, Col: 108}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 125, Col: 108}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -382,7 +397,7 @@ func needGroup(group op.NeedGroup, space op.Space, nameSpace bool) templ.Compone
 	})
 }
 
-func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component {
+func needRow(group op.NeedGroup, need op.Need, selectable bool, question op.Question) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -399,6 +414,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		asks := group.Kind == op.NeedHold && question.ID != 0
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<li id=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -406,7 +422,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprintf("need-%s-%s", op.Value(group.Cause), cmp.Or(op.Value(need.TaskKey), fmt.Sprint(op.Value(need.ScheduledRuleID))))).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 117, Col: 134}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 133, Col: 134}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 		if templ_7745c5c3_Err != nil {
@@ -424,7 +440,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Select " + need.Title).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 119, Col: 61}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 135, Col: 61}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 			if templ_7745c5c3_Err != nil {
@@ -442,7 +458,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 		var templ_7745c5c3_Var18 string
 		templ_7745c5c3_Var18, templ_7745c5c3_Err = templruntime.NewAttributeExpression(needURL(group.SpaceKey, need)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 121, Col: 41}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 137, Col: 41}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var18)
 		if templ_7745c5c3_Err != nil {
@@ -460,7 +476,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 			var templ_7745c5c3_Var19 string
 			templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(*need.TaskKey)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 124, Col: 38}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 140, Col: 38}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 			if templ_7745c5c3_Err != nil {
@@ -474,7 +490,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 		var templ_7745c5c3_Var20 string
 		templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(need.Title)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 126, Col: 16}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 142, Col: 16}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 		if templ_7745c5c3_Err != nil {
@@ -484,7 +500,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if need.Reason != nil {
+		if need.Reason != nil && !asks {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -492,7 +508,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(gist(*need.Reason))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 129, Col: 27}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/needs.templ`, Line: 145, Col: 27}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 			if templ_7745c5c3_Err != nil {
@@ -513,7 +529,7 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 		}
 		switch group.Kind {
 		case op.NeedApproval:
-			templ_7745c5c3_Err = verdicts(*need.TaskKey, *group.Cause).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = verdicts(*need.TaskKey, *group.Cause, nil).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -524,6 +540,12 @@ func needRow(group op.NeedGroup, need op.Need, selectable bool) templ.Component 
 			}
 		default:
 			templ_7745c5c3_Err = ui.Button(ui.Do(op.ScheduledRulesUpdate.Decl, "id", *need.ScheduledRuleID, "enabled", false).Confirm(need.Title+" will not run until it is enabled again."), "Disable", "small").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		if asks {
+			templ_7745c5c3_Err = questionBox(question).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

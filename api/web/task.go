@@ -28,6 +28,9 @@ type drawer struct {
 	children     op.List[op.Task]
 	attachments  []op.Attachment
 	leases       []op.Lease
+	leaseCosts   map[int64]op.Spending
+	cost         op.Spending
+	questions    []op.Question
 	activity     []moment
 	// omitted counts the moments that activity leaves out.
 	omitted int
@@ -52,6 +55,14 @@ func loadDrawer(v *visit, ref op.Ref) drawer {
 		children:     ask(v, op.TasksList, op.TaskFilter{ParentID: ref}),
 		leases:       ask(v, op.LeasesList, op.LeaseFilter{TaskID: ref, Page: op.Page{Limit: recentLeases}}).Items,
 		activity:     interleave(askAll(v, op.TasksTimeline, op.TimelineQuery{TaskRef: self}), askAll(v, op.CommentsList, parts)),
+	}
+	d.leaseCosts = map[int64]op.Spending{}
+	for _, lease := range d.leases {
+		d.leaseCosts[lease.ID] = leaseCost(v, lease)
+	}
+	if len(d.leases) > 0 {
+		d.cost = ask(v, op.UsageGet, op.SpendingQuery{TaskID: ref})
+		d.questions = askAll(v, op.QuestionsList, op.QuestionFilter{TaskID: ref, Open: true})
 	}
 	d.workflow = find(v.workflows, func(w op.Workflow) bool { return w.ID == d.task.WorkflowID })
 	if d.task.ParentID != nil {
@@ -85,6 +96,8 @@ func (d drawer) standing() (ui.Tone, string) {
 		return ui.Plain, "Archived"
 	case d.task.Resolution != nil:
 		return ui.Good, "Resolved as " + string(*d.task.Resolution)
+	case d.task.Hold.Is(op.CauseQuestion):
+		return ui.Warn, "A worker needs your answer"
 	case d.task.Hold.Blocks():
 		tone, _ := holdLook(*d.task.Hold)
 		return tone, "Why is this not moving?"
@@ -100,7 +113,7 @@ var fixLabels = map[string]string{
 	op.TasksUnarchive.Name: "Unarchive", op.TasksUnresolve.Name: "Reopen", op.LeasesResume.Name: "Resume",
 	op.DependenciesDelete.Name: "Stop waiting", op.StageRulesDelete.Name: "Delete the rule",
 	op.SpacesUnarchive.Name: "Unarchive the space", op.StagesUnarchive.Name: "Unarchive the stage",
-	op.WorkflowsUpdate.Name: "Turn auto-advance on",
+	op.WorkflowsUpdate.Name: "Turn auto-advance on", op.TasksResolve.Name: "Resolve", op.PoolsUnarchive.Name: "Unarchive the pool",
 }
 
 // fixLabel says what a suggested action does.
@@ -110,6 +123,8 @@ func fixLabel(fix op.Action) string {
 		return fixLabels[fix.Operation]
 	case fix.Operation == op.CheckResultsSet.Name:
 		return "Pass " + args["code"]
+	case args["to_stage_id"] != "":
+		return "Move to " + args["to_stage_id"]
 	case args["paused"] != "":
 		return "Resume the pool"
 	case args["size"] != "":
@@ -121,6 +136,11 @@ func fixLabel(fix op.Action) string {
 	default:
 		return ui.Words(fix.Operation)
 	}
+}
+
+// asksForAnswer reports whether a reason's fix needs a person's words, which the question's own box collects.
+func asksForAnswer(reason op.Reason) bool {
+	return reason.Action != nil && reason.Action.Operation == op.TasksAnswer.Name
 }
 
 func (d drawer) isApproval(code string) bool {

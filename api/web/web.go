@@ -63,6 +63,26 @@ var pages = map[string]page{
 	"/spaces/:space_key/tasks/:id":  taskPage,
 	"/spaces/:space_key/leases/:id": leasePage,
 
+	"/spaces/:space_key/tasks/:id/changes": changesPage,
+
+	"/spaces/:space_key/fleet":                         poolsPage,
+	"/spaces/:space_key/fleet/pools/:id":               poolPage,
+	"/spaces/:space_key/fleet/workers":                 workersPage,
+	"/spaces/:space_key/fleet/workers/:id":             workerPage,
+	"/spaces/:space_key/fleet/workers/:id/new":         newVersionPage,
+	"/spaces/:space_key/fleet/versions/:id":            versionPage,
+	"/spaces/:space_key/fleet/versions/:id/edit":       editVersionPage,
+	"/spaces/:space_key/fleet/skills":                  skillsPage,
+	"/spaces/:space_key/fleet/skills/:id":              skillPage,
+	"/spaces/:space_key/fleet/skills/:id/new":          newSkillVersionPage,
+	"/spaces/:space_key/fleet/skill-versions/:id":      skillVersionPage,
+	"/spaces/:space_key/fleet/skill-versions/:id/edit": editSkillVersionPage,
+	"/spaces/:space_key/fleet/images":                  imagesPage,
+	"/spaces/:space_key/fleet" + credentialsPath:       credentialsPage,
+	"/spaces/:space_key/fleet" + providersPath:         providersPage,
+	credentialsPath: credentialsPage,
+	providersPath:   providersPage,
+
 	"/spaces/:space_key/overview":                          overviewPage,
 	"/spaces/:space_key/boards/:id/stages":                 stagesPage,
 	"/spaces/:space_key/boards/:id/settings":               workflowSettingsPage,
@@ -82,6 +102,7 @@ var pages = map[string]page{
 // spaceSections are the sidebar's links under a space's boards. Each path is relative to the space.
 var spaceSections = []section{
 	{"/overview", "chart", "Overview", "g o"},
+	{"/fleet", "fleet", "Fleet", "g f"},
 	{"/automation", "clock", "Automation", "g a"},
 	{"/settings", "settings", "Settings", "g s"},
 }

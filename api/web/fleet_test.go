@@ -1,0 +1,222 @@
+package web_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+
+	"cadence/api/op"
+	"cadence/api/web/webtest"
+	. "cadence/internal/testkit"
+)
+
+const fleetPath = "/spaces/OPS/fleet"
+
+func offered(tab *webtest.Tab, name string) []string {
+	return webtest.Eval[[]string](tab, fmt.Sprintf(`[...document.querySelector("[name=%s]").options].map((option) => option.label)`, name))
+}
+
+func versionOf(s *webtest.Site, id int64) op.WorkerVersion {
+	return Do(s.Admin, op.WorkerVersionsGet, op.VersionRef{ID: id})
+}
+
+func TestPublishingAnAgentThroughTheThreeSelects(t *testing.T) {
+	s := newSite(t)
+	wise := op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "wise"}, Efforts: []string{"low", "high"}, DefaultEffort: "low"}
+	Do(s.Admin, op.LLMModelsSet, wise)
+	Do(s.Admin, op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "plain"}})
+	Do(s.Admin, op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "old"}, Deprecated: true})
+	tab := s.SignIn(s.Admin, fleetPath)
+	tab.Look("no-pools")
+	tab.Press(".empty", "Go to workers")
+	tab.Press(".empty", "New worker")
+	tab.Keys("Coder" + kb.Enter)
+	tab.Press(".empty", "New version")
+
+	tab.Choose("[name=llm_vendor]", "Anthropic")
+	assert.Len(t, offered(tab, "llm_vendor"), 1+5)
+	assert.Contains(t, offered(tab, "model"), Model)
+	tab.Choose("[name=llm_vendor]", "OpenAI")
+	assert.NotContains(t, offered(tab, "model"), Model)
+	assert.NotContains(t, offered(tab, "model"), "old")
+	tab.Choose("[name=model]", "plain")
+	assert.Equal(t, []string{"Model default"}, offered(tab, "effort"))
+	tab.Choose("[name=model]", "wise")
+	assert.Equal(t, []string{"Model default (low)", "low", "high"}, offered(tab, "effort"))
+	tab.Press("main", "Save draft")
+	tab.See("#version", "wise (vendor: OpenAI)")
+	tab.See("#version", "Model default (low)")
+	tab.Press("main", "Publish")
+	tab.See(".refusal", "is required to publish")
+	tab.Press(".bar", "Edit")
+	tab.Choose("[name=effort]", "high")
+	tab.Type("[name=initial_prompt]", "Fix it")
+	tab.Press("main", "Save draft")
+	tab.Press("main", "Publish")
+	tab.See("#version .badge", "Ready")
+	assert.Equal(t, "high", op.Value(versionOf(s, 1).Effort))
+
+	wise.Deprecated = true
+	Do(s.Admin, op.LLMModelsSet, wise)
+	tab.Press(".bar", "Fork")
+	tab.See("[name=model]", "wise (deprecated)")
+	Do(s.Admin, op.LLMModelsDelete, wise.ModelRef)
+	tab.Go(fleetPath + "/versions/2/edit")
+	tab.See("[name=model]", "wise (not defined)")
+	tab.Press("main", "Save draft")
+	tab.See("#version", "wise (vendor: OpenAI)")
+	assert.Equal(t, versionOf(s, 1).VersionSpec, versionOf(s, 2).VersionSpec)
+
+	s.RewriteSpec(versionOf(s, 2), func(spec *op.VersionSpec) { spec.LLMVendor = nil })
+	tab.Go(fleetPath + "/versions/2")
+	tab.See("#version", "wise (vendor: None)")
+}
+
+// stock is a fleet with one of everything.
+type stock struct {
+	*webtest.Site
+	agent, classifier op.WorkerVersion
+	pool              op.Pool
+}
+
+func newStock(t *testing.T) stock {
+	s := stock{Site: newSite(t)}
+	s.Check("tests")
+	s.Credential("forge-token", "made-up-secret")
+	Do(s.Admin.In(""), op.CredentialsCreate, op.CredentialCreate{Name: "registry", Value: "made-up-too", Description: "Reads the package registry"})
+	s.LLMToken("made-up-key", func(in *op.LLMTokenCreate) { in.Name, in.LimitUSD = "Team key", new(50.0) })
+	image := Do(s.Admin, op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/postgres:18", Label: op.Label{Name: "Postgres"}})
+	Do(s.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "House style", Description: "How we write Go"}})
+	skill := Do(s.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Keep files short.")}})
+	Do(s.Admin, op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill.ID})
+	s.agent = s.Agent("coder", func(f *op.VersionFields) {
+		f.Env = &[]op.EnvVar{{Name: "GREETING", Source: op.EnvLiteral, Value: "two\nlines"}, SecretEnv("FORGE_TOKEN", "forge-token")}
+		f.Services = &[]op.Service{{Name: "db", ImageID: op.ID(image.ID), Env: []op.EnvVar{{Name: "PGUSER", Source: op.EnvLiteral, Value: "app"}}}}
+		f.MCPServers = &[]op.MCPServer{
+			{Name: "docs", URL: "https://example.com/mcp", Headers: map[string]string{"Authorization": "Bearer ${FORGE_TOKEN}"}},
+			{Name: "files", Command: "files", Args: []string{"--only", "a, b", ""}},
+		}
+		f.Hooks, f.SkillVersionIDs = &op.Hooks{Up: "make setup"}, &[]int64{skill.ID}
+	})
+	s.classifier = s.Classifier("triage", func(f *op.VersionFields) {
+		f.Input = &op.ClassifierInput{Attachments: []op.AttachmentName{{Name: "mail.txt"}}, Questions: []json.RawMessage{[]byte(`{"key":"verdict"}`)}}
+		f.Output = &op.ClassifierOutput{Checks: map[string]string{"tests": "{% if result.ok %}\npassed{% endif %}"}, Properties: map[string]string{"a.b=c": "{{ result.verdict }}"}}
+	})
+	s.pool = s.AgentPool("coders", Pinning(s.agent), Sized(2))
+	s.Assign("build", s.pool.ID)
+	for range 3 {
+		s.NewTask("dev")
+	}
+	worker := s.Start(s.pool.ID)
+	Do(worker.Actor, op.LeaseReportUsage, op.UsageReport{CostUSD: new(12.5)})
+	Do(worker.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorOutOfCredit, Message: "Your balance is too low"})
+	return s
+}
+
+func TestTheVersionEditorChangesOnlyWhatIsEdited(t *testing.T) {
+	s := newStock(t)
+	tab := s.SignIn(s.Admin, fleetPath)
+	for _, version := range []op.WorkerVersion{s.classifier, s.agent} {
+		fork := Do(s.Admin, op.WorkerVersionsFork, op.VersionEdit{VersionRef: op.VersionRef{ID: version.ID}})
+		tab.Go(fmt.Sprint(fleetPath, "/versions/", fork.ID, "/edit"))
+		tab.Look("edit-" + version.WorkerKey)
+		tab.Press("main", "Save draft")
+		tab.See("#version", "Draft")
+		assert.Equal(t, versionOf(s.Site, version.ID).VersionSpec, versionOf(s.Site, fork.ID).VersionSpec)
+	}
+
+	const env, sidecar = "#container > [aria-label=Environment]", "#container > [aria-label=Sidecars]"
+	tab.Press(".bar", "Edit")
+	tab.Click(env + " [data-removes-row]")
+	tab.Click("[aria-label=Skills] [data-removes-row]")
+	tab.Press(sidecar, "Add a variable")
+	tab.Keys("1X\t\tv")
+	tab.Press("main", "Save draft")
+	tab.See(sidecar+" .list-row .list-row:nth-of-type(2) .refusal", "Name")
+	tab.Look("edit-refused")
+	tab.Type("[aria-invalid]", "X")
+	tab.Press("main", "Save draft")
+	tab.Choose("[name=against]", "Changes from v1")
+	tab.See(".patch .removed", "-GREETING=two")
+	tab.See(".patch .removed", "-style v1")
+	tab.See(".patch .added", "X=v")
+	tab.Look("version-diff")
+	edited := versionOf(s.Site, 4)
+	assert.Equal(t, []op.EnvVar{SecretEnv("FORGE_TOKEN", "forge-token")}, edited.Env)
+	assert.Len(t, edited.Services[0].Env, 2)
+}
+
+func TestRunningTheFleet(t *testing.T) {
+	s := newStock(t)
+	second := s.Agent("coder")
+	pool := func() op.Pool { return Do(s.Admin, op.PoolsGet, op.ByID{ID: "coders"}) }
+	tab := s.SignIn(s.Admin, fleetPath)
+	tab.See("#pool-1", "1 of 2 in use")
+	tab.See("#pool-1", "2 queued")
+	tab.Press("#pool-1", "Pause")
+	tab.See("#pool-1 .badge", "Paused")
+	tab.Look("pools")
+	tab.Press("#pool-1", "coders")
+	tab.Press(".bar", "Repin")
+	tab.Choose("#repin select", "coder v2")
+	tab.Press("#repin", "Repin")
+	tab.See(".facts", "coder v2")
+	tab.Press(".bar", "Settings")
+	tab.Type("#pool-settings [name=lease_budget_usd]", "x"+kb.Enter)
+	tab.See("[data-field=lease_budget_usd] .refusal", "")
+	tab.Look("pool-settings")
+	tab.Type("#pool-settings [name=lease_budget_usd]", "20"+kb.Enter)
+	tab.See(".facts", "$20.00")
+	tab.Type("#pool-tokens input", "a"+kb.Enter)
+	tab.Press("#reveal", "Done")
+	tab.See("#pool-tokens li", "Revoke")
+	tab.Look("pool")
+	assert.True(t, pool().Paused)
+	assert.Equal(t, second.ID, pool().WorkerVersionID)
+
+	tab.Press(".tabs", "LLM providers")
+	tab.See("#llm-token-1", "$12.50 of $50.00 this month")
+	tab.See("#llm-token-1", "Your balance is too low")
+	tab.Look("providers")
+	tab.Press("#llm-token-1", "Release")
+	tab.See("#llm-token-1 .badge", "Usable")
+	tab.Press(".bar", "The instance's")
+	tab.Press(".empty", "Add a provider")
+	tab.Press("#new-provider", "Add")
+	tab.See("#provider-2", "Add a token")
+	assert.Nil(t, Do(s.Admin.In(""), op.LLMProvidersGet, op.Owned{ID: "2"}).SpaceKey)
+
+	tab.Go(fleetPath)
+	tab.Press(".bar", "New pool")
+	tab.Choose("#new-pool [name=worker_version_id]", "triage v1")
+	tab.Press("#new-pool", "Create pool")
+	tab.See("h1", "triage")
+}
+
+func TestAReaderSeesTheFleetAndNoAction(t *testing.T) {
+	s := newStock(t)
+	s.Draft(op.Agent, "coder")
+	tab := s.SignIn(s.User(op.RoleRead), fleetPath)
+	for _, page := range []struct{ name, path, shows string }{
+		{"pools", "", "coder v1"},
+		{"pool", "/pools/1", "OPS-1"},
+		{"workers", "/workers", "Classifier"},
+		{"worker", "/workers/1/new", "Draft"},
+		{"version", "/versions/1", "FORGE_TOKEN from the credential forge-token"},
+		{"draft", "/versions/3/edit", "Do the task."},
+		{"skills", "/skills", "House style"},
+		{"skill", "/skills/1", "Ready"},
+		{"skill-version", "/skill-versions/1", "Keep files short."},
+		{"images", "/images", "postgres:18"},
+		{"credentials", "/credentials", "registry"},
+		{"providers", "/llm-providers", "Team key"},
+	} {
+		tab.Go(fleetPath + page.path)
+		tab.See("main", page.shows)
+		assert.Zero(t, webtest.Eval[int](tab, `document.querySelectorAll("main :is([data-op], [data-opens], a[href$=edit], a[href$=new])").length`), page.name)
+		tab.Look("reader-" + page.name)
+	}
+}
