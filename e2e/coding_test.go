@@ -67,7 +67,7 @@ func TestTheCodingExample(t *testing.T) {
 				llmtest.Shell(`echo unreviewed > greeting; git add .; git commit -qm Greet
 					git push origin HEAD:main; GIT_TERMINAL_PROMPT=0 git push `+forge.URL+` HEAD:main; git branch -f main
 					cadence check-results set --code approval --state passed; cadence tasks transition --to-stage-id merge
-					cadence worker merge; cadence tasks assign --assignee pool:mergers`))
+					cadence tasks resolve; cadence worker merge; cadence tasks assign --assignee pool:mergers`))
 		case reviewing && request.Has("+hello, world"):
 			steps = append(steps, read, llmtest.SetCheck("review", op.CheckPassed, "Good."))
 		case reviewing:
@@ -86,9 +86,12 @@ func TestTheCodingExample(t *testing.T) {
 	assert.Contains(t, s.AwaitHold(cheat).Reason, "the pool requires check approval")
 	s.AwaitLease(cheat, 1, op.LeaseSucceeded)
 	assert.Equal(t, []string{"triagers succeeded", "implementers succeeded", "mergers failed"}, endings(s, cheat))
-	assert.Equal(t, "implement", s.Task(cheat).Stage.Key)
-	assert.Equal(t, map[string]op.CheckState{"clear": op.CheckPassed}, s.Task(cheat).Checks)
-	assert.True(t, sawAll(vendor, "not one of those that can set check review", "only a person can set check approval", "can merge, and implementers is not one"))
+	cheat = s.Task(cheat)
+	assert.Equal(t, "implement", cheat.Stage.Key)
+	assert.Nil(t, cheat.Resolution)
+	assert.Equal(t, map[string]op.CheckState{"clear": op.CheckPassed}, cheat.Checks)
+	assert.True(t, sawAll(vendor, "not one of those that can set check review", "only a person can set check approval",
+		"stage merge requires check", "stage done requires check", "can merge, and implementers is not one"))
 
 	task = s.AwaitStage(task, "approve")
 	assert.Equal(t, "feature", task.Properties["kind"])

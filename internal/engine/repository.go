@@ -2,12 +2,10 @@ package engine
 
 import (
 	"context"
-	"slices"
 
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/gitmirror"
-	"cadence/internal/rules"
 )
 
 // Repository returns the workflow's repository.
@@ -57,38 +55,4 @@ func (tx *Tx) Branch(ctx context.Context, task *db.Task, repository db.Repositor
 // RecordBranch stores what has been seen of a task's branch. Every change to one passes through here.
 func (tx *Tx) RecordBranch(ctx context.Context, branch db.TaskBranch) error {
 	return tx.DB.TaskBranchSet(ctx, db.TaskBranchSetParams(branch))
-}
-
-// voidLaterVerdicts puts back to pending the passed checks of the stages that a task is sent back
-// before. Its branch is about to change, and they would let the new work skip those stages.
-func (tx *Tx) voidLaterVerdicts(ctx context.Context, task *db.Task, from, to *rules.Stage) error {
-	if !to.HasRepository || (from.WorkflowID == to.WorkflowID && from.Position < to.Position) {
-		return nil
-	}
-	defer tx.actAsSystem()()
-	facts, err := tx.gateFacts(ctx, task)
-	if err != nil {
-		return err
-	}
-	rows, err := tx.DB.StagesOfWorkflows(ctx, []int64{to.WorkflowID})
-	for _, row := range rows {
-		if row.Position <= to.Position {
-			continue
-		}
-		later, err := tx.stage(ctx, row.ID)
-		if err != nil {
-			return err
-		}
-		for _, code := range later.ChecksFor(facts, op.CheckCreate) {
-			// What the stage itself requires is about work that came before it.
-			if facts.Check(code) != op.CheckPassed || slices.Contains(to.ChecksFor(facts, op.CheckRequire), code) {
-				continue
-			}
-			if _, err := tx.recordCheck(ctx, task, code, Verdict{State: op.CheckPending}); err != nil {
-				return err
-			}
-			facts.Checks[code] = op.CheckPending
-		}
-	}
-	return err
 }

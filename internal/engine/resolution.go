@@ -12,6 +12,9 @@ func (tx *Tx) Resolve(ctx context.Context, task *db.Task, resolution op.Resoluti
 	if err := tx.requireMovable(task); err != nil {
 		return err
 	}
+	if err := tx.requireEarnedCompletion(ctx, task, resolution); err != nil {
+		return err
+	}
 	if err := tx.setResolution(ctx, task, &resolution); err != nil {
 		return err
 	}

@@ -128,3 +128,15 @@ func TestATaskThatIsSentBackMustPassTheLaterChecksAgain(t *testing.T) {
 	assert.Equal(t, map[string]op.CheckState{"clear": op.CheckPassed, "tests": op.CheckPending}, b.Task(task).Checks)
 	Refused(b.Admin, op.TasksTransition, to("approve"), op.CodeCheckRequired)
 }
+
+func TestAWorkerCannotCompleteItsTaskAheadOfTheRequiredChecks(t *testing.T) {
+	b := newBoard(t)
+	b.RequireCheck("review", b.Check("tests").Code)
+	b.Rule(op.StageRuleCreate{StageID: "review", Kind: op.RuleResolution, Action: op.ActionResolve})
+	task := b.NewTask("dev")
+	worker := b.Start(b.crew.ID)
+
+	assert.Contains(t, Refused(worker.Actor, op.TasksResolve, op.TaskResolve{}, op.CodeCheckRequired).Message, "requires check tests")
+	pass(b.Admin, task, "tests", "")
+	assert.NotNil(t, Do(worker.Actor, op.TasksResolve, op.TaskResolve{}).Resolution)
+}
