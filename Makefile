@@ -56,7 +56,7 @@ dist/cadence-%.tar.gz: FORCE
 	rm -rf dist/cadence-$*
 	GOOS=$(os) GOARCH=$(arch) go build -ldflags='-s -w' -o dist/cadence-$*/ ./cmd/cadenced ./cmd/cadence
 	$(call linux_worker,$(os),$(arch),dist/cadence-$*)
-	cp -R README.md docs examples deploy dist/cadence-$*
+	cp -R $(wildcard *.md) docker-compose.yml docs examples deploy dist/cadence-$*
 	tar -czf $@ -C dist cadence-$*
 	rm -rf dist/cadence-$*
 
