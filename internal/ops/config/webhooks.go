@@ -66,6 +66,10 @@ func (a *applier) applyWebhooks(ctx context.Context) error {
 
 // applyWebhook makes a new webhook if had is zero.
 func (a *applier) applyWebhook(ctx context.Context, at *spacefile.Place, name string, webhook spacefile.Webhook, had op.Webhook) (err error) {
+	if len(webhook.Events) == 0 {
+		// An update would leave them as they are.
+		return at.In("events").Errorf("events is required")
+	}
 	if err := a.needCredential(ctx, at.In("url_credential"), webhook.URLCredential, had.URLCredential); err != nil {
 		return err
 	}

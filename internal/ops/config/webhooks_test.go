@@ -52,6 +52,8 @@ func TestAWebhookFollowsTheFile(t *testing.T) {
 
 func TestAWebhooksMistakesAreGivenTheirLine(t *testing.T) {
 	k := newWebhookKit(t)
+	k.apply(withWebhook)
+	k.refused(edit(withWebhook, "[task.moved]", "[]"), false, "f.yaml:21: webhooks.shipped.events: events is required")
 	for message, change := range map[string][]string{
 		"f.yaml:20: webhooks.shipped.url_credential: this space has no live credential of that name": {"credential: url", "credential: https://example.com/x"},
 		"f.yaml:22: webhooks.shipped.stages[0]: name a stage as workflow/stage":                      {"dev/done", "done"},
