@@ -74,10 +74,6 @@ var (
 	matchTones    = map[op.MatchState]ui.Tone{op.MatchQueued: ui.Busy, op.MatchDone: ui.Good, op.MatchFailed: ui.Bad}
 )
 
-func schemeName(scheme op.Scheme) string {
-	return find(schemeOptions, func(o ui.Option) bool { return o.Value == string(scheme) }).Label
-}
-
 // eventText indents an event and cuts it to length. One that is too long to begin with is not indented.
 func eventText(event json.RawMessage) (text string, cut bool) {
 	var indented bytes.Buffer

@@ -516,9 +516,9 @@ func inboundSourceView(in inbound, source op.InboundSource, deliveries op.List[o
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var25 string
-				templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(schemeName(source.Scheme))
+				templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(labelOf(schemeOptions, source.Scheme))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/inbound.templ`, Line: 89, Col: 35}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/inbound.templ`, Line: 89, Col: 47}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 				if templ_7745c5c3_Err != nil {

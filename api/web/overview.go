@@ -92,7 +92,11 @@ func (o overview) failures() figure {
 func (o overview) queueWait() figure {
 	wait, slow := o.Total.QueueWait, o.series("90th percentile", ui.Plain, func(d op.DayFigures) float64 { return d.QueueWait.P90Seconds })
 	unit, _ := timeUnit(slices.Max(slow.Values))
-	return figure{"queue-wait", "Queue wait", spellSeconds(wait.MedianSeconds), "median, 90% within " + spellSeconds(wait.P90Seconds), ui.Chart{
+	headline, note := spellSeconds(wait.MedianSeconds), "median, 90% within "+spellSeconds(wait.P90Seconds)
+	if wait.Count == 0 {
+		headline, note = "0", "leases dispatched"
+	}
+	return figure{"queue-wait", "Queue wait", headline, note, ui.Chart{
 		Spell: spellSeconds, Unit: unit,
 		Series: []ui.Series{slow, o.series("Median", ui.Busy, func(d op.DayFigures) float64 { return d.QueueWait.MedianSeconds })},
 	}}

@@ -575,7 +575,7 @@ func scheduleFields(v *visit, s schedule, r roster) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field("time_zone", "Time zone").Value(s.TimeZone).Placeholder("UTC").Hint("Such as Europe/Paris.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("time_zone", "Time zone").Value(s.TimeZone).Placeholder("UTC").Attr("data-empty", `"UTC"`).Hint("Such as Europe/Paris.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -110,6 +110,10 @@ func labelledOptions(valuesAndLabels ...string) (options []ui.Option) {
 	return options
 }
 
+func labelOf[T ~string](options []ui.Option, value T) string {
+	return find(options, func(o ui.Option) bool { return o.Value == string(value) }).Label
+}
+
 // propertiesField edits a map as lines of key=value, or as JSON if lines would change what it holds.
 func propertiesField(path string, properties map[string]string) ui.Control {
 	field := ui.Field(path, "Properties").Lines(2)

@@ -96,12 +96,18 @@ func furnish(t *testing.T, s *webtest.Site, event string) (paths map[string]stri
 	})
 	s.Rule(op.StageRuleCreate{StageID: "shipped", Kind: op.RuleResolution, Action: op.ActionResolve})
 	s.WIP("ship", 5, "coding", "checking")
-	Do(s.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
+	schedule := Do(s.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
 		Name: op.Set("triage"), PoolID: op.ID(builders.ID), SubjectKind: op.SubjectTask, SubjectID: op.Ref(s.NewTask("dev").Key), EverySeconds: new(int32(7200)),
 	}})
+	s.Advance(2 * time.Hour)
+	require.NoError(t, s.Engine.Tick(t.Context(), schedule.ID, s.Engine.Now()))
 	Do(s.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "tracker", Scheme: op.SchemeToken, Secret: "a made-up secret"})
 	Do(s.Admin, op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundCreateTask, InboundRuleSettings: op.InboundRuleSettings{
 		Name: op.Set("new-issue"), When: op.Set("{{ event.action == 'opened' }}"), Template: &op.TaskTemplate{WorkflowID: "dev", Title: "{{ event.title }}"},
+	}})
+	// The schedule's lease keeps this rule's match in the queue.
+	Do(s.Admin, op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{
+		Task: "OPS-1", PoolID: op.ID(builders.ID),
 	}})
 	receipt, err := inbound.Receive(t.Context(), s.Engine, inbound.Request{
 		SpaceKey: s.Space, SourceKey: "tracker", Token: "a made-up secret", Body: []byte(event), Header: http.Header{"X-Note": {event}},
@@ -119,15 +125,20 @@ func furnish(t *testing.T, s *webtest.Site, event string) (paths map[string]stri
 	}
 }
 
+// follow goes to one of the space's tabbed pages as a link does, which is quicker than loading it afresh.
+func follow(tab *webtest.Tab, path string) {
+	webtest.Eval[bool](tab, `import(document.querySelector("script[src$='/page.js']").src).then((page) => page.visit("/spaces/OPS`+path+`")).then(() => true)`)
+	tab.Until(`document.querySelector(".page-tabs [aria-current]")`)
+}
+
 func TestEverySettingsPageFitsAndOffersAReaderNothing(t *testing.T) {
 	s := newSite(t)
+	paths := furnish(t, s, `{"action": "opened", "title": "Mend the roof"}`)
 	admin, reader := s.SignIn(s.User(op.RoleAdmin), "/"), s.SignIn(s.User(op.RoleRead), "/")
-	for name, path := range furnish(t, s, `{"action": "opened", "title": "Mend the roof"}`) {
-		admin.Go("/spaces/OPS" + path)
-		admin.See(".page-tabs [aria-current]", "")
+	for name, path := range paths {
+		follow(admin, path)
 		admin.Look(name)
-		reader.Go("/spaces/OPS" + path)
-		reader.See(".page-tabs [aria-current]", "")
+		follow(reader, path)
 		assert.Empty(t, webtest.Eval[[]string](reader, `[...document.querySelectorAll("main :is(form, [data-opens])")].map((e) => e.outerHTML)`), name)
 	}
 }
@@ -144,7 +155,14 @@ func TestADeliveryStaysTextAndCanBeReplayed(t *testing.T) {
 
 	tab.Press("#delivery", "Replay")
 	tab.Press("#confirm", "Replay")
-	tab.See("#delivery li + li", "OPS-3")
+	tab.See("#delivery li", "OPS-3")
+
+	follow(tab, paths["inbound"])
+	tab.Click("#queue li button")
+	tab.Press("#confirm", "Remove")
+	tab.Until(`document.querySelectorAll("#queue li").length === 1`)
+	follow(tab, paths["schedules"])
+	tab.See(".entry-facts .badge", "Started")
 }
 
 func TestFormsOfSettingsSave(t *testing.T) {
@@ -157,7 +175,7 @@ func TestFormsOfSettingsSave(t *testing.T) {
 
 	// Each form that edits something must be accepted just as it was drawn.
 	for _, name := range []string{"stages", "workflow", "schedules", "source", "webhook", "checks"} {
-		tab.Go("/spaces/OPS" + paths[name])
+		follow(tab, paths[name])
 		refusals := webtest.Eval[[]string](tab, `(async () => {
 			const script = (name) => import(document.querySelector("script[src$='/" + name + ".js']").src);
 			const [{ call }, { inputOf }] = await Promise.all([script("call"), script("fields")]);
