@@ -13,8 +13,8 @@ type Housekeeping struct {
 	Retention engine.Retention
 }
 
-// Tidy takes up forgotten deliveries, and prunes what is past its retention.
+// Tidy takes up forgotten deliveries and connections, and prunes what is past its retention.
 func (h *Housekeeping) Tidy(ctx context.Context) error {
 	defer keepAlive(ctx)()
-	return errors.Join(h.Engine.RemindOfDeliveries(ctx), h.Engine.Prune(ctx, h.Retention))
+	return errors.Join(h.Engine.RemindOfDeliveries(ctx), h.Engine.RemindOfGitHub(ctx), h.Engine.Prune(ctx, h.Retention))
 }

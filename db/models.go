@@ -154,6 +154,49 @@ type DueAdmission struct {
 	SpaceID int64
 }
 
+type GitHubConnection struct {
+	WorkflowID         int64
+	SpaceID            int64
+	Settings           op.GitHubSettings
+	Home               string
+	SetByInstanceAdmin bool
+	Revision           *int64
+	State              op.GitHubState
+	Problem            *string
+	Failures           int32
+	RetryAt            *time.Time
+	SyncedAt           *time.Time
+	ScannedAt          *time.Time
+	SeenUntil          *time.Time
+	Token              []byte
+	TokenExpiresAt     *time.Time
+}
+
+type GitHubLink struct {
+	TaskID      int64
+	Home        string
+	Due         int64
+	IssueNumber int32
+	IssueDigest string
+	TextDigest  string
+	Labels      []string
+	IssueState  string
+	PullNumber  int32
+	PullState   string
+	PullTitle   string
+	NoticeOn    int32
+	NoticeID    int64
+	NoticeBody  string
+	Heard       []string
+	Problem     *string
+}
+
+type GitHubSkip struct {
+	WorkflowID  int64
+	IssueNumber int32
+	Reason      string
+}
+
 type IdempotencyKey struct {
 	Owner         string
 	Key           string

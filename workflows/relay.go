@@ -83,6 +83,8 @@ func (s *Service) deliver(ctx context.Context, message db.OutboxNextRow) error {
 		return s.syncSchedule(ctx, message.SubjectID)
 	case engine.WebhookMessage:
 		return s.wakeDelivery(ctx, message)
+	case engine.GitHubMessage:
+		return s.wakeGitHub(ctx, message)
 	default:
 		return fmt.Errorf("the outbox has a message of unknown kind %q", message.Kind)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"cadence/activities"
 	"cadence/internal/engine"
+	"cadence/internal/github"
 	"cadence/internal/notify"
 )
 
@@ -33,7 +34,7 @@ type Service struct {
 	Activities         *activities.Activities
 	LeaseSweepInterval time.Duration
 	Retention          engine.Retention
-	// Egress is the client that posts to webhooks.
+	// Egress is the client that posts to webhooks and calls GitHub.
 	Egress *http.Client
 
 	started atomic.Bool
@@ -93,6 +94,7 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 	containers.RegisterActivity(s.Activities)
 	webhooks := worker.New(s.Client, webhookQueue, worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: maxPosts})
 	webhooks.RegisterActivity(&activities.Webhooks{Sender: &notify.Sender{Engine: s.Engine, Client: s.Egress}})
+	webhooks.RegisterActivity(&activities.GitHub{Syncer: &github.Syncer{Engine: s.Engine, Client: s.Egress, WritePause: github.WritePause}})
 
 	stop = func() {
 		webhooks.Stop()
@@ -113,5 +115,6 @@ func register(registry worker.Registry, activities *activities.Activities) {
 	registry.RegisterWorkflow(LeaseSweep)
 	registry.RegisterWorkflow(Housekeeping)
 	registry.RegisterWorkflow(WebhookDelivery)
+	registry.RegisterWorkflow(GitHubConnection)
 	registry.RegisterActivity(activities)
 }

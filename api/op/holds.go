@@ -32,13 +32,14 @@ const (
 	CauseRunaway       HoldCause = "runaway"
 	CauseQuestion      HoldCause = "question"
 	CauseBudget        HoldCause = "budget"
+	CauseForge         HoldCause = "forge"
 )
 
 // Values lists the causes.
 func (HoldCause) Values() []HoldCause {
 	return []HoldCause{
 		CauseManual, CauseLeaseFailed, CauseSpinUpFailed, CauseLeaseKilled, CauseCancelled, CauseAttempts,
-		CauseReentry, CauseAbandoned, CauseSentinelError, CauseRule, CauseRunaway, CauseQuestion, CauseBudget,
+		CauseReentry, CauseAbandoned, CauseSentinelError, CauseRule, CauseRunaway, CauseQuestion, CauseBudget, CauseForge,
 	}
 }
 

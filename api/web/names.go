@@ -20,6 +20,9 @@ func (r roster) name(actor string) string {
 	if actor == "system" {
 		return "Cadence"
 	}
+	if actor == "github" {
+		return "GitHub"
+	}
 	known := find(r, func(a op.Assignee) bool { return a.Actor == actor })
 	return cmp.Or(known.Name, ui.Sentence(strings.Replace(actor, ":", " ", 1)))
 }

@@ -105,7 +105,7 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 
 	root.AddGroup(&cobra.Group{ID: operationsGroup, Title: "Operations:"})
 	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.versionCommand(), a.imageCommand())
-	root.AddCommand(a.initCommand(), a.applyCommand(), a.exportCommand())
+	root.AddCommand(a.initCommand(), a.applyCommand(), a.exportCommand(), a.githubCommand())
 	root.AddCommand(tunnel.Command())
 	nouns := map[string][]*op.Decl{}
 	for _, decl := range op.All() {

@@ -24,6 +24,8 @@ type Caller struct {
 	Pool *db.Pool
 	// Lease is set for a worker.
 	Lease *db.Lease
+	// Forge names the forge whose connection is acting. No token gives it.
+	Forge string
 }
 
 // Actor returns how the timeline names the caller.
@@ -35,6 +37,8 @@ func (c Caller) Actor() string {
 		return poolActor(c.Pool.ID)
 	case c.Lease != nil:
 		return poolActor(c.Lease.PoolID)
+	case c.Forge != "":
+		return c.Forge
 	default:
 		return System
 	}

@@ -19,13 +19,12 @@ type Verdict struct {
 
 // SetCheck records a person's or a worker's verdict on a task.
 func (tx *Tx) SetCheck(ctx context.Context, task *db.Task, check db.Check, verdict Verdict) (db.CheckResult, error) {
-	if lease := tx.Caller.Lease; lease != nil {
-		if check.PeopleOnly {
-			return db.CheckResult{}, op.Forbidden("only a person can set check %s", check.Code)
-		}
-		if len(check.PoolIDs) > 0 && !slices.Contains(check.PoolIDs, lease.PoolID) {
-			return db.CheckResult{}, op.Forbidden("this lease's pool is not one of those that can set check %s", check.Code)
-		}
+	lease := tx.Caller.Lease
+	if check.PeopleOnly && (lease != nil || tx.Caller.Forge != "") {
+		return db.CheckResult{}, op.Forbidden("only a person can set check %s", check.Code)
+	}
+	if lease != nil && len(check.PoolIDs) > 0 && !slices.Contains(check.PoolIDs, lease.PoolID) {
+		return db.CheckResult{}, op.Forbidden("this lease's pool is not one of those that can set check %s", check.Code)
 	}
 	tx.Follow(task.ID)
 	return tx.recordCheck(ctx, task, check.Code, verdict)

@@ -73,6 +73,9 @@ func (tx *Tx) writeEffects(ctx context.Context) error {
 	if err := tx.queueEvents(ctx); err != nil {
 		return err
 	}
+	if err := tx.queueGitHub(ctx); err != nil {
+		return err
+	}
 	return putMessages(ctx, tx.DB, tx.messages...)
 }
 

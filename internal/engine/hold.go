@@ -67,13 +67,17 @@ func (tx *Tx) requireUnlocked(task *db.Task) error {
 
 // dropHold takes the hold off, for the caller to save.
 func (tx *Tx) dropHold(ctx context.Context, task *db.Task) error {
-	hold := task.Hold
-	if hold == nil {
+	if task.Hold == nil {
 		return nil
 	}
-	if hold.Blocks() && tx.Caller.User == nil {
+	if task.Hold.Blocks() && tx.Caller.User == nil {
 		return op.Forbidden("only a person can clear a blocking hold")
 	}
+	return tx.liftHold(ctx, task)
+}
+
+func (tx *Tx) liftHold(ctx context.Context, task *db.Task) error {
+	hold := task.Hold
 	task.Hold, task.SentinelErrors = nil, 0
 	tx.Note(task.ID, op.HoldCleared, op.EntryData{Summary: "cleared the hold", HoldKind: hold.Kind, Reason: hold.Reason, Cause: hold.Cause})
 	if hold.Is(op.CauseReentry) {

@@ -19,28 +19,33 @@ func (tx *Tx) Repository(ctx context.Context, workflowID int64) (db.Repository, 
 
 // Remote opens the repository's credential. It is read at each use, so a new value serves at once,
 // even for a lease that is under way.
-func (tx *Tx) Remote(ctx context.Context, repository db.Repository) (gitmirror.Remote, error) {
-	remote := gitmirror.Remote{URL: repository.URL, Username: repository.Username, KnownHosts: op.Value(repository.KnownHosts)}
+func (tx *Tx) Remote(ctx context.Context, repository db.Repository) (remote gitmirror.Remote, err error) {
+	remote = gitmirror.Remote{URL: repository.URL, Username: repository.Username, KnownHosts: op.Value(repository.KnownHosts)}
 	if repository.Credential == nil {
-		return remote, nil
+		remote.Secret, err = tx.appToken(ctx, repository)
+	} else {
+		remote.Secret, err = tx.RepositoryCredential(ctx, *repository.Credential, repository.SetByInstanceAdmin)
 	}
-	name := *repository.Credential
+	return remote, err
+}
+
+// RepositoryCredential opens a credential that is to be sent to the host of a repository.
+func (tx *Tx) RepositoryCredential(ctx context.Context, name string, setByInstanceAdmin bool) (string, error) {
 	found, err := tx.DB.CredentialsResolve(ctx, tx.Space.ID, []string{name})
 	switch {
 	case err != nil:
-		return remote, err
+		return "", err
 	case len(found) == 0:
-		return remote, op.Conflict(op.CodeRepositoryFailed, "there is no live credential %q for this space; add it with credentials_create", name)
-	case !found[0].AllowExternal && !repository.SetByInstanceAdmin:
-		return remote, op.Conflict(op.CodeRepositoryFailed,
+		return "", op.Conflict(op.CodeRepositoryFailed, "there is no live credential %q for this space; add it with credentials_create", name)
+	case !found[0].AllowExternal && !setByInstanceAdmin:
+		return "", op.Conflict(op.CodeRepositoryFailed,
 			"the instance's credential %q goes only to a repository that an instance admin has set; set its allow_external, or give the space its own", name)
 	}
 	secret, err := tx.Engine.Keys.Open(SealedCredential, found[0].Sealed)
 	if err != nil {
-		return remote, op.Conflict(op.CodeRepositoryFailed, "credential %q cannot be decrypted; restore the encryption key, or give it a new value", name)
+		return "", op.Conflict(op.CodeRepositoryFailed, "credential %q cannot be decrypted; restore the encryption key, or give it a new value", name)
 	}
-	remote.Secret = string(secret)
-	return remote, nil
+	return string(secret), nil
 }
 
 // Branch returns the task's branch as it was last seen. Its head is empty until it has work.

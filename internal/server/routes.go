@@ -8,6 +8,7 @@ import (
 
 	"cadence/api"
 	"cadence/api/web"
+	"cadence/internal/github"
 	"cadence/internal/metrics"
 	"cadence/internal/pipeline"
 )
@@ -30,6 +31,7 @@ func (s *Server) routes(config Config) (http.Handler, error) {
 		Pipeline: operations, PublicURL: s.PublicURL, TrustedProxies: config.TrustedProxies, Ready: s.Ready,
 		Mount: []func(gin.IRouter){
 			api.Inbound(operations),
+			api.GitHub(github.Receiver{Engine: s.engine}.Receive),
 			api.Attachments(operations),
 			api.Git(operations),
 			api.Metrics(operations, config.MetricsToken, measures),

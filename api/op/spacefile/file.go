@@ -45,6 +45,7 @@ type Workflow struct {
 	Name               string      `json:"name" doc:"What people call it. Default: its key."`
 	AutoAdvanceEnabled bool        `json:"auto_advance_enabled" doc:"Let sentinel rules move and hold its tasks."`
 	Repository         *Repository `json:"repository" doc:"The git repository in which each task gets a branch."`
+	GitHub             *GitHub     `json:"github" doc:"The GitHub repository whose labelled issues become its tasks, and where they get pull requests."`
 	Stages             Map[Stage]  `json:"stages" doc:"Its stages, by key, in order."`
 	WIPLimits          []WIPLimit  `json:"wip_limits" doc:"Limits on the open tasks in sets of its stages."`
 }

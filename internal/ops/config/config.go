@@ -23,12 +23,12 @@ import (
 var (
 	surveySteps = []func(*survey, context.Context) error{
 		(*survey).readSpace, (*survey).readImages, (*survey).readSkills, (*survey).readWorkers, (*survey).readChecks,
-		(*survey).readWorkflows, (*survey).readRepositories, (*survey).readSchedules, (*survey).readInbound, (*survey).readPools,
+		(*survey).readWorkflows, (*survey).readRepositories, (*survey).readGitHub, (*survey).readSchedules, (*survey).readInbound, (*survey).readPools,
 		(*survey).readWebhooks,
 	}
 	applySteps = []func(*applier, context.Context) error{
 		(*applier).applySpace, (*applier).defineChecks, (*applier).applyImages, (*applier).applySkills, (*applier).applyWorkers,
-		(*applier).applyPools, (*applier).applyChecks, (*applier).applyWorkflows, (*applier).applyRepositories,
+		(*applier).applyPools, (*applier).applyChecks, (*applier).applyWorkflows, (*applier).applyRepositories, (*applier).applyGitHub,
 		(*applier).applySchedules, (*applier).applyInbound, (*applier).applyWebhooks, (*applier).retirePools, (*applier).pruneUnused,
 	}
 )

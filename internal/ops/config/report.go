@@ -17,7 +17,7 @@ func partsOf(file spacefile.File) (all parts) {
 	for _, entry := range file.Workflows {
 		workflow := entry.Value
 		stages, repository := workflow.Stages, workflow.Repository
-		workflow.Stages, workflow.Repository = nil, nil
+		workflow.Stages, workflow.Repository, workflow.GitHub = nil, nil, nil
 		var order []string
 		for _, stage := range stages {
 			order = append(order, stage.Key)
@@ -25,6 +25,9 @@ func partsOf(file spacefile.File) (all parts) {
 		all.Add(partName(nounWorkflow, entry.Key), ownText(entry.Key, workflow)+"stages: ["+strings.Join(order, ", ")+"]\n")
 		if repository != nil {
 			all.Add(partName("repository of workflow", entry.Key), ownText("", *repository))
+		}
+		if github := entry.Value.GitHub; github != nil {
+			all.Add(partName("GitHub connection of workflow", entry.Key), ownText("", *github))
 		}
 		addParts(&all, nounStage, entry.Key+"/", stages)
 	}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"cadence/api/op"
+	"cadence/db"
+)
+
+// GitHubMessage is about the Temporal workflow of a workflow's connection to GitHub.
+const GitHubMessage MessageKind = "github_connection"
+
+// SealedGitHubToken is what an App's installation token is sealed as.
+const SealedGitHubToken = "github installation token"
+
+// shownOnGitHub are the changes to a task that may call for one to its pull request.
+var shownOnGitHub = []op.EntryKind{
+	op.WorkSaved, op.HoldPlaced, op.HoldCleared, op.TaskUpdated, op.TaskTransitioned, op.TaskTransferred,
+	op.TaskResolved, op.TaskUnresolved, op.TaskArchived, op.TaskUnarchived,
+}
+
+// queueGitHub has the next sync look at the tasks that the transaction changed.
+func (tx *Tx) queueGitHub(ctx context.Context) error {
+	var taskIDs []int64
+	for _, e := range tx.entries {
+		if slices.Contains(shownOnGitHub, e.Kind) {
+			taskIDs = append(taskIDs, e.TaskID)
+		}
+	}
+	return tx.ShowOnGitHub(ctx, taskIDs)
+}
+
+// ShowOnGitHub has the tasks synced, if their workflows are connected.
+func (tx *Tx) ShowOnGitHub(ctx context.Context, taskIDs []int64) error {
+	if len(taskIDs) == 0 {
+		return nil
+	}
+	workflowIDs, err := tx.DB.GitHubLinksMarkDue(ctx, tx.Space.ID, taskIDs)
+	for _, id := range workflowIDs {
+		tx.WakeGitHub(id, "a task changed")
+	}
+	return err
+}
+
+// WakeGitHub has a workflow's connection sync soon.
+func (tx *Tx) WakeGitHub(workflowID int64, why string) {
+	tx.Send(Message{Kind: GitHubMessage, SubjectID: workflowID, Signal: why})
+}
+
+// RemindOfGitHub takes up connections whose Temporal workflow has gone, as when someone terminated it.
+func (e *Engine) RemindOfGitHub(ctx context.Context) error {
+	ids, err := e.Reader().GitHubConnectionIDs(ctx)
+	if err != nil {
+		return err
+	}
+	messages := make([]Message, len(ids))
+	for i, id := range ids {
+		messages[i] = Message{Kind: GitHubMessage, SubjectID: id, Signal: "reminder"}
+	}
+	return putMessages(ctx, db.New(e.Store.Writes), messages...)
+}
+
+// appToken gives the token of the App through which the workflow is connected, but only for that
+// connection's own repository. It is empty if there is none.
+func (tx *Tx) appToken(ctx context.Context, repository db.Repository) (string, error) {
+	connection, err := tx.DB.GitHubConnectionGet(ctx, repository.WorkflowID)
+	if db.IsNoRows(err) {
+		return "", nil
+	}
+	if err != nil || connection.Token == nil || strings.TrimSuffix(strings.ToLower(repository.URL), ".git") != connection.Home {
+		return "", err
+	}
+	token, err := tx.Engine.Keys.Open(SealedGitHubToken, connection.Token)
+	if err != nil {
+		return "", op.Conflict(op.CodeRepositoryFailed, "the GitHub App's token cannot be decrypted; the connection's next sync replaces it")
+	}
+	return string(token), nil
+}

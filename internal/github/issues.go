@@ -1,0 +1,209 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/engine"
+)
+
+const (
+	// rescanInterval is how often every labelled issue is read, which takes up any that was skipped or missed.
+	rescanInterval = time.Hour
+	// overlap allows for a change that shows on GitHub later than one made after it.
+	overlap = time.Minute
+
+	maxTitleBytes = 1000
+	maxBodyBytes  = 1 << 20
+	maxLabelBytes = 100
+)
+
+// The states of issues and pull requests.
+const (
+	stateOpen       = "open"
+	stateClosed     = "closed"
+	stateUnlabelled = "unlabelled"
+	stateMerged     = "merged"
+)
+
+func (r *run) syncIssues(ctx context.Context) error {
+	c := &r.connection
+	changes := gh.IssueListByRepoOptions{State: "all", Sort: "updated", Direction: "desc", ListOptions: gh.ListOptions{PerPage: 1}}
+	if c.SeenUntil == nil {
+		// The scan stands for all that came before, so the repository's history is never read.
+		newest, _, err := r.api.Issues.ListByRepo(ctx, r.owner, r.name, &changes)
+		if err != nil {
+			return err
+		}
+		c.SeenUntil = new(lastChange(newest, time.Unix(0, 0).Add(overlap)))
+		if err := r.record(ctx); err != nil {
+			return err
+		}
+	}
+	if now := r.Engine.Now(); now.Sub(op.Value(c.ScannedAt)) > rescanInterval {
+		if _, err := r.takeIssues(ctx, gh.IssueListByRepoOptions{State: stateOpen, Labels: []string{r.Label}}); err != nil {
+			return err
+		}
+		c.ScannedAt = &now
+	}
+	// Newest first, an issue that changes between two pages can only make another show twice.
+	changes.Since = c.SeenUntil.Add(-overlap).UTC()
+	changed, err := r.takeIssues(ctx, changes)
+	if err == nil {
+		c.SeenUntil = new(lastChange(changed, *c.SeenUntil))
+	}
+	return err
+}
+
+func lastChange(issues []*gh.Issue, atLeast time.Time) time.Time {
+	for _, issue := range issues {
+		if at := issue.GetUpdatedAt(); at.After(atLeast) {
+			atLeast = at.Time
+		}
+	}
+	return atLeast
+}
+
+// takeIssues deals with each issue of a list, oldest first.
+func (r *run) takeIssues(ctx context.Context, filter gh.IssueListByRepoOptions) ([]*gh.Issue, error) {
+	filter.ListOptions = fullPages
+	issues, err := all(r.api.Issues.ListByRepoIter(ctx, r.owner, r.name, &filter))
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(issues, func(a, b *gh.Issue) int { return a.GetNumber() - b.GetNumber() })
+	for _, issue := range issues {
+		if issue.IsPullRequest() {
+			continue
+		}
+		err := r.takeIssue(ctx, issue)
+		if isRefusal(err) {
+			err = r.skip(ctx, issue, *describe(err))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return issues, nil
+}
+
+// skip records why an issue is not taken as it stands or, with no reason, that it no longer is skipped.
+func (r *run) skip(ctx context.Context, issue *gh.Issue, reason string) error {
+	workflowID, number := r.connection.WorkflowID, int32(issue.GetNumber())
+	if reason == "" {
+		return r.writer().GitHubSkipDelete(ctx, workflowID, number)
+	}
+	return r.writer().GitHubSkipSet(ctx, db.GitHubSkipSetParams{WorkflowID: workflowID, IssueNumber: number, Reason: reason})
+}
+
+func (r *run) externalID(issue *gh.Issue) string {
+	return fmt.Sprint(r.connection.Home, "/issues/", issue.GetNumber())
+}
+
+func (r *run) stateOf(issue *gh.Issue) string {
+	switch {
+	case issue.GetState() != stateOpen:
+		return stateClosed
+	case !slices.ContainsFunc(issue.Labels, func(label *gh.Label) bool { return strings.EqualFold(label.Name, r.Label) }):
+		return stateUnlabelled
+	default:
+		return stateOpen
+	}
+}
+
+// linkOf finds the issue's link, or begins one. It is nil if the issue's task is in another workflow.
+func (r *run) linkOf(ctx context.Context, issue *gh.Issue) (*db.GitHubLink, error) {
+	q := r.Engine.Reader()
+	fresh := &db.GitHubLink{Home: r.connection.Home, Labels: []string{}, Heard: []string{}}
+	id, err := q.TaskIDByExternalID(ctx, r.space.ID, r.externalID(issue))
+	if db.IsNoRows(err) {
+		return fresh, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if task, err := q.TaskGet(ctx, r.space.ID, id); err != nil || task.WorkflowID != r.connection.WorkflowID {
+		return nil, err
+	}
+	link, err := q.GitHubLinkGet(ctx, id)
+	if db.IsNoRows(err) {
+		// An inbound rule made the task.
+		fresh.TaskID = id
+		return fresh, nil
+	}
+	return &link, err
+}
+
+func (r *run) takeIssue(ctx context.Context, issue *gh.Issue) error {
+	link, err := r.linkOf(ctx, issue)
+	// Times are in whole seconds, so two changes can have the same one.
+	seen := digest(r.connection.Revision, issue.UpdatedAt, issue.State, issue.Title, issue.Body, issue.Labels, issue.Comments)
+	if err != nil || link == nil || link.IssueDigest == seen {
+		return err
+	}
+	link.IssueNumber, link.IssueDigest = int32(issue.GetNumber()), seen
+	if state := r.stateOf(issue); state != stateOpen {
+		if err := r.withdraw(ctx, link, state); err != nil {
+			return err
+		}
+		return r.skip(ctx, issue, "")
+	}
+	v, err := r.vet(ctx, issue)
+	if err != nil {
+		return err
+	}
+	if v.unwanted != "" || v.unvouched != "" && link.TaskID == 0 {
+		return r.skip(ctx, issue, cmp.Or(v.unwanted, v.unvouched))
+	}
+	remarks, err := r.conversation(ctx, link, issue.GetNumber(), issue.GetComments())
+	if err != nil {
+		return err
+	}
+	err = r.change(ctx, link, func(tx *engine.Tx, task *db.Task) (err error) {
+		if task == nil {
+			task, err = r.createTask(ctx, tx, link, r.externalID(issue), v)
+		} else {
+			err = r.updateTask(ctx, tx, task, link, v)
+		}
+		if err != nil {
+			return err
+		}
+		link.IssueState = stateOpen
+		return passOn(ctx, tx, task, link, remarks)
+	})
+	if err != nil {
+		return err
+	}
+	return r.skip(ctx, issue, v.unvouched)
+}
+
+// withdraw cancels the task of an issue that has been closed or has lost its label. Anyone who can
+// do that to the issue may stop the work.
+func (r *run) withdraw(ctx context.Context, link *db.GitHubLink, state string) error {
+	if link.TaskID == 0 {
+		return nil
+	}
+	cancel := link.IssueState == stateOpen
+	if cancel && link.PullNumber != 0 {
+		// A merge closes the issue too, and that completes the task.
+		pull, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, int(link.PullNumber))
+		if err != nil {
+			return err
+		}
+		cancel = !pull.GetMerged()
+	}
+	return r.change(ctx, link, func(tx *engine.Tx, task *db.Task) error {
+		if link.IssueState = state; !cancel || !isOpen(task) {
+			return nil
+		}
+		return tx.Withdraw(ctx, task, "the task's issue was "+state)
+	})
+}

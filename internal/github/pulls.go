@@ -1,0 +1,251 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/engine"
+	"cadence/internal/gitmirror"
+)
+
+const maxPullTitleBytes = 256
+
+// subject is a task whose pull request is being synced.
+type subject struct {
+	link *db.GitHubLink
+	task op.Task
+	open bool
+	// awaited are those of the connection's two checks for which the task's stage asks.
+	awaited []string
+}
+
+func (r *run) load(ctx context.Context, link *db.GitHubLink) (*subject, error) {
+	tx := r.read()
+	task, err := tx.Task(ctx, op.ID(link.TaskID))
+	if err != nil {
+		return nil, err
+	}
+	views, err := tx.TaskSummaries(ctx, []int64{task.ID})
+	if err != nil {
+		return nil, err
+	}
+	awaited, err := r.awaited(ctx, tx, task)
+	return &subject{link: link, task: views[0], open: isOpen(task), awaited: awaited}, err
+}
+
+func (r *run) awaited(ctx context.Context, tx *engine.Tx, task *db.Task) ([]string, error) {
+	codes, err := tx.AwaitedChecks(ctx, task)
+	return slices.DeleteFunc(codes, func(code string) bool { return !isOpen(task) || code != r.CICheck && code != r.ReviewCheck }), err
+}
+
+// syncTasks visits the tasks that have changed, and those whose pull requests still can.
+func (r *run) syncTasks(ctx context.Context) error {
+	links, err := r.Engine.Reader().GitHubLinksDue(ctx, r.connection.Home, r.connection.WorkflowID)
+	for i := 0; i < len(links) && err == nil; i++ {
+		err = r.syncTask(ctx, &links[i])
+	}
+	return err
+}
+
+func (r *run) syncTask(ctx context.Context, link *db.GitHubLink) error {
+	var s *subject
+	var refusal error
+	// The notice goes second, since the pull request may be why the task is held.
+	for _, step := range []func(context.Context, *subject) error{r.syncPull, r.syncNotice} {
+		var err error
+		if s, err = r.load(ctx, link); err != nil {
+			return err
+		}
+		if err = step(ctx, s); err != nil && !isRefusal(err) {
+			return err
+		}
+		refusal = cmp.Or(refusal, err)
+	}
+	if problem := describe(refusal); op.Value(problem) != op.Value(link.Problem) {
+		link.Problem = problem
+		if err := r.save(ctx, link); err != nil {
+			return err
+		}
+	}
+	if link.PullState == stateOpen || s.open && (link.PullState == stateClosed || len(s.awaited) > 0 || refusal != nil) {
+		return nil
+	}
+	return r.writer().GitHubLinkRest(ctx, link.TaskID, link.Due)
+}
+
+func (r *run) syncPull(ctx context.Context, s *subject) error {
+	link := s.link
+	if link.PullNumber == 0 {
+		if err := r.propose(ctx, s); err != nil || link.PullNumber == 0 {
+			return err
+		}
+	}
+	if link.PullState == stateMerged {
+		return nil
+	}
+	pull, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, int(link.PullNumber))
+	if err != nil {
+		return err
+	}
+	if pull.GetMerged() {
+		return r.land(ctx, link, pull)
+	}
+	if pull.GetState() != link.PullState {
+		link.PullState = pull.GetState()
+		if err := r.save(ctx, link); err != nil {
+			return err
+		}
+	}
+	if link.PullState == stateClosed {
+		return r.hold(ctx, s, fmt.Sprintf(
+			"pull request #%d was closed without being merged; reopen it and clear this hold, or resolve the task", link.PullNumber))
+	}
+	if !s.open {
+		return nil
+	}
+	// One that is refused, as for want of a permission, must not stop the others.
+	var refusal error
+	for _, step := range []func(context.Context, *subject, *gh.PullRequest) error{r.adoptPush, r.syncCI, r.syncReviews, r.sendBack, r.retitle} {
+		if err = step(ctx, s, pull); err != nil && !isRefusal(err) {
+			return err
+		}
+		refusal = cmp.Or(refusal, err)
+	}
+	return refusal
+}
+
+func (r *run) hold(ctx context.Context, s *subject, reason string) error {
+	if !s.open || s.task.Hold.Blocks() {
+		return nil
+	}
+	return r.change(ctx, s.link, func(tx *engine.Tx, task *db.Task) error { return tx.HoldForForge(ctx, task, reason) })
+}
+
+// propose gives the task its pull request, once its branch has work.
+func (r *run) propose(ctx context.Context, s *subject) error {
+	branch := op.Value(s.task.Branch)
+	if branch.Commit == nil {
+		return r.holdIfEmpty(ctx, s)
+	}
+	if branch.MergedCommit != nil || !s.open && op.Value(s.task.Resolution) != op.ResolutionCompleted {
+		return nil
+	}
+	pulls, err := all(r.api.PullRequests.ListIter(ctx, r.owner, r.name, &gh.PullRequestListOptions{
+		State: "all", Head: r.owner + ":" + branch.Name, ListOptions: fullPages,
+	}))
+	if err != nil {
+		return err
+	}
+	// A closed one may be from an earlier install whose task had the same key.
+	i := slices.IndexFunc(pulls, func(pull *gh.PullRequest) bool {
+		return pull.GetHead().GetRef() == branch.Name && strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), r.Repository) &&
+			(pull.GetState() == stateOpen || strings.Contains(pull.GetBody(), r.marker(s)))
+	})
+	var pull *gh.PullRequest
+	if i >= 0 {
+		pull = pulls[i]
+	} else if pull, _, err = r.api.PullRequests.Create(ctx, r.owner, r.name, gh.CreatePullRequest{
+		Title: new(pullTitle(s)), Head: branch.Name, Base: branch.Base, Body: new(r.pullBody(s)),
+	}); err != nil {
+		return err
+	}
+	s.link.PullNumber, s.link.PullState, s.link.PullTitle = int32(pull.GetNumber()), stateOpen, pull.GetTitle()
+	return r.save(ctx, s.link)
+}
+
+// holdIfEmpty keeps a task from waiting for ever on a pull request that cannot be opened.
+func (r *run) holdIfEmpty(ctx context.Context, s *subject) error {
+	if len(s.awaited) == 0 || len(s.task.ActiveLeases) > 0 {
+		return nil
+	}
+	// In this order, a save that ends meanwhile shows in one or the other.
+	if saving, err := r.Engine.Reader().CheckoutsOpenOn(ctx, s.task.ID); err != nil || len(saving) > 0 {
+		return err
+	}
+	s, err := r.load(ctx, s.link)
+	if err != nil || op.Value(s.task.Branch).Commit != nil {
+		return err
+	}
+	return r.hold(ctx, s, "the work changed nothing, so there is no pull request to open; move the task back and clear this hold, or resolve it")
+}
+
+func pullTitle(s *subject) string { return clip(s.task.Title, maxPullTitleBytes) }
+
+func (r *run) pullBody(s *subject) string {
+	body := fmt.Sprintf("%s\nThis is the work on %s in Cadence. Request changes to send it back, or merge it to complete the task.", r.marker(s), r.taskLink(s))
+	if s.link.IssueNumber != 0 {
+		body += fmt.Sprintf("\n\nCloses #%d", s.link.IssueNumber)
+	}
+	return body
+}
+
+// retitle follows the task's title when that changes, and otherwise leaves a person's own.
+func (r *run) retitle(ctx context.Context, s *subject, pull *gh.PullRequest) error {
+	title := pullTitle(s)
+	if title == s.link.PullTitle {
+		return nil
+	}
+	if _, _, err := r.api.PullRequests.Edit(ctx, r.owner, r.name, pull.GetNumber(), &gh.PullRequest{Title: &title}); err != nil {
+		return err
+	}
+	s.link.PullTitle = title
+	return r.save(ctx, s.link)
+}
+
+// adoptPush makes a commit that someone else pushed the task's current one. It asks git, because a
+// pull request's head also differs while GitHub is catching up with a push of ours.
+func (r *run) adoptPush(ctx context.Context, s *subject, pull *gh.PullRequest) error {
+	recorded, head := op.Value(s.task.Branch), pull.GetHead().GetSHA()
+	if recorded.Commit == nil || *recorded.Commit == head {
+		return nil
+	}
+	remote, err := r.read().Remote(ctx, r.repository)
+	if err != nil {
+		return err
+	}
+	mirror, err := r.Engine.Mirrors.Open(ctx, r.space.ID, remote)
+	if err != nil {
+		return err
+	}
+	ref := gitmirror.Heads + recorded.Name
+	if tips, err := mirror.Sync(ctx, ref); err != nil || tips[ref] != head {
+		return err
+	}
+	return r.change(ctx, s.link, func(tx *engine.Tx, task *db.Task) error {
+		branch, err := tx.Branch(ctx, task, r.repository)
+		if err != nil || branch.Head != *recorded.Commit {
+			return err
+		}
+		branch.Head, branch.MergedCommit = head, nil
+		return tx.RecordBranch(ctx, branch)
+	})
+}
+
+func (r *run) land(ctx context.Context, link *db.GitHubLink, pull *gh.PullRequest) error {
+	landing := engine.Landing{
+		Summary: fmt.Sprintf("%s merged pull request #%d", cmp.Or(pull.GetMergedBy().GetLogin(), "someone"), link.PullNumber),
+		Commit:  pull.GetHead().GetSHA(), ByPerson: pull.GetMergedBy().GetType() == "User",
+	}
+	return r.change(ctx, link, func(tx *engine.Tx, task *db.Task) error {
+		link.PullState = stateMerged
+		branch, err := tx.Branch(ctx, task, r.repository)
+		if err == nil && branch.Head == landing.Commit {
+			branch.MergedCommit = pull.MergeCommitSHA
+			err = tx.RecordBranch(ctx, branch)
+		}
+		if err == nil && r.MergedStage != "" {
+			landing.Stage, err = tx.Stage(ctx, &r.connection.WorkflowID, op.Ref(r.MergedStage))
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Land(ctx, task, landing)
+	})
+}

@@ -1,0 +1,231 @@
+package github_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/op"
+	"cadence/internal/github"
+	"cadence/internal/github/githubtest"
+	. "cadence/internal/testkit"
+)
+
+const failingLog = "2030-01-01T00:00:00.0000000Z \x1b[31m--- FAIL: TestFooter\x1b[0m\n2030-01-01T00:00:01.0000000Z ##[error]Exit code 1.\nPost job cleanup.\n"
+
+func TestOneOf300IssuesGoesThroughFailedCIAndAReviewToAMerge(t *testing.T) {
+	b := newBoard(t)
+	for i := range 300 {
+		b.hub.Open(maintainer, fmt.Sprint("Issue ", i+1), "", "agent")
+		b.Advance(time.Minute)
+	}
+	b.hub.Open(maintainer, "Not for agents", "")
+	b.hub.Close(b.hub.Open(maintainer, "Long done", "", "agent"), maintainer)
+	const issue = 150
+	b.hub.Label(issue, maintainer, "urgent")
+	b.sync()
+	require.Equal(t, 300, b.tasks())
+	b.hub.Traffic()
+	b.sync()
+	assert.Equal(t, githubtest.Traffic{Requests: 1}, b.hub.Traffic(), "a quiet poll is one request, answered 304")
+
+	// Its priority puts it first.
+	first := b.work("echo one > footer")
+	b.sync()
+	task := b.taskOf(issue)
+	require.Equal(t, []any{"review", github.Actor, first}, []any{task.Stage.Key, task.CreatedBy, *task.Branch.Commit})
+	number := int(b.link(task).PullRequest.Number)
+	assert.Contains(t, b.hub.Issue(number).Body, "Closes #150")
+	assert.Contains(t, b.hub.Issue(number).Body, "/spaces/OPS/tasks/"+task.Key)
+
+	b.hub.Job(first, "test", "failure", failingLog)
+	b.hub.Job(first, "lint", "", "")
+	b.sync()
+	assert.Equal(t, op.CheckPending, b.Task(task).Checks["ci"], "a job is still running")
+	b.hub.Job(first, "lint", "success", "")
+	b.sync()
+	require.Equal(t, "work", b.Task(task).Stage.Key)
+	briefing := b.briefing(task)
+	assert.Contains(t, briefing, "--- FAIL: TestFooter\n")
+	assert.Contains(t, briefing, "Process completed with exit code 1.")
+	assert.NotContains(t, briefing, "Post job cleanup")
+
+	second := b.work("echo two > footer")
+	b.hub.Job(second, "test", "success", "")
+	b.sync()
+	assert.Equal(t, op.CheckPassed, b.Task(task).Checks["ci"])
+	b.hub.Review(number, maintainer, "CHANGES_REQUESTED", "Nearly.", githubtest.Line{Path: "footer", Line: 1, Body: "Make it three."})
+	b.sync()
+	require.Equal(t, "work", b.Task(task).Stage.Key)
+	briefing = b.briefing(task)
+	assert.Contains(t, briefing, "Nearly.")
+	assert.Contains(t, briefing, "maintainer on footer:1: Make it three.")
+	assert.NotContains(t, briefing, "TestFooter")
+
+	b.work("echo three > footer")
+	b.sync()
+	assert.Equal(t, "review", b.Task(task).Stage.Key, "a review sends a task back once")
+	b.hub.Review(number, maintainer, "APPROVED", "")
+	b.sync()
+	assert.Equal(t, op.CheckPassed, b.Task(task).Checks["review"])
+
+	b.hub.Merge(number, maintainer)
+	b.sync()
+	task = b.Task(task)
+	assert.Equal(t, []any{"done", op.ResolutionCompleted}, []any{task.Stage.Key, op.Value(task.Resolution)})
+	assert.Len(t, b.Entries(task, op.TaskResolved), 1, "the issue closed by the merge cancelled nothing")
+	assert.Equal(t, b.hub.Git.Tip("main"), op.Value(task.Branch.MergedCommit))
+	assert.Equal(t, "three", b.hub.Git.Git("show main:footer"))
+	assert.Equal(t, []string{"closed", "merged"}, []string{b.link(task).Issue.State, b.link(task).PullRequest.State})
+
+	// Connecting afresh, on a new server, repeats nothing.
+	Do(b.Admin, op.GitHubConnectionsDelete, dev)
+	b.connect()
+	b.restart()
+	b.sync()
+	assert.Equal(t, 300, b.tasks())
+	assert.Equal(t, []int{number}, b.hub.Pulls())
+	assert.Zero(t, Scalar[int](b.Kit, `SELECT count(*) FROM github_links WHERE due > 0`))
+}
+
+func TestTheBaseBranchIsProtected(t *testing.T) {
+	b := newBoard(t)
+	_, commit := b.propose()
+	address := strings.Replace(b.hub.CloneURL(), "//", "//x:"+githubtest.Token+"@", 1)
+	assert.Contains(t, b.hub.Git.Git("push "+address+" "+commit+":main 2>&1 || true"), "Protected branch")
+}
+
+func TestCICountsOnlyForTheTasksCurrentCommit(t *testing.T) {
+	b := newBoard(t)
+	task, old := b.propose()
+	ci := func() op.CheckState { b.sync(); return b.Task(task).Checks["ci"] }
+	b.hub.Lag(pull, true)
+	Do(b.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "work"})
+	current := b.work("echo two > footer")
+	b.hub.Job(old, "test", "failure", "")
+	assert.Equal(t, op.CheckPending, ci(), "the pull request has not caught up")
+	b.hub.Lag(pull, false)
+	b.hub.Job(old, "test", "success", "")
+	assert.Equal(t, op.CheckPending, ci())
+	b.hub.Job(current, "test", "cancelled", "")
+	assert.Equal(t, op.CheckPending, ci())
+	b.hub.Job(current, "test", "success", "")
+	assert.Equal(t, op.CheckPassed, ci())
+
+	pushed := b.hub.Git.Push(task.Branch.Name, "echo mine > footer")
+	assert.Equal(t, op.CheckPending, ci())
+	assert.Equal(t, pushed, *b.Task(task).Branch.Commit)
+	b.hub.Status(pushed, "error", "The build broke.")
+	assert.Equal(t, op.CheckFailed, ci())
+	assert.Contains(t, b.briefing(task), "The build broke.")
+}
+
+func TestClosingUnmergedHoldsTheTask(t *testing.T) {
+	b := newBoard(t)
+	task, _ := b.propose()
+	b.hub.Close(pull, maintainer)
+	b.sync()
+	b.sync()
+	require.True(t, b.Task(task).Hold.Is(op.CauseForge))
+	assert.Len(t, b.Entries(task, op.HoldPlaced), 1)
+	require.Len(t, b.hub.Issue(pull).Comments, 1)
+	assert.Contains(t, b.hub.Issue(pull).Comments[0].Body, "closed without being merged")
+
+	b.hub.Reopen(pull, maintainer)
+	b.hub.Review(pull, maintainer, "CHANGES_REQUESTED", "First.")
+	b.sync()
+	b.hub.Review(pull, maintainer, "CHANGES_REQUESTED", "Second.")
+	b.sync()
+	assert.True(t, b.Task(task).Hold.Blocks(), "only a person clears it")
+	assert.Equal(t, "review", b.Task(task).Stage.Key)
+	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.sync()
+	assert.Equal(t, "work", b.Task(task).Stage.Key)
+	assert.Regexp(t, `(?s)First\..*Second\.`, b.briefing(task))
+	assert.Equal(t, []int{pull}, b.hub.Pulls())
+	assert.Len(t, b.hub.Issue(pull).Comments, 1)
+}
+
+func TestWorkThatChangesNothingHoldsTheTask(t *testing.T) {
+	b := newBoard(t)
+	task := b.begin()
+	b.work("true")
+	b.sync()
+	assert.Contains(t, b.Task(task).Hold.Reason, "changed nothing")
+	assert.Empty(t, b.hub.Pulls())
+}
+
+func TestATaskMadeInCadenceGetsAPullRequestThatFollowsItsTitle(t *testing.T) {
+	b := newBoard(t)
+	task := b.NewTask("dev")
+	b.work("echo one > file")
+	b.sync()
+	assert.NotContains(t, b.hub.Issue(1).Body, "Closes")
+	Do(b.Admin, op.TasksUpdate, op.TaskUpdate{TaskRef: TaskRef(task), Title: new("A better title")})
+	b.sync()
+	assert.Equal(t, "A better title", b.hub.Issue(1).Title)
+	b.hub.Rename(1, maintainer, "My own")
+	b.sync()
+	assert.Equal(t, "My own", b.hub.Issue(1).Title)
+	b.hub.Traffic()
+	b.sync()
+	assert.Zero(t, b.hub.Traffic().Charged)
+}
+
+func TestOnlyAPersonsMergeStandsForAnApproval(t *testing.T) {
+	for merger, approval := range map[string]op.CheckState{maintainer: op.CheckPassed, "queue[bot]": op.CheckPending} {
+		t.Run(merger, func(t *testing.T) {
+			b := newBoard(t)
+			b.CreateCheck("review", b.Check("approval", func(c *op.CheckDefine) { c.PeopleOnly = true }).Code)
+			b.RequireCheck("done", "approval")
+			task, _ := b.propose()
+			Do(b.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait.", Locked: true})
+			b.hub.Merge(pull, merger)
+			b.sync()
+			task = b.Task(task)
+			assert.Equal(t, op.ResolutionCompleted, op.Value(task.Resolution))
+			assert.Equal(t, approval, task.Checks["approval"])
+			assert.Equal(t, merger != maintainer, task.Hold.Blocks())
+		})
+	}
+}
+
+func TestTheConnectionIsNoPerson(t *testing.T) {
+	b := newBoard(t)
+	task, commit := b.propose()
+	b.hub.Say(pull, maintainer, "Go on.")
+	b.hub.Edit(1, maintainer, "Edited.")
+	b.hub.Job(commit, "test", "failure", "")
+	b.sync()
+	assert.Equal(t, 2, Scalar[int](b.Kit, `SELECT unattended_dispatches FROM tasks`))
+
+	b.Exec(`UPDATE checks SET people_only = true WHERE code = 'ci'`)
+	b.hub.Job(b.work("echo two > footer"), "test", "success", "")
+	b.sync()
+	assert.Equal(t, op.CheckPending, b.Task(task).Checks["ci"])
+	assert.Contains(t, op.Value(b.link(task).Problem), "only a person")
+	Refused(b.Admin, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings}, op.CodeInvalid)
+}
+
+func TestAHoldIsOneCommentThatSaysLittle(t *testing.T) {
+	b := newBoard(t)
+	task := b.begin()
+	notice := func() string {
+		b.sync()
+		comments := b.hub.Issue(1).Comments
+		require.Len(t, comments, 1)
+		return comments[0].Body
+	}
+	Do(b.Start(b.crew.ID).Actor, op.LeaseAsk, op.Ask{Question: "Which?\n```\n@everyone"})
+	assert.Contains(t, notice(), "````text\npool crew asks: Which?\n```\n@everyone\n````")
+	Do(b.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "The left one."})
+	assert.Contains(t, notice(), "no longer waiting")
+	b.Start(b.crew.ID).Fail("cannot reach db.internal.example.com")
+	assert.Contains(t, notice(), "on hold (lease failed)")
+	assert.NotContains(t, notice(), "db.internal")
+	assert.NotContains(t, b.briefing(task), "on hold (", "our own comment is not passed on")
+}

@@ -1,0 +1,160 @@
+// Package github keeps a workflow's tasks in step with a GitHub repository.
+//
+// It acts on states, never on events. Sync reads how things stand on both sides and makes them
+// agree, and it looks for a thing before it makes one. So it can be repeated or cut short anywhere,
+// and a webhook is only a reason to run it sooner. No request is made inside a transaction.
+package github
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/engine"
+)
+
+const (
+	// Actor is who the timeline names for all that a connection does.
+	Actor = "github"
+	// SyncTimeout bounds one sync. The next goes on from where it stopped.
+	SyncTimeout = 15 * time.Minute
+	// WritePause is the time that GitHub asks for between two requests that change something.
+	WritePause = time.Second
+
+	// longestWait is short enough to renew an App's token, which git needs even while the API is limited.
+	longestWait = 10 * time.Minute
+)
+
+// Syncer syncs connections. Only one sync of a connection may run at a time.
+type Syncer struct {
+	Engine *engine.Engine
+	// Client guards where requests go.
+	Client     *http.Client
+	WritePause time.Duration
+
+	// transports holds each connection's *transport, which is only a cache.
+	transports sync.Map
+}
+
+// Progress says when to sync again.
+type Progress struct {
+	Wait time.Duration
+	// Gone means that the connection has been deleted.
+	Gone bool
+}
+
+// run is one sync.
+type run struct {
+	*Syncer
+	op.GitHubSettings
+	connection db.GitHubConnection
+	space      db.Space
+	repository db.Repository
+	owner      string
+	name       string
+
+	transport *transport
+	api       *gh.Client
+	// trusted remembers who has been looked up.
+	trusted map[string]bool
+}
+
+// Sync makes a workflow's tasks and its repository agree. What goes wrong is recorded on the
+// connection, with a time to try again; an error means that not even that could be done.
+func (s *Syncer) Sync(ctx context.Context, workflowID int64) (Progress, error) {
+	connection, err := s.Engine.Reader().GitHubConnectionGet(ctx, workflowID)
+	if db.IsNoRows(err) {
+		s.transports.Delete(workflowID)
+		return Progress{Gone: true}, nil
+	}
+	if err != nil {
+		return Progress{}, err
+	}
+	r := &run{Syncer: s, GitHubSettings: connection.Settings, connection: connection, trusted: map[string]bool{}}
+	r.owner, r.name, _ = strings.Cut(r.Repository, "/")
+	if r.space, err = s.Engine.Reader().SpaceGet(ctx, connection.SpaceID); err != nil || r.space.ArchivedAt != nil {
+		return Progress{Wait: longestWait}, err
+	}
+	cached, _ := s.transports.LoadOrStore(workflowID, newTransport(s.Client.Transport, s.WritePause))
+	r.transport = cached.(*transport)
+
+	bounded, cancel := context.WithTimeout(ctx, SyncTimeout)
+	defer cancel()
+	switch {
+	case !s.Engine.Now().Before(op.Value(connection.RetryAt)):
+		r.conclude(ctx, r.sync(bounded))
+	case connection.State == op.GitHubRateLimited:
+		// An App renews its token under a limit of its own. If that fails too, the wait stands as it is.
+		_ = r.signIn(bounded)
+	}
+	wait := time.Duration(r.PollSeconds) * time.Second
+	if at := r.connection.RetryAt; at != nil {
+		wait = at.Sub(s.Engine.Now())
+	}
+	return Progress{Wait: min(wait, longestWait)}, r.record(ctx)
+}
+
+func (r *run) sync(ctx context.Context) (err error) {
+	if r.repository, err = r.read().Repository(ctx, r.connection.WorkflowID); err != nil {
+		return err
+	}
+	if err := r.signIn(ctx); err != nil {
+		return err
+	}
+	if err := r.syncIssues(ctx); err != nil {
+		return err
+	}
+	if err := r.syncTasks(ctx); err != nil {
+		return err
+	}
+	r.transport.forgetUnused()
+	return nil
+}
+
+func (r *run) record(ctx context.Context) error {
+	c := r.connection
+	return r.writer().GitHubConnectionRecord(ctx, db.GitHubConnectionRecordParams{
+		WorkflowID: c.WorkflowID, Revision: c.Revision, State: c.State, Problem: c.Problem, Failures: c.Failures, RetryAt: c.RetryAt,
+		SyncedAt: c.SyncedAt, ScannedAt: c.ScannedAt, SeenUntil: c.SeenUntil, Token: c.Token, TokenExpiresAt: c.TokenExpiresAt,
+	})
+}
+
+// read gives a fresh view of the space.
+func (r *run) read() *engine.Tx { return r.Engine.Open(engine.Call{Space: r.space}) }
+
+// writer is for the connection's own rows, on which no rule depends.
+func (r *run) writer() *db.Queries { return db.New(r.Engine.Store.Writes) }
+
+func (r *run) save(ctx context.Context, link *db.GitHubLink) error {
+	return r.writer().GitHubLinkSave(ctx, db.GitHubLinkSaveParams(*link))
+}
+
+// change commits what do does to a task together with what it does to the task's link, or neither.
+// The task is nil if the link has none yet.
+func (r *run) change(ctx context.Context, link *db.GitHubLink, do func(*engine.Tx, *db.Task) error) error {
+	before := *link
+	err := r.Engine.AsForge(ctx, r.space.ID, Actor, func(tx *engine.Tx) (err error) {
+		var task *db.Task
+		if link.TaskID != 0 {
+			if task, err = tx.Task(ctx, op.ID(link.TaskID)); err != nil {
+				return err
+			}
+		}
+		if err := do(tx, task); err != nil {
+			return err
+		}
+		return tx.DB.GitHubLinkSave(ctx, db.GitHubLinkSaveParams(*link))
+	})
+	if err != nil {
+		*link = before
+	}
+	return err
+}
+
+func isOpen(task *db.Task) bool { return task.Resolution == nil && task.ArchivedAt == nil }

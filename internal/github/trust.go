@@ -1,0 +1,162 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+)
+
+// trusts reports whether someone may start and steer work. An author_association would not do: it
+// is the same for members and collaborators who can only read.
+func (r *run) trusts(ctx context.Context, login string) (bool, error) {
+	if slices.ContainsFunc(r.AlsoTrust, func(named string) bool { return named == "*" || strings.EqualFold(named, login) }) {
+		return true, nil
+	}
+	if trusted, known := r.trusted[login]; known || login == "" {
+		return trusted, nil
+	}
+	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
+	if err != nil && statusOf(err) != http.StatusNotFound {
+		return false, err
+	}
+	r.trusted[login] = level.GetPermission() == "admin" || level.GetPermission() == "write"
+	return r.trusted[login], nil
+}
+
+// vetted is what can be taken from an open issue that has the label.
+type vetted struct {
+	// unwanted says why it must not start work, and unvouched why its text must not be used.
+	unwanted, unvouched string
+	title, body         string
+	// labels are those that someone trusted applied.
+	labels []string
+}
+
+var hiddenText = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+
+// vet works from the issue's events, which it reads after the issue, so they account for all that it shows.
+func (r *run) vet(ctx context.Context, issue *gh.Issue) (v vetted, _ error) {
+	events, err := all(r.api.Issues.ListIssueEventsIter(ctx, r.owner, r.name, issue.GetNumber(), &fullPages))
+	if err != nil {
+		return v, err
+	}
+	v = vetted{title: issue.GetTitle(), body: issue.GetBody(), labels: []string{}}
+	labelled := -1
+	for _, label := range issue.Labels {
+		i := lastEvent(events, "labeled", label.Name)
+		if i < 0 {
+			continue
+		}
+		trusted, err := r.trusts(ctx, events[i].GetActor().GetLogin())
+		if err != nil {
+			return v, err
+		}
+		if trusted {
+			v.labels = append(v.labels, label.Name)
+		}
+		if trusted && strings.EqualFold(label.Name, r.Label) {
+			labelled = i
+		}
+	}
+	if labelled < 0 {
+		v.unwanted = "its label was not applied by someone with write access"
+		return v, nil
+	}
+	if v.unwanted, err = r.distrust(ctx, events[labelled:], "reopened"); err != nil || v.unwanted != "" {
+		return v, err
+	}
+	if v.unvouched, err = r.distrust(ctx, events[labelled:], "renamed"); err != nil || v.unvouched != "" {
+		return v, err
+	}
+	return v, r.vetBody(ctx, issue, events[labelled].GetCreatedAt().Time, &v)
+}
+
+// lastEvent finds the last event of a kind, about that label if it is about any. It is -1 if there is none.
+func lastEvent(events []*gh.IssueEvent, kind, label string) int {
+	for i, event := range slices.Backward(events) {
+		if event.GetEvent() == kind && (event.Label == nil || strings.EqualFold(event.Label.Name, label)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// distrust objects if the last event of that kind was the act of someone who is not trusted.
+func (r *run) distrust(ctx context.Context, events []*gh.IssueEvent, kind string) (objection string, _ error) {
+	i := lastEvent(events, kind, "")
+	if i < 0 {
+		return "", nil
+	}
+	return r.objection(ctx, events[i].GetActor().GetLogin(), kind)
+}
+
+func (r *run) objection(ctx context.Context, login, act string) (string, error) {
+	if trusted, err := r.trusts(ctx, login); err != nil || trusted {
+		return "", err
+	}
+	return fmt.Sprintf("%s, who has no write access, %s it after it was labelled; read it, and apply the label again", login, act), nil
+}
+
+// vetBody is for an issue by an outsider, who can edit it after it has been read and labelled.
+func (r *run) vetBody(ctx context.Context, issue *gh.Issue, labelledAt time.Time, v *vetted) error {
+	if trusted, err := r.trusts(ctx, issue.GetUser().GetLogin()); err != nil || trusted {
+		return err
+	}
+	edit, err := r.lastEdit(ctx, issue.GetNumber())
+	if err != nil {
+		return err
+	}
+	// Whoever labelled it was not shown its HTML comments.
+	v.body = hiddenText.ReplaceAllString(edit.Body, "")
+	if !edit.LastEditedAt.Before(labelledAt) {
+		v.unvouched, err = r.objection(ctx, edit.Editor.Login, "edited")
+	}
+	return err
+}
+
+type edit struct {
+	Body         string
+	LastEditedAt time.Time
+	Editor       struct{ Login string }
+}
+
+const lastEditQuery = `query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { body lastEditedAt editor { login } } } }`
+
+// lastEdit uses GraphQL, since the REST API does not say who edited an issue's body, or when.
+func (r *run) lastEdit(ctx context.Context, number int) (edit, error) {
+	type variables struct {
+		Owner  string `json:"owner"`
+		Name   string `json:"name"`
+		Number int    `json:"number"`
+	}
+	request, err := r.api.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(r.api.BaseURL(), "v3/")+"graphql", struct {
+		Query     string    `json:"query"`
+		Variables variables `json:"variables"`
+	}{lastEditQuery, variables{r.owner, r.name, number}})
+	if err != nil {
+		return edit{}, err
+	}
+	var answer struct {
+		Data   struct{ Repository struct{ Issue *edit } }
+		Errors []struct{ Type, Message string }
+	}
+	response, err := r.api.Do(request, &answer)
+	switch {
+	case err != nil:
+		return edit{}, err
+	case answer.Data.Repository.Issue != nil:
+		return *answer.Data.Repository.Issue, nil
+	case len(answer.Errors) > 0 && strings.HasPrefix(answer.Errors[0].Type, "RATE_LIMIT"):
+		return edit{}, &gh.RateLimitError{Rate: response.Rate, Response: response.Response, Message: answer.Errors[0].Message}
+	default:
+		return edit{}, fmt.Errorf("ask who last edited it: %w: %v", errNoAnswer, answer.Errors)
+	}
+}

@@ -1,0 +1,79 @@
+package github
+
+import (
+	"context"
+	"slices"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/engine"
+)
+
+// maxSummaryBytes is as much of a check's summary as a briefing carries.
+const maxSummaryBytes = 16 << 10
+
+// result gives the task's result for a check, which is empty if it has none.
+func result(ctx context.Context, q *db.Queries, taskID int64, code string) (db.CheckResult, error) {
+	found, err := q.CheckResultGet(ctx, taskID, code)
+	if db.IsNoRows(err) {
+		return db.CheckResult{}, nil
+	}
+	return found, err
+}
+
+func setCheck(ctx context.Context, tx *engine.Tx, task *db.Task, code string, verdict engine.Verdict) error {
+	check, err := tx.Check(ctx, op.Ref(code))
+	if err != nil {
+		return err
+	}
+	verdict.Summary = clip(verdict.Summary, maxSummaryBytes)
+	_, err = tx.SetCheck(ctx, task, check, verdict)
+	return err
+}
+
+// setCheckAtHead drops a verdict for any commit but the task's current one.
+func (r *run) setCheckAtHead(ctx context.Context, link *db.GitHubLink, code string, verdict engine.Verdict) error {
+	return r.change(ctx, link, func(tx *engine.Tx, task *db.Task) error {
+		if branch, err := tx.Branch(ctx, task, r.repository); err != nil || branch.Head != verdict.Commit {
+			return err
+		}
+		return setCheck(ctx, tx, task, code, verdict)
+	})
+}
+
+// sendBack does not leave this to a sentinel rule, which would wait for the other check's verdict too.
+func (r *run) sendBack(ctx context.Context, s *subject, _ *gh.PullRequest) error {
+	if r.ReworkStage == "" || len(s.awaited) == 0 {
+		return nil
+	}
+	task, err := r.read().Task(ctx, op.ID(s.task.ID))
+	if err != nil {
+		return err
+	}
+	if due, err := r.needsRework(ctx, r.read(), task); err != nil || !due {
+		return err
+	}
+	return r.change(ctx, s.link, func(tx *engine.Tx, task *db.Task) error {
+		if due, err := r.needsRework(ctx, tx, task); err != nil || !due {
+			return err
+		}
+		stage, err := tx.Stage(ctx, &r.connection.WorkflowID, op.Ref(r.ReworkStage))
+		if err != nil {
+			return err
+		}
+		return tx.Move(ctx, task, stage, false)
+	})
+}
+
+func (r *run) needsRework(ctx context.Context, tx *engine.Tx, task *db.Task) (bool, error) {
+	awaited, err := r.awaited(ctx, tx, task)
+	if err != nil || task.Hold.Blocks() {
+		return false, err
+	}
+	results, err := tx.DB.CheckResultStates(ctx, task.ID)
+	return slices.ContainsFunc(results, func(result db.CheckResultStatesRow) bool {
+		return result.State == op.CheckFailed && slices.Contains(awaited, result.Code)
+	}), err
+}
