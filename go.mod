@@ -35,8 +35,6 @@ require (
 	golang.org/x/term v0.47.0
 )
 
-require github.com/google/go-querystring v1.2.0 // indirect
-
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/docker/go-units v0.5.0 // indirect
@@ -154,6 +152,7 @@ require (
 	github.com/gomarkdown/markdown v0.0.0-20260411013819-759bbc3e3207 // indirect
 	github.com/google/gnostic-models v0.7.1 // indirect
 	github.com/google/jsonschema-go v0.4.3
+	github.com/google/go-querystring v1.2.0 // indirect
 	github.com/google/s2a-go v0.1.9 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/googleapis/enterprise-certificate-proxy v0.3.15 // indirect

@@ -20,7 +20,7 @@ type pageTab struct{ path, label string }
 
 var (
 	settingsTabs   = []pageTab{{"", "General"}, {"/members", "Members"}, {"/workflows", "Workflows"}, {"/checks", "Checks"}}
-	automationTabs = []pageTab{{"", "Schedules"}, {"/inbound", "Inbound"}, {"/webhooks", "Webhooks"}}
+	automationTabs = []pageTab{{"", "Schedules"}, {"/inbound", "Inbound"}, {"/webhooks", "Webhooks"}, {"/github", "GitHub"}}
 	workflowTabs   = []pageTab{{"/stages", "Stages and rules"}, {"/settings", "Settings"}}
 )
 

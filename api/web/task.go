@@ -21,7 +21,7 @@ type drawer struct {
 	closeURL     string
 	workflow     op.Workflow
 	roster       roster
-	github op.GitHubLink
+	github       op.GitHubLink
 	reasons      []op.Reason
 	checks       []op.Check
 	results      []op.CheckResult
@@ -49,7 +49,7 @@ func loadDrawer(v *visit, ref op.Ref) drawer {
 	d := drawer{
 		visit: v, task: ask(v, op.TasksGet, self), roster: rosterOf(v),
 		reasons:      ask(v, op.TasksExplain, self).Reasons,
-		github: ask(v, op.TasksGitHub, self),
+		github:       ask(v, op.TasksGitHub, self),
 		checks:       askAll(v, op.ChecksList, op.SpacePage{}),
 		results:      askAll(v, op.CheckResultsList, parts),
 		dependencies: askAll(v, op.DependenciesList, parts),

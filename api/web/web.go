@@ -93,7 +93,7 @@ var pages = map[string]page{
 	"/spaces/:space_key/automation/webhooks":               webhooksPage,
 	"/spaces/:space_key/automation/webhooks/:id":           webhookPage,
 	"/spaces/:space_key/automation/webhooks/:id/:delivery": webhookDeliveryPage,
-	"/spaces/:space_key/automation/github": githubPage,
+	"/spaces/:space_key/automation/github":                 githubPage,
 	"/spaces/:space_key/settings":                          spaceSettingsPage,
 	"/spaces/:space_key/settings/members":                  membersPage,
 	"/spaces/:space_key/settings/workflows":                workflowListPage,

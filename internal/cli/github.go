@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/spf13/cobra"
+
+	"cadence/api/client"
+	"cadence/api/op"
+)
+
+//go:embed github.yaml.tmpl
+var githubFile string
+
+const githubHelp = `Set up a workflow that takes a repository's labelled issues to pull requests.
+
+It stores the token or the App's key as a credential, and applies a small file, which --print shows.
+Running it again applies that file again, over any change that you have made to what it lists.`
+
+// githubSetup is what the file is made from.
+type githubSetup struct {
+	op.GitHubSettings
+	Workflow, BaseBranch, Pool, Image, Vendor, Model string
+}
+
+func (a *app) githubCommand() *cobra.Command {
+	var setup githubSetup
+	var tokenFile, keyFile string
+	var printOnly bool
+	connect := &cobra.Command{
+		Use: "connect OWNER/REPO", Short: "Set up a workflow for a GitHub repository.", Long: githubHelp, Args: cobra.ExactArgs(1),
+		Example: "  cadence github connect example/app --label agent --token-file token.txt",
+		RunE: func(command *cobra.Command, args []string) error {
+			if setup.AppID != 0 && tokenFile != "" || setup.AppID == 0 && keyFile != "" {
+				return usagef("give either --token-file, or --app-id with --key-file")
+			}
+			file, err := setup.file(args[0])
+			if err != nil {
+				return err
+			}
+			if printOnly {
+				_, err := io.WriteString(a.stdout, file)
+				return err
+			}
+			return a.connectGitHub(command.Context(), setup, file, cmp.Or(tokenFile, keyFile))
+		},
+	}
+	flags := connect.Flags()
+	flags.StringVar(&setup.Label, "label", op.DefaultGitHubLabel, "Issues with this `label` become tasks.")
+	flags.StringVar(&setup.URL, "url", op.DefaultGitHubURL, "The `address` of a GitHub Enterprise Server.")
+	flags.StringVar(&tokenFile, "token-file", "", "The `file` that holds a token; - is standard input.")
+	flags.Int64Var(&setup.AppID, "app-id", 0, "The `id` of a GitHub App that is installed on the repository.")
+	flags.StringVar(&keyFile, "key-file", "", "The `file` that holds the App's private key.")
+	flags.StringVar(&setup.Credential, "credential", "", "The `name` of the credential for the token or key. Default: github- and the workflow's key.")
+	flags.StringVar(&setup.SecretCredential, "secret-credential", "", "The `name` of a credential that holds the secret of GitHub's webhook.")
+	flags.StringVar(&setup.Workflow, "workflow", "", "The workflow's `key`. Default: the repository's name.")
+	flags.StringVar(&setup.BaseBranch, "base-branch", op.DefaultBaseBranch, "The `branch` that pull requests go into.")
+	flags.StringVar(&setup.Pool, "pool", "", "The `name` of a pool of yours to do the work. Without it, a pool of agents is made.")
+	flags.StringVar(&setup.Image, "image", "agents:1", "The new agents' `image`, from 'cadence image build'.")
+	flags.StringVar(&setup.Vendor, "llm-vendor", "anthropic", "The new agents' `vendor`.")
+	flags.StringVar(&setup.Model, "model", "claude-sonnet-5-5", "The new agents' `model`.")
+	flags.BoolVar(&printOnly, "print", false, "Print the file, and change nothing.")
+
+	command := &cobra.Command{Use: "github VERB", Short: "Connect a GitHub repository.", RunE: suggestVerb, SuggestionsMinimumDistance: 2}
+	command.AddCommand(connect)
+	return command
+}
+
+var notInKeys = regexp.MustCompile(`[^a-z0-9]+`)
+
+// file fills in the defaults that follow from the repository, and writes the file.
+func (s *githubSetup) file(repository string) (string, error) {
+	owner, name, _ := strings.Cut(repository, "/")
+	if owner == "" || name == "" || strings.Contains(name, "/") {
+		return "", usagef("name the repository as OWNER/REPO, such as example/app")
+	}
+	s.Repository, s.URL = repository, strings.TrimRight(s.URL, "/")
+	s.Workflow = cmp.Or(s.Workflow, strings.Trim(notInKeys.ReplaceAllString(strings.ToLower(name), "-"), "-"))
+	s.Credential = cmp.Or(s.Credential, "github-"+s.Workflow)
+	var file strings.Builder
+	err := template.Must(template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(githubFile)).Execute(&file, s)
+	return file.String(), err
+}
+
+func (a *app) connectGitHub(ctx context.Context, setup githubSetup, file, secretFile string) error {
+	resolved, err := a.settings()
+	if err != nil {
+		return err
+	}
+	c, space := resolved.client(), cmp.Or(a.space, resolved.Space)
+	if space == "" {
+		return usagef("name a space with --space")
+	}
+	// A workflow that is not connected is someone's own, which the file would overwrite.
+	workflow := op.RepositoryRef{InSpace: op.InSpace{SpaceKey: space}, WorkflowID: op.Ref(setup.Workflow)}
+	if _, err := client.Call(ctx, c, op.WorkflowsGet, op.ByID{InSpace: workflow.InSpace, ID: workflow.WorkflowID}); err == nil {
+		if had, _ := client.Call(ctx, c, op.GitHubConnectionsGet, workflow); had.Home() != setup.Home() {
+			return usagef("workflow %s exists, and is not connected to %s; name another with --workflow", setup.Workflow, setup.Repository)
+		}
+	} else if !op.HasCode(err, op.CodeNotFound) {
+		return err
+	}
+	if secretFile != "" {
+		if err := a.storeCredential(ctx, c, op.Owner{SpaceKey: space}, setup.Credential, secretFile); err != nil {
+			return err
+		}
+	}
+	applied, err := client.Call(ctx, c, op.SpacesApply, op.SpaceApply{SpaceKey: space, YAML: file, FileName: "--print"})
+	if err != nil && secretFile == "" && strings.Contains(err.Error(), strconv.Quote(setup.Credential)) {
+		return usagef("there is no usable credential %s; give --token-file, or --app-id with --key-file", setup.Credential)
+	}
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printAsJSON(applied)
+	}
+	text := describeApplied(applied, "--print")
+	if setup.Pool == "" {
+		text += fmt.Sprintf("The agents need the image %s (cadence image build) and a token for %s (cadence llm-tokens create).\n", setup.Image, setup.Vendor)
+	}
+	status := op.Action{Operation: op.GitHubConnectionsGet.Name, Args: map[string]string{"workflow_id": setup.Workflow}}
+	_, err = io.WriteString(a.stdout, printable(text+"To see how the connection is doing: "+status.CommandLine(space)+"\n"))
+	return err
+}
+
+// storeCredential gives the space's credential of that name the file's content, making it if it is new.
+func (a *app) storeCredential(ctx context.Context, c *client.Client, owner op.Owner, name, path string) error {
+	value, err := a.readFile(path, int64(*op.CredentialsCreate.InputShape().Field("value").Rules.Max))
+	if err != nil {
+		return err
+	}
+	value = strings.TrimSpace(value)
+	_, err = client.Call(ctx, c, op.CredentialsCreate, op.CredentialCreate{Owner: owner, Name: name, Value: value})
+	if op.Value(op.AsError(err)).Status == http.StatusConflict {
+		_, err = client.Call(ctx, c, op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{Owner: owner, ID: op.Ref(name)}, Value: &value})
+	}
+	return err
+}
