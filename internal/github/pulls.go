@@ -239,6 +239,8 @@ func (r *run) land(ctx context.Context, link *db.GitHubLink, pull *gh.PullReques
 		if err == nil && branch.Head == landing.Commit {
 			branch.MergedCommit = pull.MergeCommitSHA
 			err = tx.RecordBranch(ctx, branch)
+		} else {
+			landing.Summary += ", at another commit than the last that Cadence saw on its branch"
 		}
 		if err == nil && r.MergedStage != "" {
 			landing.Stage, err = tx.Stage(ctx, &r.connection.WorkflowID, op.Ref(r.MergedStage))
