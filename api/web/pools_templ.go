@@ -467,7 +467,7 @@ func poolFields(pool op.Pool, choices poolChoices) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("size", "Size").Value(pool.Size).Hint("The most leases at once.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field("size", "Size").Value(pool.Size).Hint("Leases at once.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -475,11 +475,11 @@ func poolFields(pool op.Pool, choices poolChoices) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("max_lifetime_seconds", "Max lifetime, in seconds").Value(pool.MaxLifetimeSeconds).Placeholder("The default").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field("max_lifetime_seconds", "Lifetime (seconds)").Value(pool.MaxLifetimeSeconds).Placeholder("The default").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("lease_budget_usd", "Budget per lease, in USD").Value(pool.LeaseBudgetUSD).Placeholder("None").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field("lease_budget_usd", "Lease budget ($)").Value(pool.LeaseBudgetUSD).Placeholder("None").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -487,7 +487,7 @@ func poolFields(pool op.Pool, choices poolChoices) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("requires_check", "Works a task only once it has passed").Value(pool.RequiresCheck).
+		templ_7745c5c3_Err = ui.Field("requires_check", "Required check").Hint("The pool works a task only once this has passed.").Value(pool.RequiresCheck).
 			Choose(append([]ui.Option{{Label: "No check"}}, checkCodeOptions(choices.checks)...)...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

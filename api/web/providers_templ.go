@@ -388,7 +388,7 @@ func llmTokenFields(token op.LLMToken) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("limit_usd", "Limit, in USD").Value(token.LimitUSD).Placeholder("None").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field("limit_usd", "Limit ($)").Value(token.LimitUSD).Placeholder("None").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

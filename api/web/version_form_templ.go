@@ -632,12 +632,12 @@ func (f versionForm) envRow(path string, variable op.EnvVar) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = codeField(path+".value", "Value", 1).Bare().Value(variable.Value).Placeholder("Value").Attr("data-when", string(op.EnvLiteral)).Attr("disabled", secret).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = codeField(path+".value", "Value", 1).Bare().Value(variable.Value).Placeholder("Value").Attr("data-case", string(op.EnvLiteral)).Attr("disabled", secret).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = ui.Field(path+".credential", "Credential").Bare().Value(variable.Credential).Choose(ui.Including(f.credentials, variable.Credential, notDefined)...).
-			Attr("data-when", string(op.EnvCredential)).Attr("disabled", !secret).Render(ctx, templ_7745c5c3_Buffer)
+			Attr("data-case", string(op.EnvCredential)).Attr("disabled", !secret).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

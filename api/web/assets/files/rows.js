@@ -11,7 +11,7 @@ function settle(list) {
     whole.value = JSON.stringify(Object.fromEntries(pairs.filter((pair) => pair.some(Boolean))));
     return;
   }
-  whole.value = rows.length ? "" : "[]";
+  whole.value = !rows.length && list.hasAttribute("data-had-rows") ? "[]" : "";
   const place = new RegExp(`^(?:[^\\]]*\\]){${whole.name.split("]").length}}`);
   rows.forEach((row, i) => {
     for (const control of row.querySelectorAll("[name]")) control.name = control.name.replace(place, `${whole.name}[${i}]`);
@@ -36,9 +36,9 @@ on("click", "[data-removes-row]", (button) => {
   button.parentElement.remove();
 });
 
-// A row's field with data-when="x" counts only while the row's [data-switch] select is x.
+// A row's field with data-case="x" counts only while the row's [data-switch] select is x.
 on("change", "[data-switch]", (select) => {
-  for (const control of select.closest(".list-row").querySelectorAll("[data-when]")) control.disabled = control.dataset.when !== select.value;
+  for (const control of select.closest(".list-row").querySelectorAll("[data-case]")) control.disabled = control.dataset.case !== select.value;
 });
 
 // A select with data-follows="a b" takes its options from data-choices, by the values of those fields.
