@@ -52,7 +52,7 @@ func (q *Queries) OverviewOutcomes(ctx context.Context, since time.Time, spaceID
 const overviewPeaks = `-- name: OverviewPeaks :many
 WITH turns AS (
     SELECT dispatched_at, stopped_at, millicpus FROM leases
-    WHERE space_id = $2 AND dispatched_at IS NOT NULL AND coalesce(stopped_at, 'infinity') >= $1::timestamptz
+    WHERE space_id = $2 AND dispatched_at IS NOT NULL AND (stopped_at >= $1::timestamptz OR stopped_at IS NULL)
 ), steps AS (
     SELECT greatest(dispatched_at, $1::timestamptz) AS at, millicpus AS change FROM turns
     UNION ALL
@@ -105,7 +105,7 @@ FROM (
     SELECT floor(extract(epoch FROM dispatched_at - $1::timestamptz) / 86400) AS day,
         extract(epoch FROM dispatched_at - created_at)::float8 AS seconds
     FROM leases
-    WHERE space_id = $2 AND coalesce(stopped_at, 'infinity') >= $1::timestamptz
+    WHERE space_id = $2 AND (stopped_at >= $1::timestamptz OR stopped_at IS NULL)
         AND dispatched_at >= $1::timestamptz AND attempt = 1
 ) w
 GROUP BY ROLLUP (w.day)

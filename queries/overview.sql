@@ -26,7 +26,7 @@ FROM (
     SELECT floor(extract(epoch FROM dispatched_at - @since::timestamptz) / 86400) AS day,
         extract(epoch FROM dispatched_at - created_at)::float8 AS seconds
     FROM leases
-    WHERE space_id = @space_id AND coalesce(stopped_at, 'infinity') >= @since::timestamptz
+    WHERE space_id = @space_id AND (stopped_at >= @since::timestamptz OR stopped_at IS NULL)
         AND dispatched_at >= @since::timestamptz AND attempt = 1
 ) w
 GROUP BY ROLLUP (w.day);
@@ -35,7 +35,7 @@ GROUP BY ROLLUP (w.day);
 -- A running sum of starts and stops. A step of nothing at each midnight carries the level into the day.
 WITH turns AS (
     SELECT dispatched_at, stopped_at, millicpus FROM leases
-    WHERE space_id = @space_id AND dispatched_at IS NOT NULL AND coalesce(stopped_at, 'infinity') >= @since::timestamptz
+    WHERE space_id = @space_id AND dispatched_at IS NOT NULL AND (stopped_at >= @since::timestamptz OR stopped_at IS NULL)
 ), steps AS (
     SELECT greatest(dispatched_at, @since::timestamptz) AS at, millicpus AS change FROM turns
     UNION ALL

@@ -5,4 +5,4 @@ CREATE INDEX tasks_by_creation ON tasks (space_id, created_at);
 CREATE INDEX tasks_by_completion ON tasks (space_id, resolved_at) WHERE resolution = 'completed';
 CREATE INDEX timeline_moves ON timeline_entries (space_id, at) WHERE kind IN ('task_transitioned', 'task_transferred');
 CREATE INDEX leases_by_end ON leases (space_id, ended_at) WHERE ended_at IS NOT NULL;
-CREATE INDEX leases_by_stop ON leases (space_id, coalesce(stopped_at, 'infinity')) WHERE dispatched_at IS NOT NULL;
+CREATE INDEX leases_by_stop ON leases (space_id, stopped_at) WHERE dispatched_at IS NOT NULL;

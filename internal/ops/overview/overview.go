@@ -25,12 +25,14 @@ type survey struct {
 	op.Overview
 	tx    *engine.Tx
 	since time.Time
+	// queries are replanned: a plan made without knowing the window would scan whole tables.
+	queries *db.Queries
 }
 
 // Get handles spaces_overview.
 func Get(ctx context.Context, tx *engine.Tx, in op.OverviewQuery) (op.Overview, error) {
 	days := int(cmp.Or(in.Days, defaultDays))
-	s := &survey{tx: tx, since: rules.Day(tx.Now).AddDate(0, 0, 1-days)}
+	s := &survey{tx: tx, queries: tx.DB.Replanned(), since: rules.Day(tx.Now).AddDate(0, 0, 1-days)}
 	for day := range days {
 		s.Days = append(s.Days, op.DayFigures{Day: s.since.AddDate(0, 0, day).Format(time.DateOnly)})
 	}
@@ -55,7 +57,7 @@ func (s *survey) dayAndTotal(number int32) []*op.Figures {
 }
 
 func (s *survey) addTasks(ctx context.Context) error {
-	rows, err := s.tx.DB.OverviewTasks(ctx, s.since, s.tx.Space.ID)
+	rows, err := s.queries.OverviewTasks(ctx, s.since, s.tx.Space.ID)
 	for _, row := range rows {
 		for _, figures := range s.dayAndTotal(row.Day) {
 			figures.Created += row.Created
@@ -66,7 +68,7 @@ func (s *survey) addTasks(ctx context.Context) error {
 }
 
 func (s *survey) addOutcomes(ctx context.Context) error {
-	rows, err := s.tx.DB.OverviewOutcomes(ctx, s.since, s.tx.Space.ID)
+	rows, err := s.queries.OverviewOutcomes(ctx, s.since, s.tx.Space.ID)
 	pools := map[int64]op.PoolOutcomes{}
 	for _, row := range rows {
 		for _, figures := range s.dayAndTotal(row.Day) {
@@ -83,7 +85,7 @@ func (s *survey) addOutcomes(ctx context.Context) error {
 }
 
 func (s *survey) addQueueWaits(ctx context.Context) error {
-	rows, err := s.tx.DB.OverviewQueueWaits(ctx, s.since, s.tx.Space.ID)
+	rows, err := s.queries.OverviewQueueWaits(ctx, s.since, s.tx.Space.ID)
 	for _, row := range rows {
 		s.day(row.Day).QueueWait = op.Timing{Count: row.Waits, MedianSeconds: row.MedianSeconds, P90Seconds: row.P90Seconds}
 	}
@@ -91,7 +93,7 @@ func (s *survey) addQueueWaits(ctx context.Context) error {
 }
 
 func (s *survey) addPeaks(ctx context.Context) error {
-	rows, err := s.tx.DB.OverviewPeaks(ctx, db.OverviewPeaksParams{SpaceID: s.tx.Space.ID, Since: s.since, Now: s.tx.Now})
+	rows, err := s.queries.OverviewPeaks(ctx, db.OverviewPeaksParams{SpaceID: s.tx.Space.ID, Since: s.since, Now: s.tx.Now})
 	for _, row := range rows {
 		for _, figures := range s.dayAndTotal(row.Day) {
 			figures.PeakVCPUs = max(figures.PeakVCPUs, rules.VCPUs(row.Millicpus))
@@ -101,7 +103,7 @@ func (s *survey) addPeaks(ctx context.Context) error {
 }
 
 func (s *survey) addStays(ctx context.Context) error {
-	rows, err := s.tx.DB.OverviewStays(ctx, db.OverviewStaysParams{SpaceID: s.tx.Space.ID, Since: s.since, MaxRows: op.OverviewSample})
+	rows, err := s.queries.OverviewStays(ctx, db.OverviewStaysParams{SpaceID: s.tx.Space.ID, Since: s.since, MaxRows: op.OverviewSample})
 	for _, row := range rows {
 		timing := op.Timing{Count: row.Stays, MedianSeconds: row.MedianSeconds, P90Seconds: row.P90Seconds}
 		s.Stages = append(s.Stages, op.StageTiming{StageID: row.StageID, Timing: timing})
