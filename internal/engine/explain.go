@@ -20,6 +20,9 @@ func (tx *Tx) Explain(ctx context.Context, task *db.Task) ([]rules.Reason, error
 	if stay.NextStageKey, err = tx.DB.StageKeyAfter(ctx, task.WorkflowID, stay.Stage.Position); err != nil && !db.IsNoRows(err) {
 		return nil, err
 	}
+	if stay.Proposal, err = tx.proposal(ctx, task); err != nil {
+		return nil, err
+	}
 	leases, err := tx.DB.LeasesActiveAt(ctx, op.SubjectTask, task.ID)
 	if err != nil {
 		return nil, err

@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"cadence/api/op"
 	"cadence/db"
+	"cadence/internal/rules"
 )
 
 // GitHubMessage is about the Temporal workflow of a workflow's connection to GitHub.
@@ -77,4 +79,21 @@ func (tx *Tx) appToken(ctx context.Context, repository db.Repository) (string, e
 		return "", op.Conflict(op.CodeRepositoryFailed, "the GitHub App's token cannot be decrypted; the connection's next sync replaces it")
 	}
 	return string(token), nil
+}
+
+// proposal gives the task's pull request, if that is open and a connection is following it.
+func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, error) {
+	var link db.GitHubLink
+	connection, err := tx.DB.GitHubConnectionGet(ctx, task.WorkflowID)
+	if err == nil {
+		link, err = tx.DB.GitHubLinkGet(ctx, task.ID)
+	}
+	if err != nil && !db.IsNoRows(err) {
+		return nil, err
+	}
+	if link.PullState != "open" || link.Home != connection.Home {
+		return nil, nil
+	}
+	settings := connection.Settings
+	return &rules.Proposal{URL: fmt.Sprint(link.Home, "/pull/", link.PullNumber), CICheck: settings.CICheck, ReviewCheck: settings.ReviewCheck}, nil
 }

@@ -66,13 +66,15 @@ func TestOneOf300IssuesGoesThroughFailedCIAndAReviewToAMerge(t *testing.T) {
 	assert.Contains(t, briefing, "maintainer on footer:1: Make it three.")
 	assert.NotContains(t, briefing, "TestFooter")
 
-	b.work("echo three > footer")
+	third := b.work("echo three > footer")
 	b.sync()
 	assert.Equal(t, "review", b.Task(task).Stage.Key, "a review sends a task back once")
 	b.hub.Review(number, maintainer, "APPROVED", "")
 	b.sync()
 	assert.Equal(t, op.CheckPassed, b.Task(task).Checks["review"])
 
+	address := strings.Replace(b.hub.CloneURL(), "//", "//x:"+githubtest.Token+"@", 1)
+	require.Contains(t, b.hub.Git.Git("push "+address+" "+third+":main 2>&1 || true"), "Protected branch")
 	b.hub.Merge(number, maintainer)
 	b.sync()
 	task = b.Task(task)
@@ -90,13 +92,6 @@ func TestOneOf300IssuesGoesThroughFailedCIAndAReviewToAMerge(t *testing.T) {
 	assert.Equal(t, 300, b.tasks())
 	assert.Equal(t, []int{number}, b.hub.Pulls())
 	assert.Zero(t, Scalar[int](b.Kit, `SELECT count(*) FROM github_links WHERE due > 0`))
-}
-
-func TestTheBaseBranchIsProtected(t *testing.T) {
-	b := newBoard(t)
-	_, commit := b.propose()
-	address := strings.Replace(b.hub.CloneURL(), "//", "//x:"+githubtest.Token+"@", 1)
-	assert.Contains(t, b.hub.Git.Git("push "+address+" "+commit+":main 2>&1 || true"), "Protected branch")
 }
 
 func TestCICountsOnlyForTheTasksCurrentCommit(t *testing.T) {
@@ -122,6 +117,20 @@ func TestCICountsOnlyForTheTasksCurrentCommit(t *testing.T) {
 	b.hub.Status(pushed, "error", "The build broke.")
 	assert.Equal(t, op.CheckFailed, ci())
 	assert.Contains(t, b.briefing(task), "The build broke.")
+}
+
+func TestExplainPointsToThePullRequest(t *testing.T) {
+	b := newBoard(t)
+	task, commit := b.propose()
+	for _, ciEnded := range []bool{false, true} {
+		reasons := Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons
+		require.Len(t, reasons, 1)
+		assert.Contains(t, reasons[0].Message, b.link(task).PullRequest.URL)
+		assert.Equal(t, ciEnded, reasons[0].NeedsPerson)
+		assert.Nil(t, reasons[0].Action)
+		b.hub.Job(commit, "test", "success", "")
+		b.sync()
+	}
 }
 
 func TestClosingUnmergedHoldsTheTask(t *testing.T) {

@@ -22,6 +22,8 @@ type Stay struct {
 	AbandonedAfter time.Duration
 	// NextStageKey names the workflow's next open stage, if there is one. Only explanations read it.
 	NextStageKey string
+	// Proposal is needed only to explain.
+	Proposal *Proposal
 }
 
 // PoolWork is what one pool has done at a subject.

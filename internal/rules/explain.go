@@ -82,11 +82,17 @@ func (s Stay) idleStaff() []Reason {
 
 // undecided says what the stage's checks and sentinel rules leave open.
 func (s Stay) undecided() []Reason {
-	var reasons []Reason
+	onForge := s.onForge()
+	reasons := onForge
 	inHand := len(s.owed()) > 0 || slices.ContainsFunc(s.Pools, func(p PoolWork) bool { return p.Active || p.Restarts(s.Now) })
 	pending, failed := s.checksIn(op.CheckPending), s.checksIn(op.CheckFailed)
 	for _, code := range pending {
-		reasons = append(reasons, passing(CheckPending, "check %s is pending", code).needingPerson(!inHand).fixedByPassing(s.Task, code))
+		if onForge == nil || !s.Proposal.sets(code) {
+			reasons = append(reasons, passing(CheckPending, "check %s is pending", code).needingPerson(!inHand).fixedByPassing(s.Task, code))
+		}
+	}
+	if onForge != nil {
+		return reasons
 	}
 	sentinels := s.Stage.RulesFor(s.Task, op.RuleSentinel)
 	if len(sentinels) == 0 {

@@ -35,6 +35,7 @@ const (
 	LeaseLost       = "lease_lost"
 	NotDispatched   = "not_dispatched"
 	NoRule          = "no_rule"
+	PullRequest     = "pull_request"
 	Due             = "due"
 )
 

@@ -73,7 +73,7 @@ func (s *Settings) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.WorkerURL, "worker-url", "", "A URL at which containers can reach the server. Default: they are given a tunnel.")
 	flags.TextVar(&s.WorkerSubnets, "worker-subnets", netip.MustParsePrefix(docker.DefaultSubnets), "The address `range` that containers' networks are cut from.")
 	s.declareRuntime(flags)
-	flags.TextVar(&s.OutboundAllow, "outbound-allow", egress.Ranges{}, "Private or local address `ranges` that webhooks may reach, as comma-separated CIDRs. Default: public addresses only.")
+	flags.TextVar(&s.OutboundAllow, "outbound-allow", egress.Ranges{}, "Private or local address `ranges` that webhooks and connections to GitHub may reach, as comma-separated CIDRs. Default: public addresses only.")
 	flags.StringVar(&s.MetricsToken, "metrics-token", "", "A bearer token that can read /metrics and nothing else. Default: only instance admins can.")
 	flags.Uint16Var(&s.Retention.LogDays, "keep-logs-days", 90, "Days to keep an ended lease's log and transcript. 0 keeps them for ever.")
 	flags.Uint16Var(&s.Retention.DeliveryDays, "keep-deliveries-days", 30, "Days to keep inbound events and finished webhook deliveries. 0 keeps them for ever.")

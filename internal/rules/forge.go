@@ -1,0 +1,31 @@
+package rules
+
+import (
+	"slices"
+
+	"cadence/api/op"
+)
+
+// Proposal is a task's open pull request.
+type Proposal struct {
+	URL string
+	// CICheck and ReviewCheck are the checks that its forge sets.
+	CICheck, ReviewCheck string
+}
+
+func (p *Proposal) sets(code string) bool {
+	return p != nil && (code == p.CICheck || code == p.ReviewCheck)
+}
+
+// onForge says what a stage that asks for the forge's verdicts is waiting for. It offers no fix: to
+// pass those checks or move the task on by hand would complete work that has not been merged.
+func (s Stay) onForge() []Reason {
+	switch p := s.Proposal; {
+	case !slices.ContainsFunc(s.Stage.ChecksFor(s.Task, op.CheckCreate), p.sets):
+		return nil
+	case slices.Contains(s.checksIn(op.CheckPending), p.CICheck):
+		return []Reason{passing(PullRequest, "it waits for CI on its pull request, %s", p.URL)}
+	default:
+		return []Reason{stuck(PullRequest, "it waits for a person to review and merge its pull request, %s", p.URL)}
+	}
+}
