@@ -7,6 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
@@ -177,7 +178,8 @@ func TestRunningTheFleet(t *testing.T) {
 	assert.True(t, pool().Paused)
 	assert.Equal(t, second.ID, pool().WorkerVersionID)
 
-	tab.Press(".tabs", "LLM providers")
+	tab.Press(".tabs", "Pools")
+	tab.Press(".tabs", "Providers")
 	tab.See("#llm-token-1", "$12.50 of $50.00 this month")
 	tab.See("#llm-token-1", "Your balance is too low")
 	tab.Look("providers")
@@ -194,6 +196,55 @@ func TestRunningTheFleet(t *testing.T) {
 	tab.Choose("#new-pool [name=worker_version_id]", "triage v1")
 	tab.Press("#new-pool", "Create pool")
 	tab.See("h1", "triage")
+	tab.Press(".tabs", "Pools")
+	tab.Click("[aria-label='Actions for the whole space']")
+	tab.Press(".bar", "Stop all work")
+	tab.Press("#confirm", "Stop all work")
+	tab.See("#pool-2 .badge", "Paused")
+	tab.Click("[aria-label='Actions for the whole space']")
+	tab.Press(".bar", "Resume after a stop")
+	tab.Gone("#pool-2 .badge")
+}
+
+func TestStockingAnEmptyFleet(t *testing.T) {
+	s := newSite(t)
+	tab := s.SignIn(s.Admin, fleetPath+"/credentials")
+	tab.Press(".empty", "New credential")
+	tab.Keys("key\ta" + kb.Enter + "b")
+	tab.Look("new-credential")
+	tab.Press("#new-credential", "Store")
+	tab.See("#credential-1", "key")
+	tab.Press(".tabs", "Images")
+	tab.Press(".empty", "Register an image")
+	tab.Keys("example.com/go\tGo" + kb.Enter)
+	tab.See("#image-1", "example.com/go")
+	tab.Press(".tabs", "Skills")
+	tab.Press(".empty", "New skill")
+	tab.Keys("Go" + kb.Enter)
+	tab.Press(".empty", "New version")
+	tab.Type("[name=content]", "Vet")
+	tab.Look("edit-skill")
+	tab.Press("main", "Save draft")
+	tab.Press("main", "Publish")
+	tab.See("#version .badge", "Ready")
+
+	draft := s.Draft(op.Runner, "tests")
+	tab.Go(fleetPath + "/versions/1/edit")
+	tab.Type("[name=command]", "make")
+	tab.Press("#container", "Add a variable")
+	tab.Keys("KEY")
+	tab.Choose("[data-switch]", "Credential")
+	tab.Choose("select[data-case]", "key")
+	tab.Look("edit-runner")
+	tab.Press("main", "Save draft")
+	tab.Press("main", "Publish")
+	tab.See("#version .badge", "Ready")
+	pool := s.Pool("testers", Pinning(draft))
+	s.Assign("build", pool.ID)
+	s.NewTask("dev")
+	payload, err := json.Marshal(s.Start(pool.ID).Payload())
+	require.NoError(t, err)
+	assert.Contains(t, string(payload), `"a\nb"`, "a secret of several lines must arrive whole")
 }
 
 func TestAReaderSeesTheFleetAndNoAction(t *testing.T) {

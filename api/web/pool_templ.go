@@ -429,7 +429,7 @@ func poolFacts(v *visit, pool op.Pool, newest op.WorkerVersion) templ.Component 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = fleetFact("Budget per lease", spelled(pool.LeaseBudgetUSD, usd, "None")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fleetFact("Lease budget", spelled(pool.LeaseBudgetUSD, usd, "None")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
