@@ -60,6 +60,14 @@ func (a account) makePassable(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil || !a.isOther() {
 		return err
 	}
+	info, err := os.Stat(dir)
+	if err != nil {
+		return err
+	}
+	if owner := info.Sys().(*syscall.Stat_t).Uid; owner != 0 {
+		// As with `sudo cadenced backup`. To go on would lock that user's server out of its data.
+		return fmt.Errorf("it belongs to user %d; run this as that user, or give the directory to root", owner)
+	}
 	return errors.Join(os.Chown(dir, 0, int(a.credential.Gid)), os.Chmod(dir, 0o710))
 }
 

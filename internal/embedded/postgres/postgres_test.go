@@ -186,3 +186,17 @@ func TestDamagedDataIsLeftAlone(t *testing.T) {
 	require.ErrorContains(t, err, "PG_VERSION")
 	require.DirExists(t, precious)
 }
+
+func TestRootLeavesAnotherUsersDataAlone(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can take another user's files")
+	}
+	const someone = 4242
+	dir := t.TempDir()
+	require.NoError(t, os.Chown(dir, someone, someone))
+	_, err := Start(t.Context(), dir, quiet)
+	require.ErrorContains(t, err, "belongs to user 4242")
+	info, err := os.Stat(dir)
+	require.NoError(t, err)
+	assert.EqualValues(t, someone, info.Sys().(*syscall.Stat_t).Uid)
+}
