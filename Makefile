@@ -9,7 +9,7 @@ GOLANGCI_LINT ?= golangci-lint
 PREFIX ?= /usr/local
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build demo test bench lint generate install dist
+.PHONY: build demo test chaos fixture bench lint generate install dist
 
 # Containers run Linux, so any other system needs a second cadence binary for them.
 linux_worker = $(if $(filter-out linux,$1),GOOS=linux GOARCH=$2 go build -ldflags='-s -w' -o $3/cadence-linux-$2 ./cmd/cadence)
@@ -26,6 +26,16 @@ demo: build
 # Run every test, on one PostgreSQL server. The end-to-end tests use bin/.
 test: build
 	go run ./db/dbtest/withpostgres go test -count=1 -timeout=20m ./...
+
+# Push tasks through a server while everything around it fails. `test` runs a short form.
+SEED ?= 1
+TASKS ?= 2000
+chaos: build
+	go test ./chaos -run NothingIsLost -count=1 -timeout 2h -v -seed $(SEED) -tasks $(TASKS)
+
+# Save a dump of today's schema, which every later version must then migrate.
+fixture:
+	go test ./db -run FullDatabase -count=1 -save-fixture
 
 # Measure the built server, in about twenty minutes. BENCH=Handover picks one part.
 BENCH ?= .

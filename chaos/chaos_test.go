@@ -1,0 +1,193 @@
+//go:build linux
+
+// Package chaos breaks a running install in every way that it claims to survive, and checks its
+// promises against what its clients saw.
+package chaos
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"hash/crc64"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cadence/api/client"
+	"cadence/api/op"
+	"cadence/e2e/rig"
+)
+
+var (
+	seed      = flag.Uint64("seed", 1, "chooses the faults' times, lengths and victims")
+	taskCount = flag.Int("tasks", 40, "how many tasks to push through; every 400 get a round of faults")
+)
+
+const (
+	tasksPerRound = 400
+	// Each fault of a round begins within faultWindow, after a lead in which work gets under way.
+	lead, faultWindow = 2 * time.Second, 10 * time.Second
+	// feeders create a round's tasks side by side, over feedWindow or as fast as they can.
+	feeders, feedWindow = 4, 8 * time.Second
+	containersPerRound  = 8
+)
+
+// run is an install with a board, its workers and their records.
+type run struct {
+	*install
+	t       *testing.T
+	docker  *dockerEngine
+	space   rig.Space
+	admin   *client.Client
+	workDir string
+	workers []*worker
+
+	processes  atomic.Int64
+	storming   atomic.Bool
+	databaseUp sync.Mutex
+
+	mu    sync.Mutex
+	notes notes
+}
+
+func TestNothingIsLostOrRunTwice(t *testing.T) {
+	t.Parallel()
+	r, began := startRun(t), time.Now()
+	rounds := (*taskCount + tasksPerRound - 1) / tasksPerRound
+	for n := range rounds {
+		r.round(n, *taskCount*n/rounds, *taskCount*(n+1)/rounds)
+		require.False(t, t.Failed(), "seed %d", *seed)
+		if n < rounds-1 {
+			assert.NoError(t, r.awaitBacklog(tasksPerRound/4))
+		}
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(r.workDir, "calm"), nil, 0o600))
+	assert.NoError(t, r.awaitBacklog(0))
+	r.awaitTidy()
+
+	evidence := r.gather()
+	t.Logf("seed %d, %d rounds, %s: %s", *seed, rounds, time.Since(began).Round(time.Second), evidence.summary())
+	require.Empty(t, evidence.check(), "seed %d", *seed)
+	if rounds == 1 {
+		r.plantFaults()
+	}
+}
+
+func startRun(t *testing.T) *run {
+	dir := scratchDir(t)
+	r := &run{t: t, workDir: filepath.Join(dir, "work"), docker: startDocker(t, dir), notes: newNotes()}
+	if r.docker == nil {
+		t.Log("containers and Docker's restart are left out: they need root and dockerd")
+	}
+	require.NoError(t, os.Mkdir(r.workDir, 0o700))
+	r.install = startInstall(t, dir)
+	r.space = r.server.NewSpace(t)
+	r.admin = client.New(r.proxy("admin"), r.server.Token())
+	r.buildBoard()
+	return r
+}
+
+// dice are the seed's for one purpose, so that no throw depends on how goroutines interleave.
+func (r *run) dice(purpose ...any) *rand.Rand {
+	return rand.New(rand.NewPCG(*seed, crc64.Checksum(fmt.Append(nil, purpose...), crc64.MakeTable(crc64.ISO))))
+}
+
+func (r *run) note(change func(*notes)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.notes)
+}
+
+func (r *run) inSpace() op.InSpace { return op.InSpace{SpaceKey: r.space.Space} }
+
+// call is made as the CLI makes it: again and again under one Idempotency-Key.
+func call[In, Out any](r *run, operation op.Op[In, Out], in In) (Out, error) {
+	return client.Insist(r.t.Context(), client.Persistence{For: patience}, func(ctx context.Context) (Out, error) {
+		return client.Call(ctx, r.admin, operation, in)
+	})
+}
+
+// round creates the tasks numbered from first up to end, while every fault strikes once.
+func (r *run) round(n, first, end int) {
+	r.storming.Store(true)
+	defer r.storming.Store(false)
+	var all sync.WaitGroup
+	defer all.Wait()
+	began := time.Now()
+	for feeder := range feeders {
+		all.Go(func() {
+			for i := feeder; i < end-first; i += feeders {
+				time.Sleep(time.Until(began.Add(feedWindow * time.Duration(i) / time.Duration(end-first))))
+				assert.NoError(r.t, r.feed(first+i, r.docker != nil && i%max(1, (end-first)/containersPerRound) == 0))
+			}
+		})
+	}
+	for _, fault := range r.faults() {
+		all.Go(func() {
+			dice := r.dice(fault.name, n)
+			time.Sleep(lead + upTo(dice, faultWindow))
+			struck := time.Now()
+			assert.NoError(r.t, fault.strike(dice), fault.name)
+			r.t.Logf("round %d: %s, from %s to %s", n, fault.name, struck.Format(time.TimeOnly), time.Now().Format(time.TimeOnly))
+		})
+	}
+}
+
+func (r *run) feed(number int, boxed bool) error {
+	fields := op.TaskFields{Title: fmt.Sprint("Task ", number), Type: inProcess}
+	if boxed {
+		fields.Type = inContainer
+	}
+	task, err := call(r, op.TasksCreate, op.TaskCreate{InSpace: r.inSpace(), WorkflowID: workflowKey, TaskFields: fields})
+	if err != nil {
+		return err
+	}
+	body := "a word on " + task.Title
+	_, err = call(r, op.CommentsCreate, op.CommentCreate{OfTask: r.ofTask(task), Body: body})
+	r.note(func(notes *notes) { notes.Created[task.ID], notes.Commented[task.ID] = task.Title, body })
+	return err
+}
+
+func (r *run) ofTask(task op.Task) op.OfTask {
+	return op.OfTask{InSpace: r.inSpace(), TaskID: op.ID(task.ID)}
+}
+
+// awaitBacklog waits until no more than that many leases are active, for as long as leases keep ending.
+func (r *run) awaitBacklog(most int) error {
+	for active, ended := most+1, -1; active > most; {
+		before := ended
+		err := eventually(func() error {
+			err := r.database.QueryRow(r.t.Context(), "SELECT count(*) - count(ended_at), count(ended_at) FROM leases").Scan(&active, &ended)
+			if err == nil && active > most && ended == before {
+				return fmt.Errorf("%d leases are active and none ends", active)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitTidy waits for as long as the leftovers keep changing. The checker names any that stay.
+func (r *run) awaitTidy() {
+	for left := r.leftovers(); len(left) > 0; {
+		before := fmt.Sprint(left)
+		if eventually(func() error {
+			if left = r.leftovers(); fmt.Sprint(left) == before {
+				return os.ErrExist
+			}
+			return nil
+		}) != nil {
+			return
+		}
+	}
+}
