@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	dockerclient "github.com/moby/moby/client"
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
@@ -124,6 +125,12 @@ func (r *run) leftovers() []string {
 		var install string
 		require.NoError(r.t, r.database.QueryRow(r.t.Context(), "SELECT install_id FROM instance").Scan(&install))
 		left = append(left, r.docker.Leftovers(r.t, install)...)
+		// One volume holds the cadence binary, and belongs to no lease.
+		volumes, err := r.docker.VolumeList(r.t.Context(), dockerclient.VolumeListOptions{})
+		require.NoError(r.t, err)
+		if len(volumes.Items) > 1 {
+			left = append(left, fmt.Sprint(len(volumes.Items), " volumes"))
+		}
 	}
 	processes, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range processes {

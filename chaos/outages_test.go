@@ -4,8 +4,10 @@ package chaos
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -114,7 +116,14 @@ func (in *install) acrossAShutdown(t *testing.T, docker *dockerEngine) {
 		tasks = append(tasks, task)
 	}
 
-	require.NoError(t, in.server.Interrupt(), "it exits cleanly though a worker is waiting for a lease")
+	// A stalled request draws the drain out for as long as the heartbeat timeout, with the port closed.
+	stalled, err := net.Dial("tcp", strings.TrimPrefix(in.server.URL, "http://"))
+	require.NoError(t, err)
+	defer stalled.Close()
+	fmt.Fprintf(stalled, "POST %s/a/b HTTP/1.1\r\nHost: example.com\r\nContent-Length: 1\r\nExpect: 100-continue\r\n\r\n", op.InboundPath)
+	_, err = stalled.Read(make([]byte, 1))
+	require.NoError(t, err)
+	require.NoError(t, in.server.Interrupt())
 	require.NoError(t, in.server.Start())
 	for _, task := range tasks {
 		Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "finish"})

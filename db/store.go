@@ -37,6 +37,9 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	config.ConnConfig.ConnectTimeout, config.PingTimeout = connectTimeout, connectTimeout
 	// Compiling a query takes longer than running any of ours.
 	config.ConnConfig.RuntimeParams["jit"] = "off"
+	// No transaction waits on anything but the database. One that does belongs to a server that has
+	// frozen or been cut off, and would keep its space locked against the other replicas.
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "1min"
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{
 			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},

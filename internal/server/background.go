@@ -8,16 +8,20 @@ import (
 	"cadence/internal/engine"
 )
 
-// startBackground starts all that runs beside requests. stop ends it and waits.
-func (s *Server) startBackground() (stop func()) {
+// startBackground starts all that runs beside requests. stop ends it and waits. The pulse ends sooner,
+// with listening: workers cannot reach a server that is draining, so their silence must not count.
+func (s *Server) startBackground(listening context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
+	listening, stopPulse := context.WithCancel(listening)
 	var running sync.WaitGroup
+	running.Go(func() { s.pulse(listening) })
 	for _, loop := range []func(context.Context){
-		s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.pulse, s.drainDue, s.removeOrphans, s.tendWorkspaces,
+		s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.drainDue, s.removeOrphans, s.tendWorkspaces,
 	} {
 		running.Go(func() { loop(ctx) })
 	}
 	return func() {
+		stopPulse()
 		cancel()
 		running.Wait()
 	}

@@ -147,7 +147,7 @@ func (s *Server) Ready(ctx context.Context) error {
 
 // Run serves until ctx is done, then drains. Workers are left running, for the next server to adopt.
 func (s *Server) Run(ctx context.Context) error {
-	defer s.startBackground()()
+	defer s.startBackground(ctx)()
 	front := newFront(s.handler, defaultFrontLimits, s.log)
 	failed := make(chan error, 1)
 	go func() { failed <- front.Serve(s.listener) }()
