@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,6 +16,7 @@ import (
 	"cadence/api/op"
 	"cadence/internal/gitmirror"
 	"cadence/internal/gitmirror/gittest"
+	"cadence/internal/testkit/needs"
 )
 
 const (
@@ -116,9 +116,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 
 func TestOverSSH(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("ssh"); err != nil {
-		t.Skip("needs ssh")
-	}
+	needs.Program(t, "ssh")
 	repository := gittest.New(t)
 	server := repository.ServeSSH()
 	remote := gitmirror.Remote{URL: server.URL, Secret: server.PrivateKey, KnownHosts: server.KnownHosts}

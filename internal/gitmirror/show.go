@@ -32,13 +32,13 @@ func (m *Mirror) Commits(ctx context.Context, base, head string) (commits []op.C
 // Diff gives what head has changed since it left base, under the path if there is one.
 func (m *Mirror) Diff(ctx context.Context, base, head, path string) (op.Diff, error) {
 	diff := func(limit int, options ...string) (string, bool, error) {
-		args := append(append([]string{"diff", "--no-ext-diff", "--no-textconv"}, options...), base+"..."+head, "--")
+		args := append(append([]string{"diff", "--no-ext-diff", "--no-textconv", "--no-renames"}, options...), base+"..."+head, "--")
 		if path != "" {
 			args = append(args, path)
 		}
 		return m.head(ctx, limit, args...)
 	}
-	counts, moreFiles, err := diff(maxListingBytes, "--numstat", "--no-renames", "-z")
+	counts, moreFiles, err := diff(maxListingBytes, "--numstat", "-z")
 	if err != nil {
 		return op.Diff{}, err
 	}
