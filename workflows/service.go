@@ -85,9 +85,11 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 		return nil, err
 	}
 
-	shared := worker.New(s.Client, taskQueue, worker.Options{})
-	register(shared, s.Activities)
-	shared.RegisterActivity(&activities.Housekeeping{Engine: s.Engine, Retention: s.Retention})
+	shared, sweeps := worker.New(s.Client, taskQueue, worker.Options{}), worker.New(s.Client, sweepQueue, worker.Options{})
+	for _, registry := range []worker.Registry{shared, sweeps} {
+		register(registry, s.Activities)
+		registry.RegisterActivity(&activities.Housekeeping{Engine: s.Engine, Retention: s.Retention})
+	}
 	containers := worker.New(s.Client, s.Activities.RuntimeQueue, worker.Options{
 		DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: maxContainers,
 	})
@@ -99,9 +101,10 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 	stop = func() {
 		webhooks.Stop()
 		containers.Stop()
+		sweeps.Stop()
 		shared.Stop()
 	}
-	if err := errors.Join(shared.Start(), containers.Start(), webhooks.Start()); err != nil {
+	if err := errors.Join(shared.Start(), sweeps.Start(), containers.Start(), webhooks.Start()); err != nil {
 		stop()
 		return nil, err
 	}

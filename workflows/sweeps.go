@@ -11,6 +11,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
+// sweepQueue keeps the sweeps from waiting behind the backlog of leases whose alarms they are to catch.
+const sweepQueue = "cadence-sweeps"
+
 // sweepTimeout keeps a stuck run from making its cron workflow skip ticks for ever.
 const sweepTimeout = 5 * time.Minute
 
@@ -31,7 +34,7 @@ func sweep(ctx workflow.Context, step any) error {
 // startSweep replaces the cron workflow, so that this server's interval takes effect.
 func (s *Service) startSweep(ctx context.Context, id string, sweep any, every time.Duration) error {
 	_, err := s.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: id, TaskQueue: taskQueue, CronSchedule: fmt.Sprint("@every ", every), WorkflowRunTimeout: sweepTimeout,
+		ID: id, TaskQueue: sweepQueue, CronSchedule: fmt.Sprint("@every ", every), WorkflowRunTimeout: sweepTimeout,
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
 	}, sweep)
 	return err
