@@ -91,7 +91,7 @@ type GitHubLink struct {
 	Problem     *string     `json:"problem" doc:"What was refused when the task was last synced."`
 }
 
-const githubPath = spacePath + "/github-connections/:workflow_id"
+const githubPath = spacePath + "/github_connections/:workflow_id"
 
 // The operations on connections to GitHub.
 var (
@@ -105,7 +105,7 @@ var (
 	})
 	GitHubConnectionsList = declare[SpacePage, List[GitHubConnection]](Decl{
 		Name: "github_connections_list", Summary: "List a space's connections to GitHub.",
-		Effect: Reads, Access: readers, Routes: get(spacePath + "/github-connections"),
+		Effect: Reads, Access: readers, Routes: get(spacePath + "/github_connections"),
 	})
 	GitHubConnectionsSync = declare[RepositoryRef, GitHubConnection](Decl{
 		Name: "github_connections_sync", Summary: "Have a connection look at every labelled issue now, unless it is rate limited.",

@@ -180,6 +180,7 @@ func TestATaskMadeInCadenceGetsAPullRequestThatFollowsItsTitle(t *testing.T) {
 	b.hub.Rename(1, maintainer, "My own")
 	b.sync()
 	assert.Equal(t, "My own", b.hub.Issue(1).Title)
+	b.sync() // Having seen a change, it asks from a later time, which has no ETag yet.
 	b.hub.Traffic()
 	b.sync()
 	assert.Zero(t, b.hub.Traffic().Charged)

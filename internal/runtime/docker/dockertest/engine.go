@@ -117,7 +117,11 @@ func RemoveInstall(install string) error {
 		_, failure := engine.ContainerRemove(ctx, item.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 		err = errors.Join(err, failure)
 	}
-	_, networksErr := engine.NetworkPrune(ctx, client.NetworkPruneOptions{Filters: of(install)})
+	networks, networksErr := engine.NetworkList(ctx, client.NetworkListOptions{Filters: of(install)})
+	for _, item := range networks.Items {
+		_, failure := engine.NetworkRemove(ctx, item.ID, client.NetworkRemoveOptions{})
+		err = errors.Join(err, failure)
+	}
 	volumes, volumesErr := engine.VolumeList(ctx, client.VolumeListOptions{Filters: of(install)})
 	for _, item := range volumes.Items {
 		_, failure := engine.VolumeRemove(ctx, item.Name, client.VolumeRemoveOptions{})
