@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/stretchr/testify/require"
 
@@ -53,7 +54,7 @@ mark end
 func (r *run) buildBoard() {
 	s := r.space
 	Do(s.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set[float64](spaceVCPUs)})
-	order := append(stages[:len(stages):len(stages)], lastStage)
+	order := slices.Concat(stages, []string{lastStage})
 	s.Workflow(workflowKey, order...)
 	staff := func(stage, name string, scope op.RuleScope, where func(*op.VersionFields), adjust ...func(*op.PoolCreate)) op.Pool {
 		env := WithEnv(op.EnvVar{Name: "STAGE", Source: op.EnvLiteral, Value: stage})

@@ -6,6 +6,7 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"hash/crc64"
@@ -183,7 +184,7 @@ func (r *run) awaitTidy() {
 		before := fmt.Sprint(left)
 		if eventually(func() error {
 			if left = r.leftovers(); fmt.Sprint(left) == before {
-				return os.ErrExist
+				return errors.New("nothing has gone")
 			}
 			return nil
 		}) != nil {
