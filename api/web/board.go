@@ -34,7 +34,7 @@ var showOptions = []ui.Option{
 }
 
 func boardPage(v *visit) (string, templ.Component) {
-	b := loadBoard(v, op.Ref(v.Param("id")))
+	b := loadBoard(v, v.pathRef())
 	return b.workflow.Name, boardView(b)
 }
 
@@ -114,5 +114,5 @@ func holdLook(hold op.Hold) (tone ui.Tone, icon string) {
 
 // gist drops the preamble that every failed dispatch's reason shares, which would fill a card.
 func gist(reason string) string {
-	return strings.TrimPrefix(reason, "dispatch blocked — manual intervention needed: ")
+	return strings.Replace(reason, "dispatch blocked — manual intervention needed: ", "", 1)
 }

@@ -167,6 +167,7 @@ func TestSigningInLeadsOnlyToThisSite(t *testing.T) {
 	assert.Equal(t, "/sign-in?next=%2Fneeds-you", c.send("GET", "/needs-you", "").Header().Get("Location"))
 	for next, want := range map[string]string{
 		"/needs-you?task=OPS-1": "/needs-you?task=OPS-1", "https://example.com": "/", "//example.com": "/", `/\example.com`: "/", "/\t/example.com": "/",
+		"/#/../\t/example.com": "/", "/.//example.com": "/example.com",
 	} {
 		assert.Equal(t, want, c.tryPassword("admin@example.com", password, next).Header().Get("Location"), next)
 	}
@@ -212,6 +213,19 @@ func TestNothingInlineAndNoAttachmentIsShown(t *testing.T) {
 		assert.NotContains(t, page.Body.String(), "Operations", path)
 	}
 	assert.Equal(t, 403, outsider.send("GET", "/people", "").Code)
+}
+
+func TestNoPageShowsAnotherSpacesThings(t *testing.T) {
+	s := newStock(t)
+	Do(s.Admin.In(""), op.SpacesCreate, op.SpaceCreate{Key: "NEW", Name: "New"})
+	c := signedIn(s.Site, s.Admin)
+	for _, path := range []string{
+		"/boards/1", "/boards/1/stages", "/boards/1/settings", "/tasks/1", "/tasks/OPS-1", "/leases/1", "/fleet/pools/1", "/fleet/workers/1",
+		"/fleet/versions/1", "/fleet/versions/1/edit", "/fleet/skills/1", "/fleet/skill-versions/1",
+	} {
+		assert.Equal(t, 200, c.send("GET", "/spaces/OPS"+path, "").Code, path)
+		assert.Equal(t, 404, c.send("GET", "/spaces/NEW"+path, "").Code, path)
+	}
 }
 
 func TestOddURLsAreRefusedAndNeverFail(t *testing.T) {

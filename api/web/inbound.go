@@ -44,13 +44,8 @@ func inboundDeliveryPage(v *visit) (string, templ.Component) {
 	return fmt.Sprint("Delivery ", delivery.ID), inboundDeliveryView(loadInbound(v), source, delivery)
 }
 
-func (in inbound) rulesOf(source op.InboundSource) (rules []op.InboundRule) {
-	for _, rule := range in.rules {
-		if rule.SourceID == source.ID {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
+func (in inbound) rulesOf(source op.InboundSource) []op.InboundRule {
+	return where(in.rules, func(rule op.InboundRule) bool { return rule.SourceID == source.ID })
 }
 
 func (in inbound) ruleName(id int64) string {

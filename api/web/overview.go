@@ -2,9 +2,7 @@ package web
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
@@ -146,32 +144,4 @@ func (o overview) stays() (rows []stay, longest float64) {
 func dayLabel(day string) string {
 	date, _ := time.Parse(time.DateOnly, day) // The overview wrote it.
 	return date.Format("2 Jan")
-}
-
-func spellNumber(n float64) string { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
-
-func spellDollars(usd float64) string {
-	if usd == math.Trunc(usd) {
-		return fmt.Sprintf("$%.0f", usd)
-	}
-	return fmt.Sprintf("$%.2f", usd)
-}
-
-// timeUnit picks the largest unit that fits in a number of seconds.
-func timeUnit(seconds float64) (size float64, symbol string) {
-	switch {
-	case seconds < 60:
-		return 1, "s"
-	case seconds < 3600:
-		return 60, "m"
-	case seconds < 86400:
-		return 3600, "h"
-	default:
-		return 86400, "d"
-	}
-}
-
-func spellSeconds(seconds float64) string {
-	size, symbol := timeUnit(seconds)
-	return spellNumber(math.Round(seconds/size*10)/10) + symbol
 }

@@ -34,6 +34,9 @@ func providersPage(v *visit) (string, templ.Component) {
 		}
 		providers = append(providers, shown)
 	}
+	if v.space.Key == "" {
+		v.here = credentialsPath
+	}
 	return "LLM providers", providersView(v, providers, models.vendors())
 }
 
@@ -159,7 +162,7 @@ func providersView(v *visit, providers []shownProvider, vendors []ui.Option) tem
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(*provider.BaseURL)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/providers.templ`, Line: 48, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/providers.templ`, Line: 51, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -416,8 +419,8 @@ func tokenStanding(token op.LLMToken) string {
 }
 
 func tokenSpend(token op.LLMToken) string {
-	limit := spelled(token.LimitUSD, func(limit float64) string { return " of " + usd(limit) }, "")
-	return usd(token.SpentUSD) + limit + map[op.LimitPeriod]string{op.PerDay: " today", op.PerMonth: " this month"}[token.LimitPeriod]
+	limit := spelled(token.LimitUSD, func(limit float64) string { return " of " + spellDollars(limit) }, "")
+	return spellDollars(token.SpentUSD) + limit + map[op.LimitPeriod]string{op.PerDay: " today", op.PerMonth: " this month"}[token.LimitPeriod]
 }
 
 var tokenTones = map[op.LLMTokenState]ui.Tone{
@@ -449,7 +452,7 @@ func llmTokenRow(token op.LLMToken) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("llm-token-", token.ID)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/providers.templ`, Line: 123, Col: 44}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `api/web/providers.templ`, Line: 126, Col: 44}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {

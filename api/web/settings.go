@@ -40,8 +40,6 @@ func (v *visit) queried(names ...string) url.Values {
 	return params
 }
 
-func (v *visit) byID() op.ByID { return op.ByID{ID: op.Ref(v.Param("id"))} }
-
 // stageByID looks through all the space's workflows.
 func (v *visit) stageByID(id int64) op.Stage {
 	for _, workflow := range v.workflows {
@@ -92,14 +90,6 @@ func (r roster) poolField(chosen *int64) ui.Control {
 		return field.Hint("This space has no pools yet. Create one first.")
 	}
 	return field
-}
-
-func listOf[T any](items []T, spell func(T) string) string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = spell(item)
-	}
-	return strings.Join(words, ", ")
 }
 
 // labelledOptions makes options from values and labels in turn.

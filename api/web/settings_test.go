@@ -64,7 +64,7 @@ func TestAScheduleIsRefusedBesideItsFieldAndThenShowsItsRuns(t *testing.T) {
 	tab.Press(".bar", "New schedule")
 	tab.Type(openDialog+"[name=cron]", "30 9 * * 1\tMars")
 	tab.Type(openDialog+`[name="template.title"]`, "Audit"+kb.Enter)
-	tab.See("[data-field=time_zone] .refusal", "")
+	tab.See("[data-field=time_zone] .refusal", "Time zone: ")
 	assert.Equal(t, "30 9 * * 1", webtest.Eval[string](tab, `document.querySelector("[name=cron]").value`))
 	tab.Look("schedule-refused")
 

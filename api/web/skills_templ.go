@@ -168,7 +168,7 @@ func skillsView(v *visit, skills []op.AgentSkill) templ.Component {
 }
 
 func skillPage(v *visit) (string, templ.Component) {
-	skill := ask(v, op.AgentSkillsGet, op.ByID{ID: v.pathRef()})
+	skill := ask(v, op.AgentSkillsGet, v.byID())
 	return skill.Name, skillView(v, skill, askAll(v, op.AgentSkillVersionsList, op.SkillVersionFilter{AgentSkillID: op.ID(skill.ID)}))
 }
 
@@ -373,7 +373,7 @@ func skillVersionPage(v *visit) (string, templ.Component) {
 }
 
 func newSkillVersionPage(v *visit) (string, templ.Component) {
-	skill := ask(v, op.AgentSkillsGet, op.ByID{ID: v.pathRef()})
+	skill := ask(v, op.AgentSkillsGet, v.byID())
 	save := ui.Do(op.AgentSkillVersionsCreateDraft.Decl, "agent_skill_id", skill.ID)
 	return draftPage(v, ofSkill, "New version of "+skill.Key, v.fleetPath("skills", skill.ID), save, skillFields(op.AgentSkillVersion{}))
 }

@@ -82,7 +82,7 @@ func workflowFields() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field("stages", "Stages").Value("Backlog, In progress, Review, Done").Attr("data-read", "named").Hint("In order, with commas between them.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field("stages", "Stages").Value([]string{"Backlog", "In progress", "Review", "Done"}).Attr("data-read", "named").Hint("In order, with commas between them.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -38,7 +38,7 @@ type drawer struct {
 }
 
 func taskPage(v *visit) (string, templ.Component) {
-	d := loadDrawer(v, op.Ref(v.Param("id")))
+	d := loadDrawer(v, v.pathRef())
 	b := loadBoard(v, op.ID(d.task.WorkflowID))
 	b.openKey, d.closeURL = d.task.Key, v.withQuery(b.url(), "history", "")
 	return d.task.Key + " " + d.task.Title, templ.Join(boardView(b), drawerView(d))

@@ -532,7 +532,7 @@ func why(d drawer) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Message(ui.Sentence(reason.Message)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Message(ui.Sentence(gist(reason.Message))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -992,7 +992,7 @@ func drawerDialogs(d drawer) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			templ_7745c5c3_Err = ui.Field("workflow_id", "Workflow").Hint("The task enters its first stage.").Choose(ui.Options(
-				slices.DeleteFunc(slices.Clone(d.workflows), func(w op.Workflow) bool { return w.ID == d.workflow.ID }),
+				where(d.workflows, func(w op.Workflow) bool { return w.ID != d.workflow.ID }),
 				func(w op.Workflow) ui.Option { return ui.Option{Value: w.Key, Label: w.Name} })...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

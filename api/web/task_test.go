@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
+	"cadence/api/web/assets"
 	"cadence/api/web/webtest"
 	. "cadence/internal/testkit"
 )
@@ -48,6 +50,39 @@ func TestMarkupStaysText(t *testing.T) {
 		tab.See(place, markup)
 	}
 	assert.False(t, webtest.Eval[bool](tab, `"ran" in window || document.querySelector("main script, main img") !== null`))
+}
+
+func TestALinkedAttachmentIsNeverDrawnAsAPage(t *testing.T) {
+	s := newSite(t)
+	task := s.NewTask("dev")
+	lookalike := `<body data-version="` + assets.Version() + `"><h1>From a file</h1>`
+	file := Do(s.Admin, op.AttachmentsCreate, op.AttachmentCreate{OfTask: OfTask(task), Name: "report.html", Content: []byte(lookalike)})
+	path := fmt.Sprint("/spaces/OPS/attachments/", file.ID)
+	Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "[The report](" + path + ")"})
+	tab := s.SignIn(s.Admin, taskPath)
+	assert.Empty(t, webtest.Eval[string](tab, `import(document.querySelector("script[src$='/page.js']").src)
+		.then((page) => page.fetchPage("`+path+`")).then(({ fresh }) => fresh.body.textContent)`))
+
+	webtest.Eval[bool](tab, `addEventListener("click", (event) => event.preventDefault()), true`)
+	tab.Press(".comment", "The report")
+	tab.See(".comment a[target=_blank]", "The report")
+	assert.Equal(t, taskPath, webtest.Eval[string](tab, "location.pathname"))
+}
+
+func TestListsAndMapsAreSavedAsTyped(t *testing.T) {
+	s := newSite(t)
+	labels := []string{"red, green", `"quoted"`, `6" nails`}
+	task := s.NewTask("dev", func(in *op.TaskCreate) { in.Labels = labels })
+	tab := s.SignIn(s.Admin, taskPath)
+	tab.Click(".drawer [name=labels]")
+	tab.Keys(kb.End + ", blue" + kb.Enter)
+	tab.Until(`document.querySelector(".drawer [name=labels]").getAttribute("value").includes("blue") && !document.querySelector("[aria-busy]")`)
+	assert.ElementsMatch(t, append(labels, "blue"), Do(s.Admin, op.TasksGet, TaskRef(task)).Labels)
+
+	tab.Press(".additions", "Property")
+	tab.Type("#add-property textarea", "size=1"+kb.Enter+"size=2")
+	tab.Press("#add-property", "Save")
+	tab.See("#add-property .refusal", "“size” is there twice")
 }
 
 func TestTypingSurvivesALiveUpdate(t *testing.T) {

@@ -138,12 +138,18 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 		{"lease", "/spaces/OPS/leases/32", "wanted 1204 products"},
 		{"account", "/account", "Laptop"},
 		{"people", "/people", "maya@example.com"},
+		{"instance-credentials", "/credentials", "No credentials yet"},
 		{"missing", "/spaces/OPS/tasks/OPS-999", "OPS-999 was not found"},
 	} {
 		tab.Go(page.path)
 		tab.See("main", page.shows)
 		tab.Look(page.name)
 	}
+	tab.Go("/needs-you")
+	tab.Click("[id*=failed_run] [data-select-all]")
+	tab.Press("main", "Disable selected")
+	tab.Gone("[id*=failed_run]")
+
 	tab.Go("/spaces/OPS/tasks/OPS-11")
 	tab.Keys("m")
 	tab.Look("activity")

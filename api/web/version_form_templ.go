@@ -35,7 +35,7 @@ func loadVersionForm(v *visit) versionForm {
 }
 
 func newVersionPage(v *visit) (string, templ.Component) {
-	worker := ask(v, op.WorkersGet, op.ByID{ID: v.pathRef()})
+	worker := ask(v, op.WorkersGet, v.byID())
 	save, fields := ui.Do(op.WorkerVersionsCreateDraft.Decl, "worker_id", worker.ID), versionFields(loadVersionForm(v), worker.Kind, op.VersionSpec{})
 	return draftPage(v, ofWorker, "New version of "+worker.Key, v.fleetPath("workers", worker.ID), save, fields)
 }

@@ -82,7 +82,7 @@ func (c catalogues) show(w op.WorkerVersion) shownVersion {
 		shown.facts = []versionPart{
 			{"Model", fmt.Sprintf("%s (vendor: %s)", cmp.Or(op.Value(w.Model), "None"), c.models.vendorTitle(op.Value(w.LLMVendor)))},
 			{"Effort", cmp.Or(op.Value(w.Effort), defaultEffort(c.models.named(op.Value(w.LLMVendor), op.Value(w.Model))))},
-			{"Skills", joinEach(w.SkillVersionIDs, ", ", c.skillName)},
+			{"Skills", listOf(w.SkillVersionIDs, c.skillName)},
 			{"Prompt mode", string(op.Value(w.SystemPromptMode))},
 		}
 	}
@@ -98,14 +98,6 @@ func (c catalogues) show(w op.WorkerVersion) shownVersion {
 		{"Up hook", w.Hooks.Up}, {"Run hook", w.Hooks.Run}, {"Down hook", w.Hooks.Down},
 	}
 	return shown
-}
-
-func joinEach[T any](items []T, between string, spell func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = spell(item)
-	}
-	return strings.Join(texts, between)
 }
 
 func pairLines(pairs map[string]string) string {

@@ -89,6 +89,15 @@ func find[T any](items []T, matches func(T) bool) (item T) {
 	return item
 }
 
+func where[T any](items []T, matches func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) })
+}
+
+// pathRef is the id or key in the page's path.
+func (v *visit) pathRef() op.Ref { return op.Ref(v.Param("id")) }
+
+func (v *visit) byID() op.ByID { return op.ByID{ID: v.pathRef()} }
+
 // path joins escaped segments onto the path of the visit's space.
 func (v *visit) path(segments ...string) string { return spacePath(v.space.Key, segments...) }
 

@@ -278,7 +278,7 @@ func poolTags(v *visit, pools []op.Pool) templ.Component {
 }
 
 func workerPage(v *visit) (string, templ.Component) {
-	worker := ask(v, op.WorkersGet, op.ByID{ID: v.pathRef()})
+	worker := ask(v, op.WorkersGet, v.byID())
 	versions := askAll(v, op.WorkerVersionsList, op.VersionFilter{WorkerID: op.ID(worker.ID)})
 	return worker.Name, workerView(v, worker, versions, askAll(v, op.PoolsList, op.PoolFilter{}))
 }

@@ -51,22 +51,18 @@ func (f flow) boardURL() string { return f.path("boards", f.workflow.Key) }
 
 // rulesAt lists a stage's rules in the order in which a task meets them.
 func (f flow) rulesAt(stage op.Stage) []op.StageRule {
-	rules := slices.DeleteFunc(slices.Clone(f.rules), func(r op.StageRule) bool { return r.StageID != stage.ID })
+	rules := where(f.rules, func(r op.StageRule) bool { return r.StageID == stage.ID })
 	slices.SortStableFunc(rules, func(a, b op.StageRule) int { return cmp.Compare(f.gloss(a).step, f.gloss(b).step) })
 	return rules
 }
 
 // findingsAt lists the findings about a stage or, for zero, about the whole workflow.
 func (f flow) findingsAt(stageID int64) []op.Finding {
-	return slices.DeleteFunc(slices.Clone(f.findings), func(finding op.Finding) bool { return op.Value(finding.StageID) != stageID })
+	return where(f.findings, func(finding op.Finding) bool { return op.Value(finding.StageID) == stageID })
 }
 
 func (f flow) everyStage() []ui.Option {
 	return ui.Options(f.workflow.Stages, func(s op.Stage) ui.Option { return ui.Option{Value: string(op.ID(s.ID)), Label: s.Name} })
-}
-
-func (f flow) checkOptions() []ui.Option {
-	return ui.Options(f.checks, func(c op.Check) ui.Option { return ui.Option{Value: c.Code, Label: c.Name} })
 }
 
 // ruleGloss is a rule in the page's words: a sentence that ends in a name, and a phrase for the diagram.

@@ -213,7 +213,7 @@ func ruleFields(f flow, r op.StageRule) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field("check_code", "Check").Value(r.CheckCode).Choose(f.checkOptions()...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field("check_code", "Check").Value(r.CheckCode).Choose(checkCodeOptions(f.checks)...).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

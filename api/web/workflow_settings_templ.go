@@ -226,7 +226,7 @@ func repositorySection(f flow, r op.Repository) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field("merge_check", "Check that approves a merge").Value(r.MergeCheck).Choose(append(labelledOptions("", "Any that only people can set"), f.checkOptions()...)...).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field("merge_check", "Check that approves a merge").Value(r.MergeCheck).Choose(append(labelledOptions("", "Any that only people can set"), checkCodeOptions(f.checks)...)...).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -2,9 +2,12 @@ package ui
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -51,6 +54,8 @@ func (c Control) Value(value any) Control {
 		for i := range v.Len() {
 			c.values = append(c.values, fmt.Sprint(v.Index(i)))
 		}
+	case reflect.Float64:
+		c.values = []string{strconv.FormatFloat(v.Float(), 'f', -1, 64)}
 	default:
 		c.values = []string{fmt.Sprint(v)}
 	}
@@ -103,10 +108,33 @@ func (c Control) Render(ctx context.Context, w io.Writer) error {
 			c.options = append([]Option{{}}, c.options...)
 		}
 	}
+	if field.Shape.Kind == op.ListShape && c.options == nil && len(c.values) > 0 {
+		c.values = []string{c.listed()}
+	}
+	// A box of one line would drop the line breaks.
+	if c.lines == 0 && strings.Contains(c.text(), "\n") {
+		c.lines = 2
+	}
 	return control(c, field.Shape.Kind, c.attributesFor(field)).Render(ctx, w)
 }
 
 func (c Control) text() string { return strings.Join(c.values, ", ") }
+
+// listed spells a list for entries in fields.js, with quotes around an entry that it would otherwise misread.
+func (c Control) listed() string {
+	between, special := ", ", ",\r\n"
+	if c.lines > 0 {
+		between, special = "\n", "\r\n"
+	}
+	entries := slices.Clone(c.values)
+	for i, entry := range entries {
+		if strings.ContainsAny(entry, special) || strings.HasPrefix(entry, `"`) || entry != strings.TrimSpace(entry) {
+			quoted, _ := json.Marshal(entry) // Text always encodes.
+			entries[i] = string(quoted)
+		}
+	}
+	return strings.Join(entries, between)
+}
 
 func fieldAt(decl *op.Decl, path string) (field op.Field, found bool) {
 	if decl == nil {

@@ -2,13 +2,13 @@
 // commit that the person read, whatever has been pushed since.
 
 import { on, toast } from "./dom.js";
+import { fetchPage } from "./page.js";
 
 on("click", "[data-loads-changes]", async (button) => {
   const holder = button.closest("[data-changes]");
   if (holder.hasAttribute("aria-busy")) return;
   holder.setAttribute("aria-busy", "true");
-  const html = await fetch(holder.dataset.changes).then((response) => response.text()).catch(() => "");
-  const changes = new DOMParser().parseFromString(html, "text/html").querySelector(".changes");
+  const changes = await fetchPage(holder.dataset.changes).then(({ fresh }) => fresh.querySelector(".changes"), () => null);
   holder.removeAttribute("aria-busy");
   if (changes) holder.replaceChildren(changes);
   else toast("the changes could not be loaded", { bad: true });

@@ -6,9 +6,21 @@ import { on } from "./dom.js";
 /** Makes a key, such as in-review, from a name. */
 const keyFrom = (name) => name.normalize("NFD").toLowerCase().replace(/\p{M}/gu, "").replace(/[^a-z0-9]+/g, "-").replace(/^[^a-z]+|-$/g, "");
 
+/** Reads a list: an entry to a line in a box, and otherwise between commas. An entry in quotes may hold either. */
 function entries(control) {
   if (control.matches("fieldset")) return [...control.querySelectorAll(":checked")].map((box) => box.value);
-  return control.value.split(control.matches("textarea") ? "\n" : ",").map((entry) => entry.trim()).filter(Boolean);
+  const between = control.matches("textarea") ? "\n" : ",";
+  const entry = new RegExp(String.raw` *("(?:[^"\\\n]|\\.)*") *(?=${between}|$)|[^${between}]+`, "g");
+  return [...control.value.matchAll(entry)].map(([text, quoted]) => (quoted ? JSON.parse(quoted) : text.trim())).filter(Boolean);
+}
+
+function mapOf(pairs) {
+  const seen = new Set();
+  for (const [key] of pairs) {
+    if (seen.has(key)) throw new Error(`“${key}” is there twice; keep one`);
+    seen.add(key);
+  }
+  return Object.fromEntries(pairs);
 }
 
 // What is not a number is sent as it was typed, for the server to refuse in its own words.
@@ -22,7 +34,8 @@ const readers = {
   numbers: (control) => entries(control).map(number),
   named: (control) => entries(control).map((name, i) => ({ key: keyFrom(name) || `stage-${i + 1}`, name })),
   json: (control) => JSON.parse(control.value),
-  map: (control) => Object.fromEntries(control.value.split("\n").filter((line) => line.trim()).map((line) => {
+  pairs: (control) => mapOf(JSON.parse(control.value)),
+  map: (control) => mapOf(control.value.split("\n").filter((line) => line.trim()).map((line) => {
     const [key, ...value] = line.split("=");
     if (!value.length) throw new Error("write each entry as key=value");
     return [key.trim(), value.join("=").trim()];

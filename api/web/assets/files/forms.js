@@ -23,7 +23,7 @@ export async function send(form, submitter) {
     settle(form, sent);
     const { then, says, reveals } = form.dataset;
     if (says) toast(fill(says, result));
-    if (reveals) reveal(result[reveals]);
+    if (reveals && result[reveals]) reveal(result[reveals]);
     await (then ? visit(fill(then, result, encodeURIComponent)) : refresh());
     return true;
   } catch (refusal) {
@@ -54,13 +54,14 @@ function clearRefusals(within) {
 
 function showRefusal(form, { message, fields = [] }) {
   if (form.matches(".lone") || !form.checkVisibility()) return toast(message, { bad: true });
-  const controls = [...form.querySelectorAll("[data-read]")];
+  const controls = [...form.querySelectorAll("[data-read]:not(:disabled, [type=hidden])")];
   const names = (control) => fields.some((path) => path === control.name || /^[.[]/.test(path.replace(control.name, "")));
   const control = controls.find(names) ?? (controls.length === 1 ? controls[0] : null);
   const note = make("p", { class: "refusal", role: "alert", "data-client": "" }, sentence(message));
   if (!control) return void form.insertBefore(note, form.querySelector(":scope > .form-actions"));
   const field = control.closest(".field");
-  if (message.startsWith(`${control.name} `)) note.textContent = field.querySelector(".label").textContent + message.slice(control.name.length);
+  const [subject] = message.split(/:? /, 1);
+  if (subject === control.name) note.textContent = field.querySelector(".label").textContent + message.slice(subject.length);
   field.append(note);
   // A choice that sends itself shows what is so, not what was asked for.
   if (form.hasAttribute("data-on-change") && control.matches("select, [type=checkbox], [type=file]")) return form.reset();

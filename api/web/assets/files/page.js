@@ -16,13 +16,19 @@ export function visit(url, { replace = false } = {}) {
   return refresh({ moved: true });
 }
 
+/** Fetches a page. Any other answer, such as an attachment, may hold users' markup, and reads as an empty page. */
+export async function fetchPage(url, signal = undefined) {
+  const response = await fetch(url, { headers: { Accept: "text/html" }, signal });
+  const isPage = response.headers.get("Content-Type")?.startsWith("text/html");
+  return { response, fresh: new DOMParser().parseFromString(isPage ? await response.text() : "", "text/html") };
+}
+
 /** Draws the present URL again. A later call takes over from an earlier one. */
 export async function refresh({ moved = false } = {}) {
   loading?.abort();
   const mine = (loading = new AbortController());
   try {
-    const response = await fetch(location.href, { headers: { Accept: "text/html" }, signal: mine.signal });
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    const { response, fresh } = await fetchPage(location.href, mine.signal);
     // While the server is away, the page stays as it is, with whatever has been typed in it.
     if (response.status >= 500 && !moved) return;
     if (fresh.body.dataset.version !== document.body.dataset.version) return leave(moved);
@@ -76,6 +82,8 @@ async function stayLive() {
 }
 
 on("click", "a[href]", (link, event) => {
+  // A link that a person or a worker wrote need not lead to a page.
+  if (link.closest(".prose")) link.target = "_blank";
   const elsewhere = link.origin !== location.origin || link.target || link.hasAttribute("download") || link.hash;
   if (elsewhere || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
   event.preventDefault();

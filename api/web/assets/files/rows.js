@@ -6,9 +6,9 @@ import { on } from "./dom.js";
 function settle(list) {
   const whole = list.querySelector(":scope > input");
   const rows = [...list.querySelectorAll(":scope > .list-row")];
-  if (list.dataset.rows === "map") {
+  if (whole.dataset.read === "pairs") {
     const pairs = rows.map((row) => [...row.querySelectorAll("input, select, textarea")].map((control) => control.value));
-    whole.value = JSON.stringify(Object.fromEntries(pairs.filter((pair) => pair.some(Boolean))));
+    whole.value = JSON.stringify(pairs.filter((pair) => pair.some(Boolean)));
     return;
   }
   whole.value = !rows.length && list.hasAttribute("data-had-rows") ? "[]" : "";
