@@ -26,10 +26,14 @@ const leaseQueueHeads = `-- name: LeaseQueueHeads :many
 SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, p.id, p.space_id, p.name, p.worker_kind, p.worker_version_id, p.runtime, p.size, p.paused, p.paused_by_stop, p.debug, p.max_lifetime_seconds, p.lease_scopes, p.requires_check, p.archived_at, p.created_at, p.lease_budget_micro_usd, p.wait_for_llm_token, (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use
 FROM pools p JOIN leases l ON l.id = (
     SELECT q.id FROM leases q
-    WHERE q.pool_id = p.id AND q.state = 'pending' AND NOT q.holds_room AND q.millicpus <= $1
-        AND (q.holds_place OR NOT EXISTS (SELECT FROM leases s WHERE s.holds_place
-            AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id))
-        AND q.worker_version_id <> ALL(coalesce($2::bigint[], '{}'))
+    WHERE q.pool_id = p.id AND q.state = 'pending'
+        -- One CASE, which the planner cannot take apart. Otherwise it expects few rows, and sorts the whole queue.
+        AND CASE
+            WHEN q.holds_room OR q.millicpus > $1 THEN false
+            WHEN q.worker_version_id = ANY($2::bigint[]) THEN false
+            ELSE q.holds_place OR NOT EXISTS (SELECT FROM leases s WHERE s.holds_place
+                AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id)
+        END
         -- Spares walking a long queue in which nothing fits.
         AND (SELECT min(m.millicpus) FROM leases m WHERE m.pool_id = p.id AND m.state = 'pending') <= $1
     ORDER BY q.priority DESC, q.id LIMIT 1)

@@ -53,9 +53,11 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	reads, readsErr := open(8)
 	// Transactions reach rows by index whatever the values, and planning them afresh costs more than
-	// running them. Without the second setting, a plan made while a table was small would scan it.
+	// running them. A kept plan must then never be one that reads a whole table.
 	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	config.ConnConfig.RuntimeParams["enable_seqscan"] = "off"
+	for _, method := range []string{"enable_seqscan", "enable_hashjoin", "enable_mergejoin"} {
+		config.ConnConfig.RuntimeParams[method] = "off"
+	}
 	writes, writesErr := open(8)
 	config.ConnConfig.RuntimeParams["synchronous_commit"] = "off"
 	pulses, pulsesErr := open(4)

@@ -4,10 +4,14 @@
 SELECT sqlc.embed(l), sqlc.embed(p), (SELECT count(*) FROM leases u WHERE u.pool_id = p.id AND u.holds_room) AS pool_in_use
 FROM pools p JOIN leases l ON l.id = (
     SELECT q.id FROM leases q
-    WHERE q.pool_id = p.id AND q.state = 'pending' AND NOT q.holds_room AND q.millicpus <= @free_millicpus
-        AND (q.holds_place OR NOT EXISTS (SELECT FROM leases s WHERE s.holds_place
-            AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id))
-        AND q.worker_version_id <> ALL(coalesce(@skipped_version_ids::bigint[], '{}'))
+    WHERE q.pool_id = p.id AND q.state = 'pending'
+        -- One CASE, which the planner cannot take apart. Otherwise it expects few rows, and sorts the whole queue.
+        AND CASE
+            WHEN q.holds_room OR q.millicpus > @free_millicpus THEN false
+            WHEN q.worker_version_id = ANY(@skipped_version_ids::bigint[]) THEN false
+            ELSE q.holds_place OR NOT EXISTS (SELECT FROM leases s WHERE s.holds_place
+                AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id)
+        END
         -- Spares walking a long queue in which nothing fits.
         AND (SELECT min(m.millicpus) FROM leases m WHERE m.pool_id = p.id AND m.state = 'pending') <= @free_millicpus
     ORDER BY q.priority DESC, q.id LIMIT 1)
