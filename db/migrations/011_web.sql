@@ -44,6 +44,14 @@ CREATE TRIGGER deactivation_ends_sign_ins AFTER UPDATE OF deactivated_at ON user
 CREATE INDEX tasks_on_board ON tasks (stage_id, (resolution IS NULL), stage_entered_at, id) WHERE archived_at IS NULL;
 CREATE INDEX check_results_pending ON check_results (space_id, code) WHERE state = 'pending';
 
+-- rules.InScope, for a list that cannot take each task to the engine. It decides nothing.
+CREATE FUNCTION in_scope(t tasks, scope jsonb) RETURNS boolean LANGUAGE sql STABLE RETURN
+    coalesce(scope ->> 'task_type', '') IN ('', coalesce(t.type, ''))
+    AND coalesce(scope ->> 'label', '') = ANY(t.labels || ''::text)
+    AND t.properties @> coalesce(nullif(scope -> 'properties', 'null'), '{}')
+    AND coalesce(scope ->> 'parent_state', '') IN ('', 'any', coalesce(
+        (SELECT CASE WHEN p.resolution IS NULL THEN 'open' ELSE 'resolved' END FROM tasks p WHERE p.id = t.parent_id), 'none'));
+
 -- All that waits for a person. Holds come last, so that a flood of them hides nothing else from a
 -- reader who stops early.
 CREATE VIEW needs AS
@@ -71,12 +79,14 @@ UNION ALL
 SELECT c.space_id, 'approval', c.code, t.id, 0, 0, c.name, '', t.stage_entered_at
 FROM checks c
 CROSS JOIN LATERAL (
-    SELECT DISTINCT move.stage_id FROM stage_rules gate
-    JOIN stage_rules move ON move.to_stage_id = gate.stage_id AND move.predicate <> 'any_failed' AND move.scope = '{}'
-    WHERE gate.space_id = c.space_id AND gate.check_code = c.code AND gate.mode = 'require' AND gate.scope = '{}'
+    SELECT move.stage_id, array_agg(jsonb_build_array(move.scope, gate.scope)) AS scope_pairs FROM stage_rules gate
+    JOIN stage_rules move ON move.to_stage_id = gate.stage_id AND move.predicate <> 'any_failed'
+    WHERE gate.space_id = c.space_id AND gate.check_code = c.code AND gate.mode = 'require'
+    GROUP BY move.stage_id
 ) gated
 JOIN tasks t ON t.stage_id = gated.stage_id AND t.resolution IS NULL AND t.archived_at IS NULL AND t.hold IS NULL
 WHERE c.people_only
+    AND EXISTS (SELECT FROM unnest(gated.scope_pairs) pair WHERE in_scope(t, pair -> 0) AND in_scope(t, pair -> 1))
     AND NOT EXISTS (SELECT FROM check_results r WHERE r.task_id = t.id AND (r.code = c.code OR r.state <> 'passed'))
     AND NOT EXISTS (SELECT FROM leases l WHERE l.subject_kind = 'task' AND l.subject_id = t.id AND l.ended_at IS NULL)
 UNION ALL

@@ -20,6 +20,41 @@ BEGIN
 END $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
+CREATE TABLE public.tasks (
+    id bigint NOT NULL,
+    space_id bigint NOT NULL,
+    key text NOT NULL,
+    workflow_id bigint NOT NULL,
+    stage_id bigint NOT NULL,
+    type text,
+    priority integer,
+    labels text[] NOT NULL,
+    properties jsonb NOT NULL,
+    parent_id bigint,
+    assignee text,
+    external_id text,
+    hold jsonb,
+    resolution text,
+    resolved_at timestamp with time zone,
+    resolved_by text,
+    resolved_in_stay integer,
+    archived_at timestamp with time zone,
+    created_by text NOT NULL,
+    created_at timestamp with time zone NOT NULL,
+    stay integer DEFAULT 0 NOT NULL,
+    stage_entered_at timestamp with time zone NOT NULL,
+    owed_rule_ids bigint[] DEFAULT '{}'::bigint[] NOT NULL,
+    owed_by_entry boolean DEFAULT false NOT NULL,
+    sentinel_errors integer DEFAULT 0 NOT NULL,
+    review_at timestamp with time zone,
+    wip_wait_id bigint,
+    unattended_dispatches integer DEFAULT 0 NOT NULL,
+    origin_task_id bigint,
+    CONSTRAINT tasks_resolution_check CHECK ((resolution = ANY (ARRAY['completed'::text, 'cancelled'::text, 'duplicate'::text])))
+);
+CREATE FUNCTION public.in_scope(t public.tasks, scope jsonb) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN ((COALESCE((scope ->> 'task_type'::text), ''::text) = ANY (ARRAY[''::text, COALESCE((t).type, ''::text)])) AND (COALESCE((scope ->> 'label'::text), ''::text) = ANY (((t).labels || ''::text))) AND ((t).properties @> COALESCE(NULLIF((scope -> 'properties'::text), 'null'::jsonb), '{}'::jsonb)) AND (COALESCE((scope ->> 'parent_state'::text), ''::text) = ANY (ARRAY[''::text, 'any'::text, COALESCE((SELECT CASE WHEN (p.resolution IS NULL) THEN 'open'::text ELSE 'resolved'::text END AS "case" FROM public.tasks p WHERE (p.id = (in_scope.t).parent_id)), 'none'::text)])));
 CREATE TABLE public.agent_skill_versions (
     id bigint NOT NULL,
     space_id bigint NOT NULL,
@@ -643,38 +678,6 @@ CASE kind
     ELSE false
 END)
 );
-CREATE TABLE public.tasks (
-    id bigint NOT NULL,
-    space_id bigint NOT NULL,
-    key text NOT NULL,
-    workflow_id bigint NOT NULL,
-    stage_id bigint NOT NULL,
-    type text,
-    priority integer,
-    labels text[] NOT NULL,
-    properties jsonb NOT NULL,
-    parent_id bigint,
-    assignee text,
-    external_id text,
-    hold jsonb,
-    resolution text,
-    resolved_at timestamp with time zone,
-    resolved_by text,
-    resolved_in_stay integer,
-    archived_at timestamp with time zone,
-    created_by text NOT NULL,
-    created_at timestamp with time zone NOT NULL,
-    stay integer DEFAULT 0 NOT NULL,
-    stage_entered_at timestamp with time zone NOT NULL,
-    owed_rule_ids bigint[] DEFAULT '{}'::bigint[] NOT NULL,
-    owed_by_entry boolean DEFAULT false NOT NULL,
-    sentinel_errors integer DEFAULT 0 NOT NULL,
-    review_at timestamp with time zone,
-    wip_wait_id bigint,
-    unattended_dispatches integer DEFAULT 0 NOT NULL,
-    origin_task_id bigint,
-    CONSTRAINT tasks_resolution_check CHECK ((resolution = ANY (ARRAY['completed'::text, 'cancelled'::text, 'duplicate'::text])))
-);
 CREATE VIEW public.needs AS
  SELECT r.space_id,
     'failed_run'::text AS kind,
@@ -730,12 +733,16 @@ UNION ALL
     ''::text AS reason,
     t.stage_entered_at AS since
    FROM ((public.checks c
-     CROSS JOIN LATERAL ( SELECT DISTINCT move.stage_id
+     CROSS JOIN LATERAL ( SELECT move.stage_id,
+            array_agg(jsonb_build_array(move.scope, gate.scope)) AS scope_pairs
            FROM (public.stage_rules gate
-             JOIN public.stage_rules move ON (((move.to_stage_id = gate.stage_id) AND (move.predicate <> 'any_failed'::text) AND (move.scope = '{}'::jsonb))))
-          WHERE ((gate.space_id = c.space_id) AND (gate.check_code = c.code) AND (gate.mode = 'require'::text) AND (gate.scope = '{}'::jsonb))) gated)
+             JOIN public.stage_rules move ON (((move.to_stage_id = gate.stage_id) AND (move.predicate <> 'any_failed'::text))))
+          WHERE ((gate.space_id = c.space_id) AND (gate.check_code = c.code) AND (gate.mode = 'require'::text))
+          GROUP BY move.stage_id) gated)
      JOIN public.tasks t ON (((t.stage_id = gated.stage_id) AND (t.resolution IS NULL) AND (t.archived_at IS NULL) AND (t.hold IS NULL))))
-  WHERE (c.people_only AND (NOT (EXISTS ( SELECT
+  WHERE (c.people_only AND (EXISTS ( SELECT
+           FROM unnest(gated.scope_pairs) pair(pair)
+          WHERE (public.in_scope(t.*, (pair.pair -> 0)) AND public.in_scope(t.*, (pair.pair -> 1))))) AND (NOT (EXISTS ( SELECT
            FROM public.check_results r
           WHERE ((r.task_id = t.id) AND ((r.code = c.code) OR (r.state <> 'passed'::text)))))) AND (NOT (EXISTS ( SELECT
            FROM public.leases l
@@ -1120,34 +1127,34 @@ ALTER TABLE public.workflows ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 INSERT INTO public.agent_skill_versions OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'ready', 'Be brief.', NULL, NULL, '2027-01-02 14:40:31.384153+00', '2027-01-02 14:40:31.388881+00');
+	(1, 1, 1, 1, 'ready', 'Be brief.', NULL, NULL, '2027-01-02 14:59:40.108062+00', '2027-01-02 14:59:40.11237+00');
 INSERT INTO public.agent_skills OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'style', 'Style', 'How we write.', false, '2027-01-02 14:40:31.379873+00');
+	(1, 1, 'style', 'Style', 'How we write.', false, '2027-01-02 14:59:40.107015+00');
 INSERT INTO public.api_tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, 'test', '\x4670c6691320cd4a2eb993025bf0a0ddd313c0eede45e48f9852432501dac31a', 1, NULL, '2027-01-02 14:38:28.586702+00'),
-	(2, 'test', '\xed244e97cea527c97352274db2170d22c9e9984675592919d136ff4cda6885bd', 2, NULL, '2027-01-02 14:38:28.611719+00');
+	(1, 'test', '\x93d779bf89e9e1bee4439d6c2adb358791c32cbb9a6f13a2c583dad786d2af73', 1, NULL, '2027-01-02 14:57:38.750481+00'),
+	(2, 'test', '\x8ffa86d49f7f11009e558f0be12c16de2c0f4c62588b8e0c72247bdbca6770f1', 2, NULL, '2027-01-02 14:57:38.758779+00');
 INSERT INTO public.attachment_contents VALUES
 	(1, '\x00ff');
 INSERT INTO public.attachments OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'notes.bin', 1, 'application/octet-stream', 2, '06eb7d6a69ee19e5fbdf749018d3d2abfa04bcbd1365db312eb86dc7169389b8', 'user:1', '2027-01-02 14:38:29.451941+00');
+	(1, 1, 'notes.bin', 1, 'application/octet-stream', 2, '06eb7d6a69ee19e5fbdf749018d3d2abfa04bcbd1365db312eb86dc7169389b8', 'user:1', '2027-01-02 14:57:38.91036+00');
 INSERT INTO public.check_results VALUES
-	(2, 1, 'tests', 'pending', NULL, 'system', '2027-01-02 14:38:29.404336+00', NULL),
-	(3, 1, 'tests', 'pending', NULL, 'system', '2027-01-02 14:38:29.416948+00', NULL),
-	(1, 1, 'tests', 'passed', NULL, 'pool:1', '2027-01-02 14:38:29.587217+00', NULL);
+	(2, 1, 'tests', 'pending', NULL, 'system', '2027-01-02 14:57:38.904348+00', NULL),
+	(3, 1, 'tests', 'pending', NULL, 'system', '2027-01-02 14:57:38.907131+00', NULL),
+	(1, 1, 'tests', 'passed', NULL, 'pool:1', '2027-01-02 14:57:38.929748+00', NULL);
 INSERT INTO public.checkout_packs VALUES
-	(3, 'b6a4313397b6c8cbe0e3ff0aca68ebb84adeed6c', '\x5041434b0000000200000003930c789c8d8b410ac2301000ef7945ee82eca6db6c1644f40dbe60b3d9a2606d29517cbe7d827398c3c0f4cd3da6a42310932317aa2d4d6997b161961186ea93502d83515875f3578f8e2ecd6c600037e62cca54b59020e7c4ec558ae7da20e8bbdf972d5e9bc69336bdf857e7f5e9475be673449622008c180fb013f63a3f7af7bf8770d38f871fa28e37dca204789c3334303033315108727574f1756538c768a6caccbde2f64ab6ef61d3eae7cd593cc5cdcb10a2222d332795c18e87254ceac897e97d399ab338b46d2ff0ff3bbd1000b8ce173d38789c2bcd2b4e2c4b4de102000f2203012ba067eba120e3a365bb7c0f0166221c88ef58dd', '2027-01-02 14:40:31.109487+00', '2027-01-02 14:40:31.109487+00');
+	(3, 'ed2bf9a7c9e7627a5fee1d1c32e554e08a07d999', '\x5041434b0000000200000003930c789c8d8b4b0a02311005f73945f682e4d399744044cfe0093a3d2f2838ce3044f1f8e608d6a21605d577c08620c95126f8cc54e7d0c29066f553492e56b44295a392d964c7abdb2a31526b13b3144d4a2de6ac5c5140684851680c35c0c8bbdfd7dd5e67b12799e582af2cdb13475d97b3f5b970719e53b1073730a32e8fdef1f7606ef281f901fd1338b8a204789c3334303033315108727574f1756538c768a6caccbde2f64ab6ef61d3eae7cd593cc5cdcb10a2222d332795c18e87254ceac897e97d399ab338b46d2ff0ff3bbd1000b8ce173d38789c2bcd2b4e2c4b4de102000f2203010e723faec47696dbd406b6785aae7daea7a23684', '2027-01-02 14:59:40.019977+00', '2027-01-02 14:59:40.019977+00');
 INSERT INTO public.checkouts OVERRIDING SYSTEM VALUE VALUES
-	(1, 3, 1, 1, 4, 2, '\xf66b6c5554324de722d54eb6b8844d09c01e2070f564f26fae2c3d8d81475ae1', 'cadence/OPS-4', 'e1e9dcc3700ec7769a74ba849176277eb98e6bd0', 'e1e9dcc3700ec7769a74ba849176277eb98e6bd0', '2027-01-02 14:38:30.066562+00', '2027-01-02 14:40:30.667442+00', 'db5586c2bd5704e7e0d66567067fc2825ff53058', 'refs/cadence/rescue/OPS-4/3-db5586c2bd57', 'db5586c2bd5704e7e0d66567067fc2825ff53058', NULL),
-	(2, 4, 1, 1, 4, 2, '\xf4e40e8dad57145fdaf0d046ec88a273b80b90a85b5655205cf34d5c17a9797f', 'cadence/OPS-4', 'e1e9dcc3700ec7769a74ba849176277eb98e6bd0', 'e1e9dcc3700ec7769a74ba849176277eb98e6bd0', '2027-01-02 14:40:30.39082+00', '2027-01-02 14:40:30.780982+00', 'e8d7b277fd5a536fe75c03a78d843592261c3413', 'refs/heads/cadence/OPS-4', 'e8d7b277fd5a536fe75c03a78d843592261c3413', NULL),
-	(3, 5, 1, 1, 5, 2, '\xa0ddc4425e5997d36aa363039e57cb3e431fccfe8feb056d16aa88241f5cf495', 'cadence/OPS-5', 'e1e9dcc3700ec7769a74ba849176277eb98e6bd0', 'e1e9dcc3700ec7769a74ba849176277eb98e6bd0', '2027-01-02 14:40:30.862322+00', NULL, NULL, '', '', NULL);
+	(1, 3, 1, 1, 4, 2, '\x2c382be34552cce7e44a3a291e36620faa02c4f069b43f291bb378d2f8d59255', 'cadence/OPS-4', 'ba334ff688a9c5c4f377c8be9e4efe53a494bb2e', 'ba334ff688a9c5c4f377c8be9e4efe53a494bb2e', '2027-01-02 14:57:39.121286+00', '2027-01-02 14:59:39.720522+00', '874b84fd4f3acdc244846805a3bdfcd34ebc4dd4', 'refs/cadence/rescue/OPS-4/3-874b84fd4f3a', '874b84fd4f3acdc244846805a3bdfcd34ebc4dd4', NULL),
+	(2, 4, 1, 1, 4, 2, '\x69b33121621cfe8b175164c072e77cb2c93446a530cfea3c1944806110720ec8', 'cadence/OPS-4', 'ba334ff688a9c5c4f377c8be9e4efe53a494bb2e', 'ba334ff688a9c5c4f377c8be9e4efe53a494bb2e', '2027-01-02 14:59:39.40446+00', '2027-01-02 14:59:39.81748+00', 'd98ab2bf1828fb8d5c7849b04ef5e66b25ec60b1', 'refs/heads/cadence/OPS-4', 'd98ab2bf1828fb8d5c7849b04ef5e66b25ec60b1', NULL),
+	(3, 5, 1, 1, 5, 2, '\x9a07b9f154f4eef3a93f0bc32bdb39f80dbee945b87756de6f0f6322ca78931b', 'cadence/OPS-5', 'ba334ff688a9c5c4f377c8be9e4efe53a494bb2e', 'ba334ff688a9c5c4f377c8be9e4efe53a494bb2e', '2027-01-02 14:59:39.842005+00', NULL, NULL, '', '', NULL);
 INSERT INTO public.checks OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'tests', 'tests', false, '{}', '2027-01-02 14:38:29.275278+00');
+	(1, 1, 'tests', 'tests', false, '{}', '2027-01-02 14:57:38.886169+00');
 INSERT INTO public.comments OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'Looks right.', 'user:1', '2027-01-02 14:38:29.458096+00'),
-	(2, 1, 'It is slow.', 'system', '2027-01-02 14:38:29.639563+00');
+	(1, 1, 'Looks right.', 'user:1', '2027-01-02 14:57:38.91208+00'),
+	(2, 1, 'It is slow.', 'system', '2027-01-02 14:57:38.963878+00');
 INSERT INTO public.credentials OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'github', NULL, '\x015ee7b04e3e732d4108359ffc7b552632e7437320422a951ab581368e6357932bebfe283a40fde4d58924bc9c847278fdb73daf', '{}', true, '2027-01-02 14:40:31.268498+00', '2027-01-02 14:40:31.268498+00', NULL),
-	(2, 1, 'deploy-key', NULL, '\x015ee7b04e3e732d4103a643b48da7f6e42835c34ea998daada353bd18bc99fd4bc4b9a9db5c83476577fe3d2a34a21fdfac0dcbca9790b38d', '{}', true, '2027-01-02 14:40:31.393087+00', '2027-01-02 14:40:31.393087+00', NULL);
+	(1, 1, 'github', NULL, '\x01fd16b831fd6d5de26730ad0fce46dea5f3c9f81a34ae1fb9f4af0e2aae5a79dcd8accdd776d42549763fce93aa77eb042cbcf2', '{}', true, '2027-01-02 14:59:40.075213+00', '2027-01-02 14:59:40.075213+00', NULL),
+	(2, 1, 'deploy-key', NULL, '\x01fd16b831fd6d5de286cc75b22968460a316df164e6935ad157e637f76c9000792cbfbc9064bf65e6c86f01a62586be795c298e71f9bd7d35', '{}', true, '2027-01-02 14:59:40.113184+00', '2027-01-02 14:59:40.113184+00', NULL);
 INSERT INTO public.daily_usage VALUES
 	(1, '2027-01-02 00:00:00+00', 3, 1, 1200, 300, 0, 0, 5400, 0);
 INSERT INTO public.dependencies OVERRIDING SYSTEM VALUE VALUES
@@ -1156,123 +1163,123 @@ INSERT INTO public.due_admissions OVERRIDING SYSTEM VALUE VALUES
 	(1, 1),
 	(2, 2);
 INSERT INTO public.github_connections VALUES
-	(3, 1, '{"url": "http://127.0.0.1:37393", "label": "agent", "credential": "github", "repository": "example/app", "poll_seconds": 60}', 'http://127.0.0.1:37393/example/app', true, 1, 'connected', NULL, 0, NULL, '2027-01-02 14:40:31.364861+00', '2027-01-02 14:40:31.327309+00', '2027-01-02 14:40:31+00', NULL, NULL);
+	(3, 1, '{"url": "http://127.0.0.1:38795", "label": "agent", "credential": "github", "repository": "example/app", "poll_seconds": 60}', 'http://127.0.0.1:38795/example/app', true, 1, 'connected', NULL, 0, NULL, '2027-01-02 14:59:40.100813+00', '2027-01-02 14:59:40.081598+00', '2027-01-02 14:59:40+00', NULL, NULL);
 INSERT INTO public.github_links VALUES
-	(6, 'http://127.0.0.1:37393/example/app', 0, 1, 'cce7986c775b0dc45da7df8a209537b7', '6a81e0439c7311a9ae81ffe940916959', '{agent}', 'open', 0, '', '', 0, 0, '', '{}', NULL);
+	(6, 'http://127.0.0.1:38795/example/app', 0, 1, '1a3972069fd33ad94ea889000439f001', '6a81e0439c7311a9ae81ffe940916959', '{agent}', 'open', 0, '', '', 0, 0, '', '{}', NULL);
 INSERT INTO public.github_skips VALUES
 	(3, 2, 'its label was not applied by someone with write access');
 INSERT INTO public.goose_db_version VALUES
-	(1, 0, true, '2027-01-02 14:38:28.004985'),
-	(2, 1, true, '2027-01-02 14:38:28.017239'),
-	(3, 2, true, '2027-01-02 14:38:28.055644'),
-	(4, 3, true, '2027-01-02 14:38:28.096604'),
-	(5, 4, true, '2027-01-02 14:38:28.128993'),
-	(6, 5, true, '2027-01-02 14:38:28.187283'),
-	(7, 6, true, '2027-01-02 14:38:28.225954'),
-	(8, 7, true, '2027-01-02 14:38:28.23814'),
-	(9, 8, true, '2027-01-02 14:38:28.269153'),
-	(10, 9, true, '2027-01-02 14:38:28.276503'),
-	(11, 10, true, '2027-01-02 14:38:28.283262'),
-	(12, 11, true, '2027-01-02 14:38:28.304054'),
-	(13, 12, true, '2027-01-02 14:38:28.317853'),
-	(14, 13, true, '2027-01-02 14:38:28.321854'),
-	(15, 14, true, '2027-01-02 14:38:28.335539'),
-	(16, 15, true, '2027-01-02 14:38:28.345921'),
-	(17, 16, true, '2027-01-02 14:38:28.35797'),
-	(18, 17, true, '2027-01-02 14:38:28.361982'),
-	(19, 18, true, '2027-01-02 14:38:28.364692');
+	(1, 0, true, '2027-01-02 14:57:38.506838'),
+	(2, 1, true, '2027-01-02 14:57:38.519174'),
+	(3, 2, true, '2027-01-02 14:57:38.52574'),
+	(4, 3, true, '2027-01-02 14:57:38.537156'),
+	(5, 4, true, '2027-01-02 14:57:38.548296'),
+	(6, 5, true, '2027-01-02 14:57:38.570625'),
+	(7, 6, true, '2027-01-02 14:57:38.584018'),
+	(8, 7, true, '2027-01-02 14:57:38.588664'),
+	(9, 8, true, '2027-01-02 14:57:38.600906'),
+	(10, 9, true, '2027-01-02 14:57:38.603923'),
+	(11, 10, true, '2027-01-02 14:57:38.607633'),
+	(12, 11, true, '2027-01-02 14:57:38.617996'),
+	(13, 12, true, '2027-01-02 14:57:38.630499'),
+	(14, 13, true, '2027-01-02 14:57:38.631962'),
+	(15, 14, true, '2027-01-02 14:57:38.641284'),
+	(16, 15, true, '2027-01-02 14:57:38.644557'),
+	(17, 16, true, '2027-01-02 14:57:38.649006'),
+	(18, 17, true, '2027-01-02 14:57:38.649901'),
+	(19, 18, true, '2027-01-02 14:57:38.651299');
 INSERT INTO public.idempotency_keys VALUES
-	('user:1', 'once', '\x23f6b022c366a99e306f9257adac76022e5b0122a3d390bd5b0e23d356750fa6', '\x015ee7b04e3e732d4168b9ca5a1de11f4b63081aaae5031b6cecd65a523e7362e294b47d6deb7e5d1300ede4392cb273eaed13c138976c1e12030632627cfdcd8c5bbfd704b7b6d12030c6d01202e7f6f018d8ecf432c1b650cf2e4444d154eded964e933504149a5b39315d500df84a36f0c2135406cb44291e701440c770ed8d6ebd605687ccc66df5812564fa6b47feeb7199c12796c8fdbb482982d38a7791398975fcb9e41c13e6601564118b6de9', '2027-01-02 14:38:29.17957+00');
+	('user:1', 'once', '\x23f6b022c366a99e306f9257adac76022e5b0122a3d390bd5b0e23d356750fa6', '\x01fd16b831fd6d5de2fe7fd5fc6780b0457beb0c8eb70bf1d2882218754ac147acd93e94c2f72fa9aa61214c623793c1b49b1aa9f93b87fbeff01e3fe64f4a39fb8ee0b9206012af98d5101181eaa07fc34d806f071d84081df5a51efd1ab048ffb318f5cffa8bfbeb7af3c3c0c672cc0032faf1a7a7d422171c55908601ad85c495a958c25563421a656a41ad706ac0526414f52969a2d4cbfe6d870f940c829684e5d033e1dc818c4ad959aeb9e4f316c9', '2027-01-02 14:57:38.873041+00');
 INSERT INTO public.images OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'registry.example.com/tools:1', 'tools', NULL, false, '2027-01-02 14:38:29.17957+00');
+	(1, 1, 'registry.example.com/tools:1', 'tools', NULL, false, '2027-01-02 14:57:38.873041+00');
 INSERT INTO public.inbound_deliveries OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, NULL, '{}', '{"text":"It is slow."}', '2027-01-02 14:38:29.639563+00');
+	(1, 1, NULL, '{}', '{"text":"It is slow."}', '2027-01-02 14:57:38.963878+00');
 INSERT INTO public.inbound_matches OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'comment', 'done', NULL, 1, NULL, NULL, '2027-01-02 14:38:29.639563+00');
+	(1, 1, 1, 1, 'comment', 'done', NULL, 1, NULL, NULL, '2027-01-02 14:57:38.963878+00');
 INSERT INTO public.inbound_rules OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, NULL, 'comment', NULL, 'OPS-1', NULL, '{{ event.text }}', NULL, NULL, true, '2027-01-02 14:38:29.628775+00');
+	(1, 1, 1, NULL, 'comment', NULL, 'OPS-1', NULL, '{{ event.text }}', NULL, NULL, true, '2027-01-02 14:57:38.954173+00');
 INSERT INTO public.inbound_sources OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'alerts', 'token', '\x015ee7b04e3e732d41bed7f60bd63eb0672268e6d1a9607583c2cbd523c866b3a17f1706d31c5e454febe9ee18da4dd72e1abfc929889443cf21e29345', '2027-01-02 14:38:29.62666+00');
+	(1, 1, 'alerts', 'token', '\x01fd16b831fd6d5de27c1b6f9f09cce9a72c9e6f715f8543bbedc22bc8ccf4b0302678a82f3caf21b4c10f591bc144c3f2723a55e951c5824555ea3fba', '2027-01-02 14:57:38.953452+00');
 INSERT INTO public.instance VALUES
-	(true, 'ca8d3db3682a', '10bfaab6-9ba5-43ae-9471-b4fa6851fa2d318bd0af-8b0b-4e35-9518-22c882fa5126', NULL, NULL, NULL);
+	(true, 'cb53cd05a37e', '809aaef9-1eaa-4eee-b495-009ae1648da5c0eff8da-5785-4fa6-990f-d61064ed55d4', NULL, NULL, NULL);
 INSERT INTO public.lease_logs VALUES
 	(1, 1, 0, 0, 8, 'building', false);
 INSERT INTO public.lease_pulses VALUES
-	(1, '2027-01-02 14:38:29.546043+00', '2027-01-02 14:38:29.469216+00', NULL);
+	(1, '2027-01-02 14:57:38.926876+00', '2027-01-02 14:57:38.914467+00', NULL);
 INSERT INTO public.lease_reports VALUES
 	(1, '{"passed":12}');
 INSERT INTO public.lease_secrets VALUES
-	(6, 1, 1, '\x015ee7b04e3e732d416f09189b7e7eeef1094d24c5d6b6a0e34f597f40f703212ccfc330fe325c8a4e1031d69b2cd1d1fc2e763819560e80a05841f7cb3cf924d7c89c42f91cefd8e73236bbea913a3bca811971654b71826cfb1f253cf052eab581693ed7b5233a680e4ad3a223802b2b48e8d92193cf15f380da8a7039d9956481b57b687d94c8');
+	(6, 1, 1, '\x01fd16b831fd6d5de2d93124d454195e6ee5b889acb45dd4262314c80713fa9704011a28795a39baafbe68fc7cc63063d9ec984fc9ffc138169ffa38ada41d2d9b56e47ce2c563b3d4a03c75e8a36cab772c98bd6a95eca40f7924e7b5909b8c1128780b644144e4d6293b18b904b82db46f4b1471226fd5c9559474f15b274474a001c6c8d1138f');
 INSERT INTO public.lease_transcripts VALUES
-	(6, 1, 0, 0, 74, '[{"at":"2027-01-02T14:38:31.463314028Z","kind":"message","text":"On it."}]');
+	(6, 1, 0, 0, 74, '[{"at":"2027-01-02T14:57:40.148862176Z","kind":"message","text":"On it."}]');
 INSERT INTO public.lease_usage VALUES
-	(6, 1, 1, 7, 1, 1, 1200, 300, 0, 0, 5400, false, '2027-01-02 14:40:31.447247+00', '2027-01-02 14:40:31.465737+00');
+	(6, 1, 1, 7, 1, 1, 1200, 300, 0, 0, 5400, false, '2027-01-02 14:59:40.140428+00', '2027-01-02 14:59:40.15091+00');
 INSERT INTO public.leases OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'external', 'task', 1, 1, 'stage_rule', 1, 0, 1000, '2027-01-02 14:38:29.327494+00', 'succeeded', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'LJYEZWVZRUM7DMLZGQ4KIX2TJT', 1800, '2027-01-02 14:38:29.469216+00', '2027-01-02 15:08:29.469216+00', '2027-01-02 14:38:29.469216+00', '2027-01-02 14:38:29.534271+00', NULL, NULL, NULL, 0, '2027-01-02 14:38:29.592582+00', '2027-01-02 14:38:29.592582+00', NULL, '\x9306cd0bf402ebb49a5c90d4544b46ed9eadf9888365d8cf273b8593c6df7bb2', 1),
-	(2, 1, 1, 1, 'external', 'task', 2, 2, 'stage_rule', 1, 0, 1000, '2027-01-02 14:38:29.404336+00', 'cancelled', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'MQY2P47K3E6XCAZIJLETI2PPJU', 1800, '2027-01-02 14:38:29.609541+00', '2027-01-02 15:08:29.609541+00', '2027-01-02 14:38:29.609541+00', '2027-01-02 14:38:29.61148+00', NULL, NULL, NULL, 0, '2027-01-02 14:38:29.613523+00', '2027-01-02 14:38:29.613523+00', 'it asked a person a question', '\xe13f85f95f23c2314eb10c1fb75ba40d7d6146de107ba72afd7f4514efca113f', 1),
-	(3, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-02 14:38:29.954698+00', 'lost', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'PLTMY67AI6FJQSEWZXKVLRXO5K', 1800, '2027-01-02 14:38:29.971279+00', '2027-01-02 15:08:29.971279+00', '2027-01-02 14:38:29.971279+00', '2027-01-02 14:38:29.977937+00', NULL, NULL, NULL, 0, '2027-01-02 14:40:30.229205+00', '2027-01-02 14:40:30.229205+00', 'no heartbeat for 2m0s', NULL, 2),
-	(4, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-02 14:40:30.229205+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'DREPFASQXHM4HS6KB2GA26P3AA', 1800, '2027-01-02 14:40:30.284382+00', '2027-01-02 15:10:30.284382+00', '2027-01-02 14:40:30.284382+00', '2027-01-02 14:40:30.288871+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
-	(5, 1, 2, 2, 'external', 'task', 5, 5, 'stage_rule', 1, 0, 1000, '2027-01-02 14:40:30.795208+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, '3WTBGWD5FIVTM32WHOQ76E7KIV', 1800, '2027-01-02 14:40:30.804439+00', '2027-01-02 15:10:30.804439+00', '2027-01-02 14:40:30.804439+00', '2027-01-02 14:40:30.814656+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
-	(6, 1, 3, 3, 'external', 'task', 7, 7, 'stage_rule', 1, 0, 1000, '2027-01-02 14:40:31.442711+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'HY3EPWTJXTOMGFJGVEPLKUHPRW', 14400, '2027-01-02 14:40:31.447247+00', '2027-01-02 18:40:31.447247+00', '2027-01-02 14:40:31.447247+00', '2027-01-02 14:40:31.450668+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 4),
-	(7, 1, 4, 3, 'container', 'task', 8, 8, 'stage_rule', 1, 0, 1000, '2027-01-02 14:40:31.476034+00', 'pending', false, false, 'llm_token', '{dispatch_waiting_on_llm_token}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
-	(8, 1, 5, 4, 'container', 'task', 9, 9, 'stage_rule', 1, 0, 1000, '2027-01-02 14:40:31.4954+00', 'pending', false, false, 'instance_ceiling', '{dispatch_waiting_on_ceiling}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
-	(9, 2, 6, 5, 'container', 'task', 10, 10, 'stage_rule', 1, 0, 1000, '2027-01-02 14:40:31.539697+00', 'pending', false, false, NULL, '{}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL);
+	(1, 1, 1, 1, 'external', 'task', 1, 1, 'stage_rule', 1, 0, 1000, '2027-01-02 14:57:38.890841+00', 'succeeded', false, false, NULL, '{dispatch_waiting_on_worker}', 1, '44QIMMQ5PMCIEPS47H4CVCYWCZ', 1800, '2027-01-02 14:57:38.914467+00', '2027-01-02 15:27:38.914467+00', '2027-01-02 14:57:38.914467+00', '2027-01-02 14:57:38.92316+00', NULL, NULL, NULL, 0, '2027-01-02 14:57:38.93147+00', '2027-01-02 14:57:38.93147+00', NULL, '\x9306cd0bf402ebb49a5c90d4544b46ed9eadf9888365d8cf273b8593c6df7bb2', 1),
+	(2, 1, 1, 1, 'external', 'task', 2, 2, 'stage_rule', 1, 0, 1000, '2027-01-02 14:57:38.904348+00', 'cancelled', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'AAGKHLUFW5UAJCNOWB6VROGAHO', 1800, '2027-01-02 14:57:38.938768+00', '2027-01-02 15:27:38.938768+00', '2027-01-02 14:57:38.938768+00', '2027-01-02 14:57:38.940861+00', NULL, NULL, NULL, 0, '2027-01-02 14:57:38.942028+00', '2027-01-02 14:57:38.942028+00', 'it asked a person a question', '\xe13f85f95f23c2314eb10c1fb75ba40d7d6146de107ba72afd7f4514efca113f', 1),
+	(3, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-02 14:57:39.031209+00', 'lost', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'HVDVFE4Z2L7THGQSMRPXSFV4PH', 1800, '2027-01-02 14:57:39.035913+00', '2027-01-02 15:27:39.035913+00', '2027-01-02 14:57:39.035913+00', '2027-01-02 14:57:39.036926+00', NULL, NULL, NULL, 0, '2027-01-02 14:59:39.275166+00', '2027-01-02 14:59:39.275166+00', 'no heartbeat for 2m0s', NULL, 2),
+	(4, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-02 14:59:39.275166+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'SSXW7UQPBO62HHSF6BQYNRVDDR', 1800, '2027-01-02 14:59:39.294503+00', '2027-01-02 15:29:39.294503+00', '2027-01-02 14:59:39.294503+00', '2027-01-02 14:59:39.296267+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
+	(5, 1, 2, 2, 'external', 'task', 5, 5, 'stage_rule', 1, 0, 1000, '2027-01-02 14:59:39.820088+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'WFND3ZNT5R3UTDUTZBP3H3AVWR', 1800, '2027-01-02 14:59:39.82405+00', '2027-01-02 15:29:39.82405+00', '2027-01-02 14:59:39.82405+00', '2027-01-02 14:59:39.826758+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
+	(6, 1, 3, 3, 'external', 'task', 7, 7, 'stage_rule', 1, 0, 1000, '2027-01-02 14:59:40.130428+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'DGWEZ3SO56BOWGLQU6MGVKKBOD', 14400, '2027-01-02 14:59:40.140428+00', '2027-01-02 18:59:40.140428+00', '2027-01-02 14:59:40.140428+00', '2027-01-02 14:59:40.142273+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 4),
+	(7, 1, 4, 3, 'container', 'task', 8, 8, 'stage_rule', 1, 0, 1000, '2027-01-02 14:59:40.161809+00', 'pending', false, false, 'llm_token', '{dispatch_waiting_on_llm_token}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
+	(8, 1, 5, 4, 'container', 'task', 9, 9, 'stage_rule', 1, 0, 1000, '2027-01-02 14:59:40.174519+00', 'pending', false, false, 'instance_ceiling', '{dispatch_waiting_on_ceiling}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
+	(9, 2, 6, 5, 'container', 'task', 10, 10, 'stage_rule', 1, 0, 1000, '2027-01-02 14:59:40.186978+00', 'pending', false, false, NULL, '{}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO public.llm_models VALUES
 	('anthropic', 'in-house', '{}', '', false, 1, 5, NULL, NULL);
 INSERT INTO public.llm_providers OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'anthropic', NULL, '{}', true, '2027-01-02 14:40:31.393703+00');
+	(1, 1, 'anthropic', NULL, '{}', true, '2027-01-02 14:59:40.113638+00');
 INSERT INTO public.llm_token_holds VALUES
-	(1, 1, 'rate_limited', '2027-01-02 15:40:31.468009+00', NULL, 6);
+	(1, 1, 'rate_limited', '2027-01-02 15:59:40.155693+00', NULL, 6);
 INSERT INTO public.llm_token_waits VALUES
-	(1, '2027-01-02 15:40:31.468009+00');
+	(1, '2027-01-02 15:59:40.155693+00');
 INSERT INTO public.llm_tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, NULL, '\x015ee7b04e3e732d417e65651c694ac14fb4176c1c3d623ad88a84bba5971c5f7df6e6916fedbc0f93458eebcc696643358e', NULL, 'month', '2027-01-02 14:40:31.401582+00', NULL, NULL);
+	(1, 1, NULL, '\x01fd16b831fd6d5de2ad6d1110a418dade458c7208357b3d71985367c15c5cf7ebfb69680dffd00b5a4ad040c2030c5d44b1', NULL, 'month', '2027-01-02 14:59:40.119749+00', NULL, NULL);
 INSERT INTO public.log_retention VALUES
 	(true, '1970-01-01 00:00:00+00', 0);
 INSERT INTO public.members VALUES
 	(1, 2, 'write');
 INSERT INTO public.outbox OVERRIDING SYSTEM VALUE VALUES
-	('lease', 1, true, 'succeeded', true, 8, '-infinity', '-infinity', '2027-01-02 14:38:29.324957+00'),
-	('lease', 2, true, 'cancelled', true, 14, '-infinity', '-infinity', '2027-01-02 14:38:29.40422+00'),
-	('webhook_delivery', 1, false, 'queued', false, 15, '-infinity', '-infinity', '2027-01-02 14:38:29.613431+00'),
-	('schedule', 1, false, '', false, 16, '-infinity', '-infinity', '2027-01-02 14:38:29.622126+00'),
-	('lease', 3, true, 'lost', true, 23, '-infinity', '-infinity', '2027-01-02 14:38:29.954564+00'),
-	('lease', 4, true, 'running', true, 28, '-infinity', '2027-01-02 14:38:31.284287+00', '2027-01-02 14:38:30.228225+00'),
-	('lease', 5, true, 'running', true, 33, '-infinity', '2027-01-02 14:38:31.804389+00', '2027-01-02 14:38:30.795126+00'),
-	('github_connection', 3, false, 'set', false, 34, '-infinity', '-infinity', '2027-01-02 14:38:31.282792+00'),
-	('lease', 6, true, 'running', true, 39, '-infinity', '2027-01-02 14:38:32.447194+00', '2027-01-02 14:38:31.442619+00'),
-	('lease', 7, true, '', false, 40, '-infinity', '-infinity', '2027-01-02 14:38:31.475956+00'),
-	('lease', 8, true, '', false, 41, '-infinity', '-infinity', '2027-01-02 14:38:31.495292+00'),
-	('lease', 9, true, '', false, 42, '-infinity', '-infinity', '2027-01-02 14:38:31.538534+00');
+	('lease', 1, true, 'succeeded', true, 8, '-infinity', '-infinity', '2027-01-02 14:57:38.89077+00'),
+	('lease', 2, true, 'cancelled', true, 14, '-infinity', '-infinity', '2027-01-02 14:57:38.90427+00'),
+	('webhook_delivery', 1, false, 'queued', false, 15, '-infinity', '-infinity', '2027-01-02 14:57:38.941959+00'),
+	('schedule', 1, false, '', false, 16, '-infinity', '-infinity', '2027-01-02 14:57:38.947478+00'),
+	('lease', 3, true, 'lost', true, 23, '-infinity', '-infinity', '2027-01-02 14:57:39.03102+00'),
+	('lease', 4, true, 'running', true, 28, '-infinity', '2027-01-02 14:57:40.290477+00', '2027-01-02 14:57:39.274795+00'),
+	('lease', 5, true, 'running', true, 33, '-infinity', '2027-01-02 14:57:40.823951+00', '2027-01-02 14:57:39.820032+00'),
+	('github_connection', 3, false, 'set', false, 34, '-infinity', '-infinity', '2027-01-02 14:57:40.076791+00'),
+	('lease', 6, true, 'running', true, 39, '-infinity', '2027-01-02 14:57:41.140356+00', '2027-01-02 14:57:40.13037+00'),
+	('lease', 7, true, '', false, 40, '-infinity', '-infinity', '2027-01-02 14:57:40.161736+00'),
+	('lease', 8, true, '', false, 41, '-infinity', '-infinity', '2027-01-02 14:57:40.174423+00'),
+	('lease', 9, true, '', false, 42, '-infinity', '-infinity', '2027-01-02 14:57:40.186925+00');
 INSERT INTO public.password_guesses VALUES
-	('\xb5fc85e55755f9e0d030a10ab4429b6b2944855f9a0d60077fe832becbc41d72', 1, '2027-01-02 14:53:29.048776+00');
+	('\xb5fc85e55755f9e0d030a10ab4429b6b2944855f9a0d60077fe832becbc41d72', 1, '2027-01-02 15:12:38.838541+00');
 INSERT INTO public.passwords VALUES
-	(2, '$argon2id$v=19$m=19456,t=2,p=1$UDdUN1JQTkhJV0EyNzVBWEJMQTJMQlBKWFM$TiMbIjP01tjz0SNIneKU5JYWPZMYnXP3M+xR3ThOUDQ');
+	(2, '$argon2id$v=19$m=19456,t=2,p=1$NDIzUU9KUVAzQzVNN1Q3NkFHSFYyQ0RBTDU$1KXeOVxS1/ye24On+UmD6xTAJH24Q0VfFWvyMnxNYIg');
 INSERT INTO public.pool_losses VALUES
 	(4, 2, 1, false);
 INSERT INTO public.pools OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'crew', 'Runner', 1, 'external', 3, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:38:29.222466+00', NULL, false),
-	(2, 1, 'editors', 'Runner', 2, 'external', 2, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:38:29.673289+00', NULL, false),
-	(3, 1, 'coders', 'Agent', 3, 'external', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:40:31.429178+00', NULL, false),
-	(4, 1, 'patient', 'Agent', 3, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:40:31.469607+00', NULL, true),
-	(5, 1, 'boxes', 'Runner', 4, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:40:31.48733+00', NULL, false),
-	(6, 2, 'boxes', 'Runner', 5, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:40:31.519583+00', NULL, false);
+	(1, 1, 'crew', 'Runner', 1, 'external', 3, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:57:38.878264+00', NULL, false),
+	(2, 1, 'editors', 'Runner', 2, 'external', 2, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:57:38.971869+00', NULL, false),
+	(3, 1, 'coders', 'Agent', 3, 'external', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:59:40.125636+00', NULL, false),
+	(4, 1, 'patient', 'Agent', 3, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:59:40.159307+00', NULL, true),
+	(5, 1, 'boxes', 'Runner', 4, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:59:40.172424+00', NULL, false),
+	(6, 2, 'boxes', 'Runner', 5, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-02 14:59:40.183861+00', NULL, false);
 INSERT INTO public.questions OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 2, 2, 1, 'Which version?', '2027-01-02 14:38:29.613523+00', 'open', NULL, NULL, NULL, false);
+	(1, 1, 2, 2, 1, 'Which version?', '2027-01-02 14:57:38.942028+00', 'open', NULL, NULL, NULL, false);
 INSERT INTO public.repositories VALUES
-	(2, '/tmp/TestAFullDatabaseSurvivesBeingDumped4100056231/002/app.git', 'main', 'cadence/', NULL, 'x-access-token', NULL, NULL, true, '2027-01-02 14:38:29.948396+00'),
-	(3, 'http://127.0.0.1:37393/example/app.git', 'main', 'cadence/', 'github', 'x-access-token', NULL, NULL, true, '2027-01-02 14:40:31.277142+00');
+	(2, '/tmp/TestAFullDatabaseSurvivesBeingDumped3931559662/002/app.git', 'main', 'cadence/', NULL, 'x-access-token', NULL, NULL, true, '2027-01-02 14:57:39.026903+00'),
+	(3, 'http://127.0.0.1:38795/example/app.git', 'main', 'cadence/', 'github', 'x-access-token', NULL, NULL, true, '2027-01-02 14:59:40.076122+00');
 INSERT INTO public.rescues VALUES
-	(4, 'refs/cadence/rescue/OPS-4/3-db5586c2bd57', 'db5586c2bd5704e7e0d66567067fc2825ff53058', 3, '2027-01-02 14:40:30.365927+00');
+	(4, 'refs/cadence/rescue/OPS-4/3-874b84fd4f3a', '874b84fd4f3acdc244846805a3bdfcd34ebc4dd4', 3, '2027-01-02 14:59:39.387402+00');
 INSERT INTO public.scheduled_rules OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, NULL, 1, 'space', 1, NULL, '0 3 * * *', 'America/New_York', NULL, true, '2027-01-02 14:38:29.622297+00', '2027-01-02 14:38:29.622297+00', NULL, NULL);
+	(1, 1, NULL, 1, 'space', 1, NULL, '0 3 * * *', 'America/New_York', NULL, true, '2027-01-02 14:57:38.947545+00', '2027-01-02 14:57:38.947545+00', NULL, NULL);
 INSERT INTO public.sign_in_links VALUES
-	('\x662502da4167e5810fa3827057b3b1803291eae65e5d3c706dd122b207523122', 3, '2027-01-09 14:38:28.864435+00');
+	('\xebfad166ca8b83e77191b4b4510d03d759824e21e1b5243544a103895a0bb09d', 3, '2027-01-09 14:57:38.794864+00');
 INSERT INTO public.sign_ins VALUES
-	('\xed071435a35b23de16adabbe4ab6e4d47dbd793cb10837c862d00fc81fb49a03', 2, '2027-02-01 14:38:28.86752+00');
+	('\x86c2704f496ab214b7d3b4023c48e7b058b3bd64ef257f94b7851e0798e4d9be', 2, '2027-02-01 14:57:38.799333+00');
 INSERT INTO public.spaces OVERRIDING SYSTEM VALUE VALUES
-	(1, 'OPS', 'Operations', NULL, NULL, 50, 9, NULL, '2027-01-02 14:38:28.589765+00', NULL, NULL),
-	(2, 'LATER', 'LATER', NULL, NULL, 50, 1, NULL, '2027-01-02 14:40:31.505381+00', NULL, NULL);
+	(1, 'OPS', 'Operations', NULL, NULL, 50, 9, NULL, '2027-01-02 14:57:38.752056+00', NULL, NULL),
+	(2, 'LATER', 'LATER', NULL, NULL, 50, 1, NULL, '2027-01-02 14:59:40.181642+00', NULL, NULL);
 INSERT INTO public.stage_entries VALUES
 	(1, 1, 1),
 	(2, 1, 1),
@@ -1286,14 +1293,14 @@ INSERT INTO public.stage_entries VALUES
 	(9, 8, 1),
 	(10, 9, 1);
 INSERT INTO public.stage_rules OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 'assignment', '{}', 1, 1, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:38:29.250579+00'),
-	(2, 1, 1, 'check', '{}', 1, NULL, NULL, 'tests', 'create', NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:38:29.277669+00'),
-	(3, 1, 1, 'sentinel', '{}', 1, NULL, NULL, NULL, NULL, 'all_passed', 'transition', 2, NULL, NULL, '2027-01-02 14:38:29.292331+00'),
-	(4, 1, 3, 'assignment', '{}', 1, 2, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:38:29.678796+00'),
-	(5, 1, 6, 'assignment', '{}', 1, 3, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:40:31.435899+00'),
-	(6, 1, 7, 'assignment', '{}', 1, 4, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:40:31.474376+00'),
-	(7, 1, 8, 'assignment', '{}', 1, 5, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:40:31.490764+00'),
-	(8, 2, 9, 'assignment', '{}', 1, 6, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:40:31.534649+00');
+	(1, 1, 1, 'assignment', '{}', 1, 1, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:57:38.882261+00'),
+	(2, 1, 1, 'check', '{}', 1, NULL, NULL, 'tests', 'create', NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:57:38.88691+00'),
+	(3, 1, 1, 'sentinel', '{}', 1, NULL, NULL, NULL, NULL, 'all_passed', 'transition', 2, NULL, NULL, '2027-01-02 14:57:38.888161+00'),
+	(4, 1, 3, 'assignment', '{}', 1, 2, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:57:38.973181+00'),
+	(5, 1, 6, 'assignment', '{}', 1, 3, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:59:40.12939+00'),
+	(6, 1, 7, 'assignment', '{}', 1, 4, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:59:40.160898+00'),
+	(7, 1, 8, 'assignment', '{}', 1, 5, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:59:40.173587+00'),
+	(8, 2, 9, 'assignment', '{}', 1, 6, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-02 14:59:40.184851+00');
 INSERT INTO public.stages OVERRIDING SYSTEM VALUE VALUES
 	(1, 1, 1, 'build', 'build', 1, 3, true, NULL),
 	(2, 1, 1, 'review', 'review', 2, 3, true, NULL),
@@ -1305,7 +1312,7 @@ INSERT INTO public.stages OVERRIDING SYSTEM VALUE VALUES
 	(8, 1, 6, 'work', 'work', 1, 3, true, NULL),
 	(9, 2, 7, 'work', 'work', 1, 3, true, NULL);
 INSERT INTO public.task_branches VALUES
-	(4, '/tmp/TestAFullDatabaseSurvivesBeingDumped4100056231/002/app.git', 'cadence/OPS-4', 'e8d7b277fd5a536fe75c03a78d843592261c3413', 'e1e9dcc3700ec7769a74ba849176277eb98e6bd0', NULL);
+	(4, '/tmp/TestAFullDatabaseSurvivesBeingDumped3931559662/002/app.git', 'cadence/OPS-4', 'd98ab2bf1828fb8d5c7849b04ef5e66b25ec60b1', 'ba334ff688a9c5c4f377c8be9e4efe53a494bb2e', NULL);
 INSERT INTO public.task_texts VALUES
 	(1, 'A task', 'It''s «quoted», with a \ and a ✓.'),
 	(2, 'A task', ''),
@@ -1318,102 +1325,102 @@ INSERT INTO public.task_texts VALUES
 	(9, 'A task', ''),
 	(10, 'A task', '');
 INSERT INTO public.tasks OVERRIDING SYSTEM VALUE VALUES
-	(3, 1, 'OPS-3', 1, 1, NULL, NULL, '{}', '{}', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:38:29.416948+00', 1, '2027-01-02 14:38:29.416948+00', '{1}', true, 0, NULL, NULL, 0, NULL),
-	(1, 1, 'OPS-1', 1, 2, NULL, NULL, '{bug}', '{"area": "api"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:38:29.327494+00', 2, '2027-01-02 14:38:29.592582+00', '{}', true, 0, NULL, NULL, 0, NULL),
-	(2, 1, 'OPS-2', 1, 1, NULL, NULL, '{}', '{}', NULL, NULL, NULL, '{"at": "2027-01-02T14:38:29.613523Z", "by": "system", "kind": "blocking", "cause": "question", "locked": true, "reason": "pool crew asks: Which version?", "pool_id": 1}', NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:38:29.404336+00', 1, '2027-01-02 14:38:29.404336+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(4, 1, 'OPS-4', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:38:29.954698+00', 1, '2027-01-02 14:38:29.954698+00', '{}', false, 0, NULL, NULL, 2, NULL),
-	(5, 1, 'OPS-5', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:40:30.795208+00', 1, '2027-01-02 14:40:30.795208+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(6, 1, 'OPS-6', 3, 4, NULL, NULL, '{agent}', '{}', NULL, NULL, 'http://127.0.0.1:37393/example/app/issues/1', NULL, NULL, NULL, NULL, NULL, NULL, 'github', '2027-01-02 14:40:31.336489+00', 1, '2027-01-02 14:40:31.336489+00', '{}', true, 0, NULL, NULL, 0, NULL),
-	(7, 1, 'OPS-7', 4, 6, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:40:31.442711+00', 1, '2027-01-02 14:40:31.442711+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(8, 1, 'OPS-8', 5, 7, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:40:31.476034+00', 1, '2027-01-02 14:40:31.476034+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(9, 1, 'OPS-9', 6, 8, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:40:31.4954+00', 1, '2027-01-02 14:40:31.4954+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(10, 2, 'LATER-1', 7, 9, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:40:31.539697+00', 1, '2027-01-02 14:40:31.539697+00', '{}', false, 0, NULL, NULL, 1, NULL);
+	(3, 1, 'OPS-3', 1, 1, NULL, NULL, '{}', '{}', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:57:38.907131+00', 1, '2027-01-02 14:57:38.907131+00', '{1}', true, 0, NULL, NULL, 0, NULL),
+	(1, 1, 'OPS-1', 1, 2, NULL, NULL, '{bug}', '{"area": "api"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:57:38.890841+00', 2, '2027-01-02 14:57:38.93147+00', '{}', true, 0, NULL, NULL, 0, NULL),
+	(2, 1, 'OPS-2', 1, 1, NULL, NULL, '{}', '{}', NULL, NULL, NULL, '{"at": "2027-01-02T14:57:38.942028Z", "by": "system", "kind": "blocking", "cause": "question", "locked": true, "reason": "pool crew asks: Which version?", "pool_id": 1}', NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:57:38.904348+00', 1, '2027-01-02 14:57:38.904348+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(4, 1, 'OPS-4', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:57:39.031209+00', 1, '2027-01-02 14:57:39.031209+00', '{}', false, 0, NULL, NULL, 2, NULL),
+	(5, 1, 'OPS-5', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:59:39.820088+00', 1, '2027-01-02 14:59:39.820088+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(6, 1, 'OPS-6', 3, 4, NULL, NULL, '{agent}', '{}', NULL, NULL, 'http://127.0.0.1:38795/example/app/issues/1', NULL, NULL, NULL, NULL, NULL, NULL, 'github', '2027-01-02 14:59:40.082284+00', 1, '2027-01-02 14:59:40.082284+00', '{}', true, 0, NULL, NULL, 0, NULL),
+	(7, 1, 'OPS-7', 4, 6, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:59:40.130428+00', 1, '2027-01-02 14:59:40.130428+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(8, 1, 'OPS-8', 5, 7, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:59:40.161809+00', 1, '2027-01-02 14:59:40.161809+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(9, 1, 'OPS-9', 6, 8, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:59:40.174519+00', 1, '2027-01-02 14:59:40.174519+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(10, 2, 'LATER-1', 7, 9, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-02 14:59:40.186978+00', 1, '2027-01-02 14:59:40.186978+00', '{}', false, 0, NULL, NULL, 1, NULL);
 INSERT INTO public.timeline_entries OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 'task_created', 'user:1', '2027-01-02 14:38:29.327494+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
-	(2, 1, 1, 'check_result_set', 'system', '2027-01-02 14:38:29.327494+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
-	(3, 1, 1, 'lease_created', 'system', '2027-01-02 14:38:29.327494+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 1 of pool crew", "lease_id": 1}'),
-	(4, 1, 1, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:38:29.327494+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 1}'),
-	(5, 1, 2, 'task_created', 'user:1', '2027-01-02 14:38:29.404336+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
-	(6, 1, 2, 'check_result_set', 'system', '2027-01-02 14:38:29.404336+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
-	(7, 1, 2, 'lease_created', 'system', '2027-01-02 14:38:29.404336+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 2 of pool crew", "lease_id": 2}'),
-	(8, 1, 2, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:38:29.404336+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 2}'),
-	(9, 1, 3, 'task_created', 'user:1', '2027-01-02 14:38:29.416948+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
-	(10, 1, 3, 'dependency_created', 'user:1', '2027-01-02 14:38:29.416948+00', '{"summary": "waits until OPS-2 is resolved", "blocker_id": 2}'),
-	(11, 1, 3, 'check_result_set', 'system', '2027-01-02 14:38:29.416948+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
-	(12, 1, 1, 'attachment_created', 'user:1', '2027-01-02 14:38:29.451941+00', '{"summary": "attached notes.bin (2 bytes)"}'),
-	(13, 1, 1, 'comment_created', 'user:1', '2027-01-02 14:38:29.458096+00', '{"summary": "commented"}'),
-	(14, 1, 1, 'lease_dispatched', 'system', '2027-01-02 14:38:29.469216+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: dispatched", "lease_id": 1}'),
-	(15, 1, 1, 'lease_running', 'pool:1', '2027-01-02 14:38:29.534271+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: running", "lease_id": 1}'),
-	(16, 1, 1, 'check_result_set', 'pool:1', '2027-01-02 14:38:29.587217+00', '{"code": "tests", "state": "passed", "summary": "set check tests to passed"}'),
-	(17, 1, 1, 'lease_succeeded', 'pool:1', '2027-01-02 14:38:29.592582+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: succeeded", "lease_id": 1}'),
-	(18, 1, 1, 'task_transitioned', 'system', '2027-01-02 14:38:29.592582+00', '{"to": "review", "from": "build", "rule_id": 3, "summary": "moved from build to review", "to_stage_id": 2, "from_stage_id": 1}'),
-	(19, 1, 2, 'lease_dispatched', 'system', '2027-01-02 14:38:29.609541+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: dispatched", "lease_id": 2}'),
-	(20, 1, 2, 'lease_running', 'pool:1', '2027-01-02 14:38:29.61148+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: running", "lease_id": 2}'),
-	(21, 1, 2, 'question_asked', 'pool:1', '2027-01-02 14:38:29.613523+00', '{"pool": "crew", "reason": "Which version?", "pool_id": 1, "summary": "asked: Which version?", "lease_id": 2}'),
-	(22, 1, 2, 'lease_cancelled', 'pool:1', '2027-01-02 14:38:29.613523+00', '{"pool": "crew", "reason": "it asked a person a question", "pool_id": 1, "summary": "lease 2 of pool crew: cancelled (it asked a person a question)", "lease_id": 2}'),
-	(23, 1, 2, 'hold_set', 'system', '2027-01-02 14:38:29.613523+00', '{"kind": "blocking", "cause": "question", "reason": "pool crew asks: Which version?", "pool_id": 1, "summary": "placed a hold (blocking): pool crew asks: Which version?"}'),
-	(24, 1, 1, 'comment_created', 'system', '2027-01-02 14:38:29.639563+00', '{"summary": "commented"}'),
-	(25, 1, 4, 'task_created', 'user:1', '2027-01-02 14:38:29.954698+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
-	(26, 1, 4, 'lease_created', 'system', '2027-01-02 14:38:29.954698+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 3 of pool editors", "lease_id": 3}'),
-	(27, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:38:29.954698+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 3}'),
-	(28, 1, 4, 'lease_dispatched', 'system', '2027-01-02 14:38:29.971279+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: dispatched", "lease_id": 3}'),
-	(29, 1, 4, 'lease_running', 'pool:2', '2027-01-02 14:38:29.977937+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: running", "lease_id": 3}'),
-	(30, 1, 4, 'lease_lost', 'system', '2027-01-02 14:40:30.229205+00', '{"pool": "editors", "reason": "no heartbeat for 2m0s", "pool_id": 2, "summary": "lease 3 of pool editors: lost (no heartbeat for 2m0s)", "lease_id": 3}'),
-	(31, 1, 4, 'lease_created', 'system', '2027-01-02 14:40:30.229205+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 4 of pool editors", "lease_id": 4}'),
-	(32, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:40:30.229205+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 4}'),
-	(33, 1, 4, 'lease_dispatched', 'system', '2027-01-02 14:40:30.284382+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: dispatched", "lease_id": 4}'),
-	(34, 1, 4, 'lease_running', 'pool:2', '2027-01-02 14:40:30.288871+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: running", "lease_id": 4}'),
-	(35, 1, 4, 'work_rescued', 'system', '2027-01-02 14:40:30.365927+00', '{"ref": "refs/cadence/rescue/OPS-4/3-db5586c2bd57", "commit": "db5586c2bd5704e7e0d66567067fc2825ff53058", "summary": "rescued the work of lease 3 to refs/cadence/rescue/OPS-4/3-db5586c2bd57", "lease_id": 3}'),
-	(36, 1, 4, 'work_saved', 'system', '2027-01-02 14:40:30.780982+00', '{"ref": "refs/heads/cadence/OPS-4", "commit": "e8d7b277fd5a536fe75c03a78d843592261c3413", "summary": "saved the work of lease 4 to cadence/OPS-4 (e8d7b277fd5a)", "lease_id": 4}'),
-	(37, 1, 5, 'task_created', 'user:1', '2027-01-02 14:40:30.795208+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
-	(38, 1, 5, 'lease_created', 'system', '2027-01-02 14:40:30.795208+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 5 of pool editors", "lease_id": 5}'),
-	(39, 1, 5, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:40:30.795208+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 5}'),
-	(40, 1, 5, 'lease_dispatched', 'system', '2027-01-02 14:40:30.804439+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: dispatched", "lease_id": 5}'),
-	(41, 1, 5, 'lease_running', 'pool:2', '2027-01-02 14:40:30.814656+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: running", "lease_id": 5}'),
-	(42, 1, 6, 'task_created', 'github', '2027-01-02 14:40:31.336489+00', '{"to": "open", "summary": "created at open", "to_stage_id": 4}'),
-	(43, 1, 7, 'task_created', 'user:1', '2027-01-02 14:40:31.442711+00', '{"to": "work", "summary": "created at work", "to_stage_id": 6}'),
-	(44, 1, 7, 'lease_created', 'system', '2027-01-02 14:40:31.442711+00', '{"pool": "coders", "pool_id": 3, "summary": "queued lease 6 of pool coders", "lease_id": 6}'),
-	(45, 1, 7, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:40:31.442711+00', '{"pool": "coders", "pool_id": 3, "summary": "waiting: no worker of external pool coders has asked for the lease", "lease_id": 6}'),
-	(46, 1, 7, 'lease_dispatched', 'system', '2027-01-02 14:40:31.447247+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: dispatched", "lease_id": 6}'),
-	(47, 1, 7, 'lease_running', 'pool:3', '2027-01-02 14:40:31.450668+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: running", "lease_id": 6}'),
-	(48, 1, 8, 'task_created', 'user:1', '2027-01-02 14:40:31.476034+00', '{"to": "work", "summary": "created at work", "to_stage_id": 7}'),
-	(49, 1, 8, 'lease_created', 'system', '2027-01-02 14:40:31.476034+00', '{"pool": "patient", "pool_id": 4, "summary": "queued lease 7 of pool patient", "lease_id": 7}'),
-	(50, 1, 8, 'dispatch_waiting_on_llm_token', 'system', '2027-01-02 14:40:31.476034+00', '{"pool": "patient", "pool_id": 4, "summary": "waiting: pool patient waits for an LLM token: every anthropic token is held back, and the first is free at 2027-01-02T15:40:31Z", "lease_id": 7}'),
-	(51, 1, 9, 'task_created', 'user:1', '2027-01-02 14:40:31.4954+00', '{"to": "work", "summary": "created at work", "to_stage_id": 8}'),
-	(52, 1, 9, 'lease_created', 'system', '2027-01-02 14:40:31.4954+00', '{"pool": "boxes", "pool_id": 5, "summary": "queued lease 8 of pool boxes", "lease_id": 8}'),
-	(53, 1, 9, 'dispatch_waiting_on_ceiling', 'system', '2027-01-02 14:40:31.4954+00', '{"pool": "boxes", "ceiling": "instance", "pool_id": 5, "summary": "waiting: pool boxes needs 1 vCPU, and the instance has 3 of its 0.001 in use", "lease_id": 8, "limit_vcpus": 0.001, "needed_vcpus": 1, "in_flight_vcpus": 3}'),
-	(54, 2, 10, 'task_created', 'user:1', '2027-01-02 14:40:31.539697+00', '{"to": "work", "summary": "created at work", "to_stage_id": 9}'),
-	(55, 2, 10, 'lease_created', 'system', '2027-01-02 14:40:31.539697+00', '{"pool": "boxes", "pool_id": 6, "summary": "queued lease 9 of pool boxes", "lease_id": 9}');
+	(1, 1, 1, 'task_created', 'user:1', '2027-01-02 14:57:38.890841+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
+	(2, 1, 1, 'check_result_set', 'system', '2027-01-02 14:57:38.890841+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
+	(3, 1, 1, 'lease_created', 'system', '2027-01-02 14:57:38.890841+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 1 of pool crew", "lease_id": 1}'),
+	(4, 1, 1, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:57:38.890841+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 1}'),
+	(5, 1, 2, 'task_created', 'user:1', '2027-01-02 14:57:38.904348+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
+	(6, 1, 2, 'check_result_set', 'system', '2027-01-02 14:57:38.904348+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
+	(7, 1, 2, 'lease_created', 'system', '2027-01-02 14:57:38.904348+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 2 of pool crew", "lease_id": 2}'),
+	(8, 1, 2, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:57:38.904348+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 2}'),
+	(9, 1, 3, 'task_created', 'user:1', '2027-01-02 14:57:38.907131+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
+	(10, 1, 3, 'dependency_created', 'user:1', '2027-01-02 14:57:38.907131+00', '{"summary": "waits until OPS-2 is resolved", "blocker_id": 2}'),
+	(11, 1, 3, 'check_result_set', 'system', '2027-01-02 14:57:38.907131+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
+	(12, 1, 1, 'attachment_created', 'user:1', '2027-01-02 14:57:38.91036+00', '{"summary": "attached notes.bin (2 bytes)"}'),
+	(13, 1, 1, 'comment_created', 'user:1', '2027-01-02 14:57:38.91208+00', '{"summary": "commented"}'),
+	(14, 1, 1, 'lease_dispatched', 'system', '2027-01-02 14:57:38.914467+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: dispatched", "lease_id": 1}'),
+	(15, 1, 1, 'lease_running', 'pool:1', '2027-01-02 14:57:38.92316+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: running", "lease_id": 1}'),
+	(16, 1, 1, 'check_result_set', 'pool:1', '2027-01-02 14:57:38.929748+00', '{"code": "tests", "state": "passed", "summary": "set check tests to passed"}'),
+	(17, 1, 1, 'lease_succeeded', 'pool:1', '2027-01-02 14:57:38.93147+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: succeeded", "lease_id": 1}'),
+	(18, 1, 1, 'task_transitioned', 'system', '2027-01-02 14:57:38.93147+00', '{"to": "review", "from": "build", "rule_id": 3, "summary": "moved from build to review", "to_stage_id": 2, "from_stage_id": 1}'),
+	(19, 1, 2, 'lease_dispatched', 'system', '2027-01-02 14:57:38.938768+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: dispatched", "lease_id": 2}'),
+	(20, 1, 2, 'lease_running', 'pool:1', '2027-01-02 14:57:38.940861+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: running", "lease_id": 2}'),
+	(21, 1, 2, 'question_asked', 'pool:1', '2027-01-02 14:57:38.942028+00', '{"pool": "crew", "reason": "Which version?", "pool_id": 1, "summary": "asked: Which version?", "lease_id": 2}'),
+	(22, 1, 2, 'lease_cancelled', 'pool:1', '2027-01-02 14:57:38.942028+00', '{"pool": "crew", "reason": "it asked a person a question", "pool_id": 1, "summary": "lease 2 of pool crew: cancelled (it asked a person a question)", "lease_id": 2}'),
+	(23, 1, 2, 'hold_set', 'system', '2027-01-02 14:57:38.942028+00', '{"kind": "blocking", "cause": "question", "reason": "pool crew asks: Which version?", "pool_id": 1, "summary": "placed a hold (blocking): pool crew asks: Which version?"}'),
+	(24, 1, 1, 'comment_created', 'system', '2027-01-02 14:57:38.963878+00', '{"summary": "commented"}'),
+	(25, 1, 4, 'task_created', 'user:1', '2027-01-02 14:57:39.031209+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
+	(26, 1, 4, 'lease_created', 'system', '2027-01-02 14:57:39.031209+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 3 of pool editors", "lease_id": 3}'),
+	(27, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:57:39.031209+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 3}'),
+	(28, 1, 4, 'lease_dispatched', 'system', '2027-01-02 14:57:39.035913+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: dispatched", "lease_id": 3}'),
+	(29, 1, 4, 'lease_running', 'pool:2', '2027-01-02 14:57:39.036926+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: running", "lease_id": 3}'),
+	(30, 1, 4, 'lease_lost', 'system', '2027-01-02 14:59:39.275166+00', '{"pool": "editors", "reason": "no heartbeat for 2m0s", "pool_id": 2, "summary": "lease 3 of pool editors: lost (no heartbeat for 2m0s)", "lease_id": 3}'),
+	(31, 1, 4, 'lease_created', 'system', '2027-01-02 14:59:39.275166+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 4 of pool editors", "lease_id": 4}'),
+	(32, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:59:39.275166+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 4}'),
+	(33, 1, 4, 'lease_dispatched', 'system', '2027-01-02 14:59:39.294503+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: dispatched", "lease_id": 4}'),
+	(34, 1, 4, 'lease_running', 'pool:2', '2027-01-02 14:59:39.296267+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: running", "lease_id": 4}'),
+	(35, 1, 4, 'work_rescued', 'system', '2027-01-02 14:59:39.387402+00', '{"ref": "refs/cadence/rescue/OPS-4/3-874b84fd4f3a", "commit": "874b84fd4f3acdc244846805a3bdfcd34ebc4dd4", "summary": "rescued the work of lease 3 to refs/cadence/rescue/OPS-4/3-874b84fd4f3a", "lease_id": 3}'),
+	(36, 1, 4, 'work_saved', 'system', '2027-01-02 14:59:39.81748+00', '{"ref": "refs/heads/cadence/OPS-4", "commit": "d98ab2bf1828fb8d5c7849b04ef5e66b25ec60b1", "summary": "saved the work of lease 4 to cadence/OPS-4 (d98ab2bf1828)", "lease_id": 4}'),
+	(37, 1, 5, 'task_created', 'user:1', '2027-01-02 14:59:39.820088+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
+	(38, 1, 5, 'lease_created', 'system', '2027-01-02 14:59:39.820088+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 5 of pool editors", "lease_id": 5}'),
+	(39, 1, 5, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:59:39.820088+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 5}'),
+	(40, 1, 5, 'lease_dispatched', 'system', '2027-01-02 14:59:39.82405+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: dispatched", "lease_id": 5}'),
+	(41, 1, 5, 'lease_running', 'pool:2', '2027-01-02 14:59:39.826758+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: running", "lease_id": 5}'),
+	(42, 1, 6, 'task_created', 'github', '2027-01-02 14:59:40.082284+00', '{"to": "open", "summary": "created at open", "to_stage_id": 4}'),
+	(43, 1, 7, 'task_created', 'user:1', '2027-01-02 14:59:40.130428+00', '{"to": "work", "summary": "created at work", "to_stage_id": 6}'),
+	(44, 1, 7, 'lease_created', 'system', '2027-01-02 14:59:40.130428+00', '{"pool": "coders", "pool_id": 3, "summary": "queued lease 6 of pool coders", "lease_id": 6}'),
+	(45, 1, 7, 'dispatch_waiting_on_worker', 'system', '2027-01-02 14:59:40.130428+00', '{"pool": "coders", "pool_id": 3, "summary": "waiting: no worker of external pool coders has asked for the lease", "lease_id": 6}'),
+	(46, 1, 7, 'lease_dispatched', 'system', '2027-01-02 14:59:40.140428+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: dispatched", "lease_id": 6}'),
+	(47, 1, 7, 'lease_running', 'pool:3', '2027-01-02 14:59:40.142273+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: running", "lease_id": 6}'),
+	(48, 1, 8, 'task_created', 'user:1', '2027-01-02 14:59:40.161809+00', '{"to": "work", "summary": "created at work", "to_stage_id": 7}'),
+	(49, 1, 8, 'lease_created', 'system', '2027-01-02 14:59:40.161809+00', '{"pool": "patient", "pool_id": 4, "summary": "queued lease 7 of pool patient", "lease_id": 7}'),
+	(50, 1, 8, 'dispatch_waiting_on_llm_token', 'system', '2027-01-02 14:59:40.161809+00', '{"pool": "patient", "pool_id": 4, "summary": "waiting: pool patient waits for an LLM token: every anthropic token is held back, and the first is free at 2027-01-02T15:59:40Z", "lease_id": 7}'),
+	(51, 1, 9, 'task_created', 'user:1', '2027-01-02 14:59:40.174519+00', '{"to": "work", "summary": "created at work", "to_stage_id": 8}'),
+	(52, 1, 9, 'lease_created', 'system', '2027-01-02 14:59:40.174519+00', '{"pool": "boxes", "pool_id": 5, "summary": "queued lease 8 of pool boxes", "lease_id": 8}'),
+	(53, 1, 9, 'dispatch_waiting_on_ceiling', 'system', '2027-01-02 14:59:40.174519+00', '{"pool": "boxes", "ceiling": "instance", "pool_id": 5, "summary": "waiting: pool boxes needs 1 vCPU, and the instance has 3 of its 0.001 in use", "lease_id": 8, "limit_vcpus": 0.001, "needed_vcpus": 1, "in_flight_vcpus": 3}'),
+	(54, 2, 10, 'task_created', 'user:1', '2027-01-02 14:59:40.186978+00', '{"to": "work", "summary": "created at work", "to_stage_id": 9}'),
+	(55, 2, 10, 'lease_created', 'system', '2027-01-02 14:59:40.186978+00', '{"pool": "boxes", "pool_id": 6, "summary": "queued lease 9 of pool boxes", "lease_id": 9}');
 INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'admin@example.com', 'Admin', true, NULL, '2027-01-02 14:38:28.586702+00'),
-	(2, 'PWR5UI2QJBK3DBQRPW7O3ZJYVC@example.com', 'A person', false, NULL, '2027-01-02 14:38:28.603152+00'),
-	(3, 'ada@example.com', 'Ada', false, NULL, '2027-01-02 14:38:28.864435+00');
+	(1, 'admin@example.com', 'Admin', true, NULL, '2027-01-02 14:57:38.750481+00'),
+	(2, 'ZYYZDJIFV53JKOEHVXD5QJECWF@example.com', 'A person', false, NULL, '2027-01-02 14:57:38.755962+00'),
+	(3, 'ada@example.com', 'Ada', false, NULL, '2027-01-02 14:57:38.794864+00');
 INSERT INTO public.webhook_deliveries OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'msg_cfabe6cbbfbd4f12abbae0a032fec9cd', 'hold.placed', 'OPS-2', '{"type":"hold.placed","timestamp":"2027-01-02T14:38:29.613523Z","data":{"space_key":"OPS","by":"system","entry":{"summary":"placed a hold (blocking): pool crew asks: Which version?","pool_id":1,"reason":"pool crew asks: Which version?","kind":"blocking","cause":"question"},"task":{"id":2,"key":"OPS-2","title":"A task","description":null,"workflow_id":1,"stage":{"id":1,"key":"build","name":"build"},"type":null,"priority":null,"labels":[],"properties":{},"parent_id":null,"assignee":null,"external_id":null,"branch":null,"checks":{"tests":"pending"},"hold":{"kind":"blocking","reason":"pool crew asks: Which version?","locked":true,"cause":"question","pool_id":1,"by":"system","at":"2027-01-02T14:38:29.613523Z"},"resolution":null,"active_leases":[],"created_by":"user:1","created_at":"2027-01-02T14:38:29.404336Z","stage_entered_at":"2027-01-02T14:38:29.404336Z","resolved_at":null,"archived_at":null,"url":"http://cadence.example.com/spaces/OPS/tasks/OPS-2"},"lease":null}}', 'pending', 0, 0, NULL, NULL, NULL, '2027-01-02 14:38:29.613523+00', '2027-01-02 14:38:29.613523+00');
+	(1, 1, 'msg_f60f0ba361ea499398c94b76cfc543a3', 'hold.placed', 'OPS-2', '{"type":"hold.placed","timestamp":"2027-01-02T14:57:38.942028Z","data":{"space_key":"OPS","by":"system","entry":{"summary":"placed a hold (blocking): pool crew asks: Which version?","pool_id":1,"reason":"pool crew asks: Which version?","kind":"blocking","cause":"question"},"task":{"id":2,"key":"OPS-2","title":"A task","description":null,"workflow_id":1,"stage":{"id":1,"key":"build","name":"build"},"type":null,"priority":null,"labels":[],"properties":{},"parent_id":null,"assignee":null,"external_id":null,"branch":null,"checks":{"tests":"pending"},"hold":{"kind":"blocking","reason":"pool crew asks: Which version?","locked":true,"cause":"question","pool_id":1,"by":"system","at":"2027-01-02T14:57:38.942028Z"},"resolution":null,"active_leases":[],"created_by":"user:1","created_at":"2027-01-02T14:57:38.904348Z","stage_entered_at":"2027-01-02T14:57:38.904348Z","resolved_at":null,"archived_at":null,"url":"http://cadence.example.com/spaces/OPS/tasks/OPS-2"},"lease":null}}', 'pending', 0, 0, NULL, NULL, NULL, '2027-01-02 14:57:38.942028+00', '2027-01-02 14:57:38.942028+00');
 INSERT INTO public.webhooks OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'chat', 'standard', '{hold.placed}', '{}', '\x015ee7b04e3e732d413e56e79af5ebf55c19631a8becbb6527de1cb12c61b18c71321c634a8788bb0586412ecacf12637897b4955a709dd105aabc608cda66955067', NULL, '\x015ee7b04e3e732d41b273bda86174f86b00b9b1cb0a50e8f8748793ec425bfc515d3f33202d207108e64a6928bb878a2e3e90167bcb6dcabbc78eb300492fb1fdafe8a9e5e252c5bbc474d790239c1a1d04f5c8454813', NULL, 'https://chat.example.com/…', true, '2027-01-02 14:38:28.59862+00');
+	(1, 1, 'chat', 'standard', '{hold.placed}', '{}', '\x01fd16b831fd6d5de26383f4924d351f354f572db7b71c60c3f87a03c815eae66c0496f8902205fab573b91f1e8d9d8ceccd47157bbdaee5252ed5d88aed1b41fedf', NULL, '\x01fd16b831fd6d5de2e0b99f29f5c018295db40f677bbbff223d6dd1d6ed89355070f5f6f9995c8001d70d3b0406b7efef57b04c6ff4676038aae159d24bf90ac877e9c80410c05250eb6d2df61a8cd8b99678eba94c2d', NULL, 'https://chat.example.com/…', true, '2027-01-02 14:57:38.754803+00');
 INSERT INTO public.wip_constraints OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, '{2}', 5, '2027-01-02 14:38:29.320774+00');
+	(1, 1, 1, '{2}', 5, '2027-01-02 14:57:38.889198+00');
 INSERT INTO public.worker_versions OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:38:29.198078+00', '2027-01-02 14:38:29.217781+00'),
-	(2, 1, 2, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:38:29.65901+00', '2027-01-02 14:38:29.663614+00'),
-	(3, 1, 3, 1, 'ready', '{"image_id":null,"env":[{"name":"DEPLOY_KEY","source":"credential","credential":"deploy-key"}],"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":null,"initial_prompt":"Do the task.","system_prompt":null,"system_prompt_mode":null,"llm_vendor":"anthropic","model":"claude-sonnet-5-5","effort":null,"mcp_servers":null,"skill_version_ids":[1],"input":null,"output":null}', '{}', '{1}', 1000, NULL, '2027-01-02 14:40:31.421392+00', '2027-01-02 14:40:31.426513+00'),
-	(4, 1, 4, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:40:31.485026+00', '2027-01-02 14:40:31.486485+00'),
-	(5, 2, 5, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:40:31.507431+00', '2027-01-02 14:40:31.512483+00');
+	(1, 1, 1, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:57:38.875451+00', '2027-01-02 14:57:38.877607+00'),
+	(2, 1, 2, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:57:38.967914+00', '2027-01-02 14:57:38.971308+00'),
+	(3, 1, 3, 1, 'ready', '{"image_id":null,"env":[{"name":"DEPLOY_KEY","source":"credential","credential":"deploy-key"}],"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":null,"initial_prompt":"Do the task.","system_prompt":null,"system_prompt_mode":null,"llm_vendor":"anthropic","model":"claude-sonnet-5-5","effort":null,"mcp_servers":null,"skill_version_ids":[1],"input":null,"output":null}', '{}', '{1}', 1000, NULL, '2027-01-02 14:59:40.123818+00', '2027-01-02 14:59:40.12506+00'),
+	(4, 1, 4, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:59:40.171225+00', '2027-01-02 14:59:40.171986+00'),
+	(5, 2, 5, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-02 14:59:40.182634+00', '2027-01-02 14:59:40.183283+00');
 INSERT INTO public.workers OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'Runner', 'crew', 'crew', NULL, '2027-01-02 14:38:29.190572+00'),
-	(2, 1, 'Runner', 'editors', 'editors', NULL, '2027-01-02 14:38:29.657078+00'),
-	(3, 1, 'Agent', 'coder', 'coder', NULL, '2027-01-02 14:40:31.418987+00'),
-	(4, 1, 'Runner', 'boxes', 'boxes', NULL, '2027-01-02 14:40:31.484478+00'),
-	(5, 2, 'Runner', 'boxes', 'boxes', NULL, '2027-01-02 14:40:31.506739+00');
+	(1, 1, 'Runner', 'crew', 'crew', NULL, '2027-01-02 14:57:38.874598+00'),
+	(2, 1, 'Runner', 'editors', 'editors', NULL, '2027-01-02 14:57:38.967315+00'),
+	(3, 1, 'Agent', 'coder', 'coder', NULL, '2027-01-02 14:59:40.123217+00'),
+	(4, 1, 'Runner', 'boxes', 'boxes', NULL, '2027-01-02 14:59:40.170704+00'),
+	(5, 2, 'Runner', 'boxes', 'boxes', NULL, '2027-01-02 14:59:40.182179+00');
 INSERT INTO public.workflows OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'dev', 'dev', true, '2027-01-02 14:38:29.239872+00'),
-	(2, 1, 'editors', 'editors', true, '2027-01-02 14:38:29.675415+00'),
-	(3, 1, 'issues', 'issues', true, '2027-01-02 14:40:31.263032+00'),
-	(4, 1, 'coders', 'coders', true, '2027-01-02 14:40:31.433041+00'),
-	(5, 1, 'patient', 'patient', true, '2027-01-02 14:40:31.471028+00'),
-	(6, 1, 'boxes', 'boxes', true, '2027-01-02 14:40:31.489829+00'),
-	(7, 2, 'boxes', 'boxes', true, '2027-01-02 14:40:31.52968+00');
+	(1, 1, 'dev', 'dev', true, '2027-01-02 14:57:38.881001+00'),
+	(2, 1, 'editors', 'editors', true, '2027-01-02 14:57:38.972598+00'),
+	(3, 1, 'issues', 'issues', true, '2027-01-02 14:59:40.074587+00'),
+	(4, 1, 'coders', 'coders', true, '2027-01-02 14:59:40.12625+00'),
+	(5, 1, 'patient', 'patient', true, '2027-01-02 14:59:40.160188+00'),
+	(6, 1, 'boxes', 'boxes', true, '2027-01-02 14:59:40.173033+00'),
+	(7, 2, 'boxes', 'boxes', true, '2027-01-02 14:59:40.184397+00');
 SELECT pg_catalog.setval('public.agent_skill_versions_id_seq', 1, true);
 SELECT pg_catalog.setval('public.agent_skills_id_seq', 1, true);
 SELECT pg_catalog.setval('public.api_tokens_id_seq', 2, true);

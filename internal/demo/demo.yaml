@@ -71,7 +71,7 @@ workers:
         version=$(cadence tasks get --field properties.version)
         if [ -z "$version" ]; then
           task="$CADENCE_TASK_KEY --space $CADENCE_SPACE"
-          exec cadence worker complete --outcome failure --reason "The note says {version}, but the task has no version property. Give it one and nudge it: cadence tasks update $task --properties version=1.4 && cadence tasks nudge $task"
+          exec cadence worker complete --outcome failure --reason "The note says {version}, but the task has no version property. Give it one and nudge it: cadence tasks update $task --properties version=1.4 && cadence tasks nudge $task" >/dev/null
         fi
         text=${text%%'{version}'*}$version${text#*'{version}'}
       esac

@@ -142,3 +142,30 @@ func TestWaitingForChanges(t *testing.T) {
 	}
 	assert.Equal(t, op.Changes{Changed: true, Cursor: changes.Cursor}, <-answered)
 }
+
+func TestAScopedGateIsANeedOnlyForTheTasksThatItStops(t *testing.T) {
+	k := New(t)
+	k.Workflow("dev", "build", "ship")
+	k.Check("approval", func(c *op.CheckDefine) { c.PeopleOnly = true })
+	scope := op.RuleScope{TaskType: "bug", Label: "risky", Properties: map[string]string{"area": "billing"}, ParentState: op.ParentNone}
+	k.Rule(op.StageRuleCreate{StageID: "ship", Kind: op.RuleCheck, CheckCode: "approval", Mode: op.CheckRequire, Scope: scope})
+	matching := func(in *op.TaskCreate) {
+		in.Type, in.Labels, in.Properties = "bug", []string{"risky"}, scope.Properties
+	}
+	stopped := k.NewTask("dev", matching)
+	for _, differently := range []func(*op.TaskCreate){
+		func(in *op.TaskCreate) { in.Type = "" },
+		func(in *op.TaskCreate) { in.Labels = nil },
+		func(in *op.TaskCreate) { in.Properties = nil },
+		func(in *op.TaskCreate) { in.ParentID = op.ID(stopped.ID) },
+	} {
+		k.NewTask("dev", matching, differently)
+	}
+	// With auto-advance off all five stay, and only the scope tells them apart.
+	Do(k.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
+	k.Sentinel("build", op.NoneRequired, "ship")
+
+	needs := Do(k.Admin, op.NeedsList, op.NeedsQuery{})
+	require.EqualValues(t, 1, needs.Total)
+	assert.Equal(t, stopped.Key, *needs.Groups[0].Items[0].TaskKey)
+}
