@@ -26,6 +26,9 @@ func (tx *Tx) SetCheck(ctx context.Context, task *db.Task, check db.Check, verdi
 	if lease != nil && len(check.PoolIDs) > 0 && !slices.Contains(check.PoolIDs, lease.PoolID) {
 		return db.CheckResult{}, op.Forbidden("this lease's pool is not one of those that can set check %s", check.Code)
 	}
+	if err := tx.refuseGitHubsCheck(ctx, task, check.Code); err != nil {
+		return db.CheckResult{}, err
+	}
 	tx.Follow(task.ID)
 	return tx.recordCheck(ctx, task, check.Code, verdict)
 }

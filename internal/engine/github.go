@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -81,6 +82,21 @@ func (tx *Tx) appToken(ctx context.Context, repository db.Repository) (string, e
 	return string(token), nil
 }
 
+// refuseGitHubsCheck keeps a worker from speaking for CI or for a reviewer.
+func (tx *Tx) refuseGitHubsCheck(ctx context.Context, task *db.Task, code string) error {
+	if tx.Caller.Lease == nil {
+		return nil
+	}
+	connection, err := tx.DB.GitHubConnectionGet(ctx, task.WorkflowID)
+	if db.IsNoRows(err) {
+		return nil
+	}
+	if err == nil && (code == connection.Settings.CICheck || code == connection.Settings.ReviewCheck) {
+		return op.Forbidden("only GitHub or a person can set check %s", code)
+	}
+	return err
+}
+
 // proposal gives the task's pull request, if that is open and a connection is following it.
 func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, error) {
 	var link db.GitHubLink
@@ -95,5 +111,12 @@ func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, err
 		return nil, nil
 	}
 	settings := connection.Settings
-	return &rules.Proposal{URL: fmt.Sprint(link.Home, "/pull/", link.PullNumber), CICheck: settings.CICheck, ReviewCheck: settings.ReviewCheck}, nil
+	ci, err := tx.DB.CheckResultGet(ctx, task.ID, settings.CICheck)
+	if err != nil && !db.IsNoRows(err) {
+		return nil, err
+	}
+	return &rules.Proposal{
+		URL: fmt.Sprint(link.Home, "/pull/", link.PullNumber), CICheck: settings.CICheck, ReviewCheck: settings.ReviewCheck,
+		Obstacle: cmp.Or(op.Value(link.Problem), op.Value(ci.Summary)),
+	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	gh "github.com/google/go-github/v93/github"
 
@@ -20,79 +21,40 @@ const (
 	describedRuns  = 4
 	maxAnnotations = 10
 	maxLogBytes    = 32 << 20
+	// ciPatience is how long CI has to start before the task says that it waits in vain.
+	ciPatience = 10 * time.Minute
 )
-
-// tally is what CI has said of a commit, through check runs and through statuses.
-type tally struct {
-	passed, running, inconclusive int
-	// failures name each that failed, and failedRuns are those of them that have more to say.
-	failures   []string
-	failedRuns []*gh.CheckRun
-}
-
-// state waits for all that is running, so that the agent hears of every failure at once.
-func (t tally) state() op.CheckState {
-	switch {
-	case t.running == 0 && len(t.failures) > 0:
-		return op.CheckFailed
-	case t.running == 0 && t.inconclusive == 0 && t.passed > 0:
-		return op.CheckPassed
-	default:
-		return op.CheckPending
-	}
-}
-
-func (r *run) tally(ctx context.Context, commit string) (t tally, _ error) {
-	runs, err := all(r.api.Checks.ListCheckRunsForRefIter(ctx, r.owner, r.name, commit, &gh.ListCheckRunsOptions{ListOptions: fullPages}))
-	if err != nil {
-		return t, err
-	}
-	for _, run := range runs {
-		switch run.GetConclusion() {
-		case "":
-			t.running++
-		case "success", "neutral", "skipped":
-			t.passed++
-		case "failure", "timed_out", "startup_failure":
-			t.failures, t.failedRuns = append(t.failures, run.GetName()+": "+run.GetConclusion()), append(t.failedRuns, run)
-		default:
-			// It was cancelled, or waits for a person. No change to the code would mend that.
-			t.inconclusive++
-		}
-	}
-	statuses, err := all(r.api.Repositories.ListCombinedStatusIter(ctx, r.owner, r.name, commit, &fullPages))
-	for _, status := range statuses {
-		switch status.GetState() {
-		case "success":
-			t.passed++
-		case "pending":
-			t.running++
-		default:
-			t.failures = append(t.failures, fmt.Sprintf("%s: %s %s", status.GetContext(), status.GetDescription(), status.GetTargetURL()))
-		}
-	}
-	return t, err
-}
 
 func (r *run) syncCI(ctx context.Context, s *subject, pull *gh.PullRequest) error {
 	if r.CICheck == "" {
 		return nil
 	}
 	head := pull.GetHead().GetSHA()
-	t, err := r.tally(ctx, head)
+	t, err := r.tally(ctx, pull)
 	if err != nil {
 		return err
 	}
-	verdict := engine.Verdict{State: t.state(), Commit: head}
 	had, err := result(ctx, r.Engine.Reader(), s.task.ID, r.CICheck)
-	current := op.Value(had.CommitID) == head
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case had.State == verdict.State && (current || had.State == op.CheckPending):
-		return nil
+	}
+	verdict, current := engine.Verdict{State: t.state(), Commit: head}, op.Value(had.CommitID) == head
+	switch {
 	case current && had.Actor != Actor:
 		// A person has overruled CI for this commit.
+		return nil
+	case verdict.State == op.CheckPending && had.State == op.CheckPending:
+		said := op.Value(had.Summary)
+		if verdict.Summary = t.stall(head); verdict.Summary == said {
+			return nil
+		}
+		// The wait starts again for a new commit.
+		if said != "" {
+			verdict.Summary = ""
+		} else if now := r.Engine.Now(); now.Sub(had.UpdatedAt) < ciPatience || now.Sub(pull.GetCreatedAt().Time) < ciPatience {
+			return nil
+		}
+	case current && had.State == verdict.State:
 		return nil
 	case verdict.State == op.CheckFailed:
 		if verdict.Summary, err = r.describeFailures(ctx, head, t); err != nil {
@@ -146,7 +108,7 @@ var logNoise = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*m`
 // logTail gives what led up to the last error of a GitHub Actions job, whose check run says little
 // more than that it failed. A log that cannot be had is left out.
 func (r *run) logTail(ctx context.Context, run *gh.CheckRun, limit int) (string, error) {
-	if run.GetApp().GetSlug() != "github-actions" {
+	if !isJob(run) {
 		return "", nil
 	}
 	address, _, err := r.api.Actions.GetWorkflowJobLogs(ctx, r.owner, r.name, run.GetID(), 0)

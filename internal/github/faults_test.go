@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -157,12 +158,69 @@ func TestItSleepsOutLimitsAndOutagesAndThenGoesOn(t *testing.T) {
 	}
 }
 
+// refuse answers the requests whose method and path end so with the status, and counts them.
+func (b *board) refuse(method, suffix string, status int) *atomic.Int32 {
+	var count atomic.Int32
+	b.hub.Fail(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		refused := r.Method == method && strings.HasSuffix(r.URL.Path, suffix)
+		if refused {
+			count.Add(1)
+			githubtest.Refuse(w, status, "Not possible")
+		}
+		return refused
+	})
+	return &count
+}
+
+func TestARefusedRequestIsRepeatedEverLessOften(t *testing.T) {
+	b := newBoard(t)
+	task := b.begin()
+	b.work("echo one > footer")
+	count := b.refuse(http.MethodPost, "/pulls", http.StatusForbidden)
+	for range 10 {
+		b.sync()
+		assert.Contains(t, op.Value(b.link(task).Problem), "Not possible")
+		b.Advance(time.Minute)
+	}
+	assert.EqualValues(t, 4, count.Load(), "after 0, 1, 3 and 7 minutes")
+	b.hub.Fail(nil)
+	Do(b.Admin, op.GitHubConnectionsSync, dev)
+	b.sync()
+	assert.Equal(t, []int{pull}, b.hub.Pulls())
+	assert.Nil(t, b.link(task).Problem)
+}
+
+func TestAServerErrorOnOneIssueDoesNotStopTheRest(t *testing.T) {
+	b := newBoard(t)
+	for range 3 {
+		b.hub.Open(maintainer, "An issue", "", "agent")
+	}
+	b.refuse(http.MethodGet, "/1/events", http.StatusBadGateway)
+	for range 3 {
+		_, connection := b.trySync()
+		require.Equal(t, op.GitHubFailing, connection.State)
+		b.Advance(time.Minute)
+	}
+	for range 2 {
+		assert.Len(t, b.sync().Skipped, 1)
+		assert.Equal(t, 2, b.tasks())
+		b.Advance(2 * time.Hour)
+	}
+	b.hub.Fail(nil)
+	assert.Empty(t, b.sync().Skipped)
+	assert.Equal(t, 3, b.tasks())
+}
+
 func TestAnAppsTokenIsRefreshedAndServesGit(t *testing.T) {
 	b := newBoard(t)
 	b.settings.AppID, b.settings.Credential = githubtest.AppID, b.Credential("key", b.hub.InstallApp()).Name
 	b.useRepository("")
 	b.connect()
-	task, _ := b.propose()
+	task := b.begin()
+	b.work("echo one > footer")
+	b.crashAfterPosting("/pulls")
+	b.sync()
+	require.EqualValues(t, pull, b.link(task).PullRequest.Number)
 	assert.Equal(t, githubtest.AppLogin, b.hub.Issue(pull).User.Login)
 	b.restart()
 	b.sync()

@@ -156,6 +156,11 @@ func (r *run) takeIssue(ctx context.Context, issue *gh.Issue) error {
 		}
 		return r.skip(ctx, issue, "")
 	}
+	return r.attempt(fmt.Sprint("issue ", issue.GetNumber(), " ", seen), func() error { return r.follow(ctx, issue, link) })
+}
+
+// follow makes or updates the task of an open issue that has the label.
+func (r *run) follow(ctx context.Context, issue *gh.Issue, link *db.GitHubLink) error {
 	v, err := r.vet(ctx, issue)
 	if err != nil {
 		return err

@@ -106,9 +106,9 @@ func (r *run) findNotice(ctx context.Context, s *subject) (int64, error) {
 		if !strings.HasPrefix(comment.GetBody(), r.marker(s)) {
 			continue
 		}
-		if login, err := r.ownLogin(ctx); err != nil {
+		if ours, err := r.isSelf(ctx, comment.User); err != nil {
 			return 0, err
-		} else if strings.EqualFold(login, comment.GetUser().GetLogin()) {
+		} else if ours {
 			return comment.GetID(), nil
 		}
 	}

@@ -26,6 +26,11 @@ type subject struct {
 	awaited []string
 }
 
+// piece names a step for the task as it now stands, so that a change to the task is tried at once.
+func (s *subject) piece(step string) string {
+	return fmt.Sprint(step, " ", s.link.TaskID, " ", s.link.Due)
+}
+
 func (r *run) load(ctx context.Context, link *db.GitHubLink) (*subject, error) {
 	tx := r.read()
 	task, err := tx.Task(ctx, op.ID(link.TaskID))
@@ -57,8 +62,11 @@ func (r *run) syncTasks(ctx context.Context) error {
 func (r *run) syncTask(ctx context.Context, link *db.GitHubLink) error {
 	var s *subject
 	var refusal error
+	notice := func(ctx context.Context, s *subject) error {
+		return r.attempt(s.piece("notice"), func() error { return r.syncNotice(ctx, s) })
+	}
 	// The notice goes second, since the pull request may be why the task is held.
-	for _, step := range []func(context.Context, *subject) error{r.syncPull, r.syncNotice} {
+	for _, step := range []func(context.Context, *subject) error{r.syncPull, notice} {
 		var err error
 		if s, err = r.load(ctx, link); err != nil {
 			return err
@@ -83,14 +91,18 @@ func (r *run) syncTask(ctx context.Context, link *db.GitHubLink) error {
 func (r *run) syncPull(ctx context.Context, s *subject) error {
 	link := s.link
 	if link.PullNumber == 0 {
-		if err := r.propose(ctx, s); err != nil || link.PullNumber == 0 {
+		if err := r.attempt(s.piece("propose"), func() error { return r.propose(ctx, s) }); err != nil || link.PullNumber == 0 {
 			return err
 		}
 	}
 	if link.PullState == stateMerged {
 		return nil
 	}
-	pull, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, int(link.PullNumber))
+	var pull *gh.PullRequest
+	err := r.attempt(s.piece("read"), func() (err error) {
+		pull, _, err = r.api.PullRequests.Get(ctx, r.owner, r.name, int(link.PullNumber))
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -112,8 +124,8 @@ func (r *run) syncPull(ctx context.Context, s *subject) error {
 	}
 	// One that is refused, as for want of a permission, must not stop the others.
 	var refusal error
-	for _, step := range []func(context.Context, *subject, *gh.PullRequest) error{r.adoptPush, r.syncCI, r.syncReviews, r.sendBack, r.retitle} {
-		if err = step(ctx, s, pull); err != nil && !isRefusal(err) {
+	for i, step := range []func(context.Context, *subject, *gh.PullRequest) error{r.adoptPush, r.syncCI, r.syncReviews, r.sendBack, r.retitle} {
+		if err = r.attempt(s.piece(fmt.Sprint("step ", i)), func() error { return step(ctx, s, pull) }); err != nil && !isRefusal(err) {
 			return err
 		}
 		refusal = cmp.Or(refusal, err)
@@ -137,27 +149,49 @@ func (r *run) propose(ctx context.Context, s *subject) error {
 	if branch.MergedCommit != nil || !s.open && op.Value(s.task.Resolution) != op.ResolutionCompleted {
 		return nil
 	}
-	pulls, err := all(r.api.PullRequests.ListIter(ctx, r.owner, r.name, &gh.PullRequestListOptions{
-		State: "all", Head: r.owner + ":" + branch.Name, ListOptions: fullPages,
-	}))
-	if err != nil {
+	pull, rival, err := r.findPull(ctx, s, branch)
+	switch {
+	case err != nil:
 		return err
-	}
-	// A closed one may be from an earlier install whose task had the same key.
-	i := slices.IndexFunc(pulls, func(pull *gh.PullRequest) bool {
-		return pull.GetHead().GetRef() == branch.Name && strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), r.Repository) &&
-			(pull.GetState() == stateOpen || strings.Contains(pull.GetBody(), r.marker(s)))
-	})
-	var pull *gh.PullRequest
-	if i >= 0 {
-		pull = pulls[i]
-	} else if pull, _, err = r.api.PullRequests.Create(ctx, r.owner, r.name, gh.CreatePullRequest{
-		Title: new(pullTitle(s)), Head: branch.Name, Base: branch.Base, Body: new(r.pullBody(s)),
-	}); err != nil {
-		return err
+	case pull == nil && rival != nil:
+		return r.hold(ctx, s, fmt.Sprintf(
+			"someone with no write access has opened pull request #%d from the task's branch; close it, and clear this hold", rival.GetNumber()))
+	case pull == nil:
+		if pull, _, err = r.api.PullRequests.Create(ctx, r.owner, r.name, gh.CreatePullRequest{
+			Title: new(pullTitle(s)), Head: branch.Name, Base: branch.Base, Body: new(r.pullBody(s)),
+		}); err != nil {
+			return err
+		}
 	}
 	s.link.PullNumber, s.link.PullState, s.link.PullTitle = int32(pull.GetNumber()), stateOpen, pull.GetTitle()
 	return r.save(ctx, s.link)
+}
+
+// findPull looks for a pull request that the task has already. Anyone who can read the repository can
+// open one from its branch, and copy the marker. Such a one is a rival if it keeps ours from being opened.
+func (r *run) findPull(ctx context.Context, s *subject, branch op.Branch) (own, rival *gh.PullRequest, _ error) {
+	pulls, err := all(r.api.PullRequests.ListIter(ctx, r.owner, r.name, &gh.PullRequestListOptions{
+		State: "all", Head: r.owner + ":" + branch.Name, ListOptions: fullPages,
+	}))
+	for _, pull := range pulls {
+		fromBranch := pull.GetHead().GetRef() == branch.Name && strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), r.Repository)
+		inPlace := pull.GetState() == stateOpen && pull.GetBase().GetRef() == branch.Base
+		// A closed one may be from an earlier install whose task had the same key.
+		if !fromBranch || !inPlace && !strings.Contains(pull.GetBody(), r.marker(s)) {
+			continue
+		}
+		accepted, err := r.trusts(ctx, pull.GetUser().GetLogin())
+		if err == nil && !accepted {
+			accepted, err = r.isSelf(ctx, pull.User)
+		}
+		if err != nil || accepted {
+			return pull, nil, err
+		}
+		if inPlace {
+			rival = pull
+		}
+	}
+	return nil, rival, err
 }
 
 // holdIfEmpty keeps a task from waiting for ever on a pull request that cannot be opened.

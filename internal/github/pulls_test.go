@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
+	"cadence/internal/cli"
 	"cadence/internal/github"
 	"cadence/internal/github/githubtest"
 	. "cadence/internal/testkit"
@@ -131,6 +132,70 @@ func TestExplainPointsToThePullRequest(t *testing.T) {
 		b.hub.Job(commit, "test", "success", "")
 		b.sync()
 	}
+}
+
+func TestAnOutsidersPullRequestIsNeverTheTasks(t *testing.T) {
+	b := newBoard(t)
+	task := b.begin()
+	Do(b.Start(b.crew.ID).Actor, op.LeaseAsk, op.Ask{Question: "Which?"})
+	b.sync()
+	marker, _, _ := strings.Cut(b.hub.Issue(1).Comments[0].Body, "\n")
+	Do(b.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "The left one."})
+	b.work("echo one > footer")
+	branch := b.Task(task).Branch.Name
+	b.hub.Propose(stranger, "stranger/app", branch, "main", marker)
+	b.hub.Propose(stranger, githubtest.Repository, branch, "release", marker)
+	b.hub.Propose(maintainer, githubtest.Repository, branch, "old-release", "")
+	rival := b.hub.Propose(stranger, githubtest.Repository, branch, "main", marker)
+	b.sync()
+	assert.Nil(t, b.link(task).PullRequest)
+	require.Contains(t, op.Value(b.Task(task).Hold).Reason, fmt.Sprint("#", rival))
+
+	b.hub.Close(rival, maintainer)
+	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.sync()
+	assert.EqualValues(t, rival+1, b.link(task).PullRequest.Number)
+	assert.Nil(t, b.Task(task).Hold)
+}
+
+func TestAnApprovalDoesNotOutlastAPush(t *testing.T) {
+	b := newBoard(t)
+	task, _ := b.propose()
+	review := func() op.CheckState { b.sync(); return b.Task(task).Checks["review"] }
+	b.hub.Review(pull, maintainer, "APPROVED", "")
+	assert.Equal(t, op.CheckPassed, review())
+	b.hub.Git.Push(task.Branch.Name, "echo mine > footer")
+	assert.Equal(t, op.CheckPending, review())
+	b.hub.Review(pull, maintainer, "APPROVED", "")
+	assert.Equal(t, op.CheckPassed, review())
+}
+
+func TestInTheWorkflowThatConnectMakesAMergeCompletesATaskAndAnAgentCannot(t *testing.T) {
+	b := newBoard(t)
+	Do(b.Admin, op.GitHubConnectionsDelete, dev)
+	var file strings.Builder
+	args := []string{"github", "connect", githubtest.Repository, "--url", b.hub.URL, "--credential", "token", "--pool", "crew", "--print"}
+	require.Zero(t, cli.Run(t.Context(), args, nil, &file, &file), file.String())
+	assert.Empty(t, Do(b.Admin, op.SpacesApply, op.SpaceApply{YAML: file.String()}).Findings)
+	b.workflowID = Do(b.Admin, op.GitHubConnectionsGet, op.RepositoryRef{WorkflowID: "app"}).WorkflowID
+	sync := func() {
+		_, err := b.syncer.Sync(t.Context(), b.workflowID)
+		require.NoError(t, err)
+	}
+	b.hub.Open(maintainer, "Fix the footer", "", "agent")
+	sync()
+	task, worker := b.taskOf(1), b.Start(b.crew.ID)
+	Refused(worker.Actor, op.CheckResultsSet, op.CheckResultSet{OfTask: OfTask(task), Code: "github-review", State: op.CheckPassed}, op.CodeForbidden)
+	Refused(worker.Actor, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(task)}, op.CodeCheckRequired)
+	Refused(worker.Actor, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "done"}, op.CodeCheckRequired)
+	Do(worker.Actor, op.LeaseAsk, op.Ask{Question: "Which?"})
+	Do(b.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "The left one."})
+	b.work("echo one > footer")
+	sync()
+	b.hub.Merge(pull, maintainer)
+	sync()
+	task = b.Task(task)
+	assert.Equal(t, []any{"done", op.ResolutionCompleted}, []any{task.Stage.Key, op.Value(task.Resolution)})
 }
 
 func TestClosingUnmergedHoldsTheTask(t *testing.T) {

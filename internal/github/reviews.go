@@ -85,7 +85,8 @@ func (r *run) syncReviews(ctx context.Context, s *subject, pull *gh.PullRequest)
 	}
 	// Reviews keep until the task is waiting for one: an agent at work has had its briefing.
 	var f feedback
-	if slices.Contains(s.awaited, r.ReviewCheck) {
+	awaited := slices.Contains(s.awaited, r.ReviewCheck)
+	if awaited {
 		if f, err = r.feedback(ctx, s.link, pull); err != nil {
 			return err
 		}
@@ -98,12 +99,28 @@ func (r *run) syncReviews(ctx context.Context, s *subject, pull *gh.PullRequest)
 			return r.requestChanges(ctx, tx, task, s.link, f.requests)
 		})
 	}
-	if err != nil || f.approver == "" || len(f.requests) > 0 || s.task.Checks[r.ReviewCheck] != op.CheckPending {
+	if err != nil || !awaited || len(f.requests) > 0 {
 		return err
 	}
-	return r.setCheckAtHead(ctx, s.link, r.ReviewCheck, engine.Verdict{
-		State: op.CheckPassed, Summary: f.approver + " approved the pull request", Commit: pull.GetHead().GetSHA(),
-	})
+	return r.syncApproval(ctx, s, f.approver, pull.GetHead().GetSHA())
+}
+
+// syncApproval passes the check, and takes that back after a push or a dismissal.
+func (r *run) syncApproval(ctx context.Context, s *subject, approver, head string) error {
+	had, err := result(ctx, r.Engine.Reader(), s.task.ID, r.ReviewCheck)
+	ours := had.State == op.CheckPassed && had.Actor == Actor
+	switch {
+	case err != nil:
+		return err
+	case approver == "" && ours:
+		return r.setCheckAtHead(ctx, s.link, r.ReviewCheck, engine.Verdict{State: op.CheckPending, Commit: head})
+	case approver != "" && (had.State == op.CheckPending || ours && op.Value(had.CommitID) != head):
+		return r.setCheckAtHead(ctx, s.link, r.ReviewCheck, engine.Verdict{
+			State: op.CheckPassed, Summary: approver + " approved the pull request", Commit: head,
+		})
+	default:
+		return nil
+	}
 }
 
 func (r *run) requestChanges(ctx context.Context, tx *engine.Tx, task *db.Task, link *db.GitHubLink, requests []remark) error {

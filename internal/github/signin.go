@@ -97,16 +97,16 @@ func (r *run) appClient(ctx context.Context) (*gh.Client, error) {
 	return r.client(signed)
 }
 
-// ownLogin gives the name under which the connection writes.
-func (r *run) ownLogin(ctx context.Context) (string, error) {
+// isSelf reports whether the connection writes under the author's name.
+func (r *run) isSelf(ctx context.Context, author *gh.User) (bool, error) {
 	if r.AppID == 0 {
 		user, _, err := r.api.Users.Get(ctx, "")
-		return user.GetLogin(), err
+		return strings.EqualFold(user.GetLogin(), author.GetLogin()), err
 	}
 	client, err := r.appClient(ctx)
 	if err != nil {
-		return "", err
+		return false, err
 	}
 	app, _, err := client.Apps.Get(ctx, "")
-	return app.GetSlug() + "[bot]", err
+	return strings.EqualFold(app.GetSlug()+"[bot]", author.GetLogin()), err
 }

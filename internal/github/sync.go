@@ -38,8 +38,14 @@ type Syncer struct {
 	Client     *http.Client
 	WritePause time.Duration
 
-	// transports holds each connection's *transport, which is only a cache.
-	transports sync.Map
+	// memories holds each connection's *memory.
+	memories sync.Map
+}
+
+// memory is what a connection keeps between syncs only to spare GitHub. Losing it does no harm.
+type memory struct {
+	transport *transport
+	setbacks  map[string]setback
 }
 
 // Progress says when to sync again.
@@ -59,8 +65,8 @@ type run struct {
 	owner      string
 	name       string
 
-	transport *transport
-	api       *gh.Client
+	*memory
+	api *gh.Client
 	// trusted remembers who has been looked up.
 	trusted map[string]bool
 }
@@ -70,7 +76,7 @@ type run struct {
 func (s *Syncer) Sync(ctx context.Context, workflowID int64) (Progress, error) {
 	connection, err := s.Engine.Reader().GitHubConnectionGet(ctx, workflowID)
 	if db.IsNoRows(err) {
-		s.transports.Delete(workflowID)
+		s.memories.Delete(workflowID)
 		return Progress{Gone: true}, nil
 	}
 	if err != nil {
@@ -81,8 +87,8 @@ func (s *Syncer) Sync(ctx context.Context, workflowID int64) (Progress, error) {
 	if r.space, err = s.Engine.Reader().SpaceGet(ctx, connection.SpaceID); err != nil || r.space.ArchivedAt != nil {
 		return Progress{Wait: longestWait}, err
 	}
-	cached, _ := s.transports.LoadOrStore(workflowID, newTransport(s.Client.Transport, s.WritePause))
-	r.transport = cached.(*transport)
+	kept, _ := s.memories.LoadOrStore(workflowID, &memory{newTransport(s.Client.Transport, s.WritePause), map[string]setback{}})
+	r.memory = kept.(*memory)
 
 	bounded, cancel := context.WithTimeout(ctx, SyncTimeout)
 	defer cancel()
@@ -114,6 +120,7 @@ func (r *run) sync(ctx context.Context) (err error) {
 		return err
 	}
 	r.transport.forgetUnused()
+	r.forgetSetbacks()
 	return nil
 }
 

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	maxReplyBytes = 32 << 20
+	// maxReplyBytes fits a full page of the longest comments, with every character escaped.
+	maxReplyBytes = 64 << 20
 	maxCacheBytes = 64 << 20
 )
 

@@ -19,7 +19,8 @@ func (r *run) trusts(ctx context.Context, login string) (bool, error) {
 	if slices.ContainsFunc(r.AlsoTrust, func(named string) bool { return named == "*" || strings.EqualFold(named, login) }) {
 		return true, nil
 	}
-	if trusted, known := r.trusted[login]; known || login == "" {
+	// A bot is never a collaborator, and to be told so costs a request each time.
+	if trusted, known := r.trusted[login]; known || login == "" || strings.HasSuffix(login, "[bot]") {
 		return trusted, nil
 	}
 	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
@@ -39,7 +40,10 @@ type vetted struct {
 	labels []string
 }
 
-var hiddenText = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+// hiddenText is what a model reads and GitHub does not show: HTML comments, and Unicode's tag characters.
+var hiddenText = regexp.MustCompile(`(?s)<!--.*?(-->|$)|` + tagCharacters.String())
+
+var tagCharacters = regexp.MustCompile(`[\x{E0000}-\x{E007F}]`)
 
 // vet works from the issue's events, which it reads after the issue, so they account for all that it shows.
 func (r *run) vet(ctx context.Context, issue *gh.Issue) (v vetted, _ error) {
@@ -113,8 +117,7 @@ func (r *run) vetBody(ctx context.Context, issue *gh.Issue, labelledAt time.Time
 	if err != nil {
 		return err
 	}
-	// Whoever labelled it was not shown its HTML comments.
-	v.body = hiddenText.ReplaceAllString(edit.Body, "")
+	v.title, v.body = tagCharacters.ReplaceAllString(v.title, ""), hiddenText.ReplaceAllString(edit.Body, "")
 	if !edit.LastEditedAt.Before(labelledAt) {
 		v.unvouched, err = r.objection(ctx, edit.Editor.Login, "edited")
 	}

@@ -11,6 +11,8 @@ type Proposal struct {
 	URL string
 	// CICheck and ReviewCheck are the checks that its forge sets.
 	CICheck, ReviewCheck string
+	// Obstacle says, while CICheck is pending, why no verdict is on its way.
+	Obstacle string
 }
 
 func (p *Proposal) sets(code string) bool {
@@ -23,9 +25,11 @@ func (s Stay) onForge() []Reason {
 	switch p := s.Proposal; {
 	case !slices.ContainsFunc(s.Stage.ChecksFor(s.Task, op.CheckCreate), p.sets):
 		return nil
-	case slices.Contains(s.checksIn(op.CheckPending), p.CICheck):
-		return []Reason{passing(PullRequest, "it waits for CI on its pull request, %s", p.URL)}
-	default:
+	case !slices.Contains(s.checksIn(op.CheckPending), p.CICheck):
 		return []Reason{stuck(PullRequest, "it waits for a person to review and merge its pull request, %s", p.URL)}
+	case p.Obstacle != "":
+		return []Reason{stuck(PullRequest, "%s, so it waits for a person to see to its pull request, %s", p.Obstacle, p.URL)}
+	default:
+		return []Reason{passing(PullRequest, "it waits for CI on its pull request, %s", p.URL)}
 	}
 }

@@ -51,10 +51,11 @@ type Mock struct {
 	now func() time.Time
 	mu  sync.Mutex
 
-	issues   []*Issue
-	runs     []checkRun
-	statuses map[string][]status
-	lastID   int64
+	issues    []*Issue
+	runs      []checkRun
+	workflows []Workflow
+	statuses  map[string][]status
+	lastID    int64
 
 	appKey *rsa.PrivateKey
 	// appTokens holds when each expires.

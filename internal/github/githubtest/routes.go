@@ -81,6 +81,7 @@ func (m *Mock) routes() http.Handler {
 		runs := slices.DeleteFunc(slices.Clone(m.runs), func(run checkRun) bool { return run.HeadSHA != r.PathValue("ref") })
 		send(w, http.StatusOK, object{"total_count": len(runs), "check_runs": page(w, r, runs)})
 	})
+	route("GET ~/actions/runs", m.listWorkflowRuns)
 	route("GET ~/commits/{ref}/status", func(w http.ResponseWriter, r *http.Request) {
 		statuses := m.statuses[r.PathValue("ref")]
 		send(w, http.StatusOK, object{"total_count": len(statuses), "statuses": page(w, r, statuses)})
@@ -169,8 +170,8 @@ func (m *Mock) editComment(w http.ResponseWriter, r *http.Request) {
 func (m *Mock) simplePull(issue *Issue) object {
 	return object{
 		"number": issue.Number, "state": issue.State, "title": issue.Title, "body": issue.Body, "user": issue.User,
-		"merge_commit_sha": issue.pull.mergeCommit, "base": object{"ref": "main"},
-		"head": object{"ref": issue.pull.branch, "sha": m.head(issue), "repo": object{"full_name": Repository}},
+		"merge_commit_sha": issue.pull.mergeCommit, "base": object{"ref": issue.pull.base},
+		"head": object{"ref": issue.pull.branch, "sha": m.head(issue), "repo": object{"full_name": issue.pull.repository}},
 	}
 }
 
@@ -183,7 +184,8 @@ func (m *Mock) fullPull(issue *Issue) object {
 func (m *Mock) listPulls(w http.ResponseWriter, r *http.Request) {
 	var pulls []object
 	for _, issue := range slices.Backward(m.issues) {
-		if issue.PullRequest != nil && inState(r, issue) && r.FormValue("head") == "example:"+issue.pull.branch {
+		owner, _, _ := strings.Cut(issue.pull.repository, "/")
+		if issue.PullRequest != nil && inState(r, issue) && r.FormValue("head") == owner+":"+issue.pull.branch {
 			pulls = append(pulls, m.simplePull(issue))
 		}
 	}
@@ -192,14 +194,34 @@ func (m *Mock) listPulls(w http.ResponseWriter, r *http.Request) {
 
 func (m *Mock) createPull(w http.ResponseWriter, r *http.Request) {
 	in := read(r)
-	exists := slices.ContainsFunc(m.issues, func(issue *Issue) bool { return issue.State == "open" && issue.pull.branch == in.Head })
+	exists := slices.ContainsFunc(m.issues, func(issue *Issue) bool {
+		return issue.State == "open" && issue.pull.repository == Repository && issue.pull.branch == in.Head && issue.pull.base == in.Base
+	})
 	if exists || in.Title == "" || in.Base != "main" || !slices.Contains(m.Git.Refs(), "refs/heads/"+in.Head) {
 		Refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
 		return
 	}
 	issue := m.add(m.holder(bearer(r)), in.Title, in.Body)
-	issue.PullRequest, issue.pull.branch = &struct{}{}, in.Head
+	issue.PullRequest, issue.pull = &struct{}{}, pull{branch: in.Head, base: in.Base, repository: Repository}
 	send(w, http.StatusCreated, m.fullPull(issue))
+}
+
+func (m *Mock) listWorkflowRuns(w http.ResponseWriter, r *http.Request) {
+	var runs []object
+	for _, run := range slices.Backward(m.workflows) {
+		if run.Commit != r.FormValue("head_sha") {
+			continue
+		}
+		var conclusion *string
+		if run.Conclusion != "" {
+			conclusion = &run.Conclusion
+		}
+		runs = append(runs, object{
+			"id": run.id, "check_suite_id": run.id, "workflow_id": 1, "name": "CI", "event": "pull_request", "conclusion": conclusion,
+			"actor": user(run.Actor), "head_repository": object{"full_name": run.Repository},
+		})
+	}
+	send(w, http.StatusOK, object{"total_count": len(runs), "workflow_runs": page(w, r, runs)})
 }
 
 // serveLog is the storage to which GitHub redirects. It must not be sent a token.

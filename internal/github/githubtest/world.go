@@ -57,7 +57,9 @@ type Issue struct {
 }
 
 type pull struct {
-	branch, head string
+	branch, base, head string
+	// repository is the branch's, and so may be a fork.
+	repository string
 	// lagging keeps head from following the branch.
 	lagging     bool
 	mergedBy    *User
@@ -95,7 +97,10 @@ type checkRun struct {
 	Status     string  `json:"status"`
 	Conclusion *string `json:"conclusion"`
 	App        app     `json:"app"`
-	Output     struct {
+	Suite      struct {
+		ID int64 `json:"id"`
+	} `json:"check_suite"`
+	Output struct {
 		AnnotationsCount int `json:"annotations_count"`
 	} `json:"output"`
 	log string
@@ -227,17 +232,48 @@ func (m *Mock) Merge(number int, by string) {
 	}
 }
 
+// Propose opens a pull request from a branch of a repository or a fork, and gives its number.
+func (m *Mock) Propose(by, repository, branch, base, body string) int {
+	defer m.lock()()
+	issue := m.add(by, "A proposal", body)
+	issue.PullRequest, issue.pull = &struct{}{}, pull{branch: branch, base: base, repository: repository}
+	return issue.Number
+}
+
+// Workflow is a run of a GitHub Actions workflow. With no conclusion it is running.
+type Workflow struct {
+	Commit, Conclusion string
+	// Actor caused it, with a branch of Repository.
+	Actor, Repository string
+	// Log, if set, is that of its one job, which ends as it does.
+	Log string
+	id  int64
+}
+
+// Run reports another run of the repository's one workflow. The earlier ones stay, with their jobs.
+func (m *Mock) Run(run Workflow) {
+	defer m.lock()()
+	run.id = m.newID()
+	if m.workflows = append(m.workflows, run); run.Log != "" {
+		m.job(run.id, run.Commit, "test", run.Conclusion, run.Log)
+	}
+}
+
 // Job reports a GitHub Actions job on a commit, in place of any of that name. With no conclusion it is running.
 func (m *Mock) Job(commit, name, conclusion, log string) {
 	defer m.lock()()
+	m.job(0, commit, name, conclusion, log)
+}
+
+func (m *Mock) job(suite int64, commit, name, conclusion, log string) {
 	run := checkRun{ID: m.newID(), Name: name, HeadSHA: commit, Status: "in_progress", App: app{"github-actions"}, log: log}
-	if conclusion != "" {
+	if run.Suite.ID = suite; conclusion != "" {
 		run.Status, run.Conclusion = "completed", &conclusion
 	}
 	if conclusion == "failure" {
 		run.Output.AnnotationsCount = 1
 	}
-	m.runs = append(slices.DeleteFunc(m.runs, func(old checkRun) bool { return old.HeadSHA == commit && old.Name == name }), run)
+	m.runs = append(slices.DeleteFunc(m.runs, func(old checkRun) bool { return old.HeadSHA == commit && old.Name == name && old.Suite == run.Suite }), run)
 }
 
 // Status reports the one status of a commit.
