@@ -12,7 +12,7 @@ const (
 	DefaultGitHubPollSeconds = 60
 )
 
-// GitHubWebhookPath, followed by a workflow's id, takes GitHub's webhooks.
+// GitHubWebhookPath takes GitHub's webhooks. A workflow's id follows it.
 const GitHubWebhookPath = "/github"
 
 // GitHubSettings are all that a workflow says about its connection to GitHub.

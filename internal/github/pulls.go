@@ -83,7 +83,7 @@ func (r *run) syncTask(ctx context.Context, link *db.GitHubLink) error {
 		}
 	}
 	if link.PullState == stateOpen || s.open && (link.PullState == stateClosed || len(s.awaited) > 0 || refusal != nil) {
-		return nil
+		return nil //nolint:nilerr // A refusal is this task's problem, recorded above, and keeps it due.
 	}
 	return r.writer().GitHubLinkRest(ctx, link.TaskID, link.Due)
 }

@@ -55,7 +55,7 @@ func (r *run) updateTask(ctx context.Context, tx *engine.Tx, task *db.Task, link
 	labels, priority := task.Labels, task.Priority
 	if !slices.Equal(link.Labels, fields.Labels) {
 		own := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return slices.Contains(link.Labels, label) })
-		labels, edited = append(own, fields.Labels...), append(edited, "labels")
+		labels, edited = slices.Concat(own, fields.Labels), append(edited, "labels")
 	}
 	if (fields.Priority != nil || r.priority(link.Labels) != nil) && op.Value(fields.Priority) != op.Value(priority) {
 		priority, edited = fields.Priority, append(edited, "priority")
