@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"cadence/db"
 	"cadence/internal/engine"
 )
 
@@ -16,7 +17,7 @@ func (s *Server) startBackground(listening context.Context) (stop func()) {
 	var running sync.WaitGroup
 	running.Go(func() { s.pulse(listening) })
 	for _, loop := range []func(context.Context){
-		s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.drainDue, s.removeOrphans, s.tendWorkspaces,
+		s.watchDatabase, s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.drainDue, s.removeOrphans, s.tendWorkspaces,
 	} {
 		running.Go(func() { loop(ctx) })
 	}
@@ -26,6 +27,8 @@ func (s *Server) startBackground(listening context.Context) (stop func()) {
 		running.Wait()
 	}
 }
+
+func (s *Server) watchDatabase(ctx context.Context) { s.watcher.Run(ctx, db.WatchTick, s.log) }
 
 func (s *Server) pulse(ctx context.Context) {
 	every(ctx, s.engine.PulseInterval(), func() {
