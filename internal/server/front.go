@@ -134,8 +134,9 @@ func rationDeliveries(room int64, next http.Handler) http.Handler {
 		if size < 0 {
 			size = op.MaxDeliveryBytes
 		}
+		delivery := strings.HasPrefix(r.URL.Path, op.InboundPath+"/") || strings.HasPrefix(r.URL.Path, op.GitHubWebhookPath+"/")
 		// One that is over the limit is refused unread.
-		if strings.HasPrefix(r.URL.Path, op.InboundPath+"/") && size > smallDelivery && size <= op.MaxDeliveryBytes {
+		if delivery && size > smallDelivery && size <= op.MaxDeliveryBytes {
 			if !shared.TryAcquire(size) {
 				refuseForNow(w, "too many large deliveries are arriving at once; try again shortly")
 				return

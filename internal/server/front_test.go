@@ -125,6 +125,7 @@ func TestLargeDeliveriesShareBoundedRoom(t *testing.T) {
 	<-entered
 
 	assert.Equal(t, http.StatusServiceUnavailable, send(post(inbound, size)).status())
+	assert.Equal(t, http.StatusServiceUnavailable, send(post(op.GitHubWebhookPath+"/1", size)).status())
 	assert.Equal(t, http.StatusOK, send(post(inbound, smallDelivery)+body[:smallDelivery]).status())
 	assert.Equal(t, http.StatusOK, send(post("/rpc/attachments_create", size)+body).status())
 	assert.Equal(t, http.StatusOK, holder.write(body).status())
