@@ -3,6 +3,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -31,6 +32,9 @@ type Config struct {
 	TrustedProxies []string
 	// Ready says why the server cannot do its work yet, or gives nil. Nil means always ready.
 	Ready func(context.Context) error
+	// Observe, if set, hears of each request that is answered. Its name is its operation's, or else
+	// mcp, inbound or other, and never what the caller wrote.
+	Observe func(name string, status int, took time.Duration)
 	// Mount adds routes that are not operations. The router allows one name for each wildcard's
 	// position, so under Prefix write :space_key after /spaces and :id everywhere else.
 	Mount []func(gin.IRouter)
@@ -47,7 +51,7 @@ func New(config Config) http.Handler {
 	_ = router.SetTrustedProxies(config.TrustedProxies) // From a bad entry on, none is trusted.
 	// A name in a path may hold an escaped slash. gin's own unescaping would turn + into a space.
 	router.UseEscapedPath, router.UnescapePathValues = true, false
-	router.Use(logRequest, recoverPanic, setSafeHeaders, unescapeParams)
+	router.Use(recordRequests(config.Observe), recoverPanic, setSafeHeaders, unescapeParams)
 	router.NoRoute(func(c *gin.Context) {
 		WriteError(c, op.Refuse(http.StatusNotFound, op.CodeNotFound, "there is no such route; /openapi.json lists them"))
 	})
@@ -95,6 +99,7 @@ func serveMCP(config Config) gin.HandlerFunc {
 		_ = origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // It has just the parts that are wanted.
 	}
 	return func(c *gin.Context) {
+		nameCall(c, "mcp")
 		if origins.Check(c.Request) != nil {
 			WriteError(c, op.Forbidden("MCP takes no requests from another origin's pages"))
 			return
@@ -111,12 +116,23 @@ func serveMCP(config Config) gin.HandlerFunc {
 	}
 }
 
-// logRequest names the route and not the URL, which may hold a sign-in link or a search.
-func logRequest(c *gin.Context) {
-	start := time.Now()
-	c.Next()
-	slog.DebugContext(c.Request.Context(), "request",
-		"client", c.ClientIP(), "method", c.Request.Method, "route", c.FullPath(), "status", c.Writer.Status(), "took", time.Since(start))
+type nameKey struct{}
+
+// nameCall says what the request counts as.
+func nameCall(c *gin.Context, name string) { c.Set(nameKey{}, name) }
+
+// recordRequests logs the route and not the URL, which may hold a sign-in link or a search.
+func recordRequests(observe func(string, int, time.Duration)) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		start := time.Now()
+		c.Next()
+		status, took := c.Writer.Status(), time.Since(start)
+		slog.DebugContext(c.Request.Context(), "request",
+			"client", c.ClientIP(), "method", c.Request.Method, "route", c.FullPath(), "status", status, "took", took)
+		if observe != nil {
+			observe(cmp.Or(c.GetString(nameKey{}), "other"), status, took)
+		}
+	}
 }
 
 // recoverPanic takes the place of gin's, which writes the request's URL and headers to the log.

@@ -21,6 +21,7 @@ func Attachments(p *pipeline.Pipeline) func(gin.IRouter) {
 }
 
 func uploadAttachment(c *gin.Context, p *pipeline.Pipeline) {
+	nameCall(c, op.AttachmentsCreate.Name)
 	caller, ok := Authenticate(c, p)
 	if !ok {
 		return
@@ -30,7 +31,8 @@ func uploadAttachment(c *gin.Context, p *pipeline.Pipeline) {
 		return
 	}
 	task := op.OfTask{InSpace: op.InSpace{SpaceKey: c.Param("space_key")}, TaskID: op.Ref(c.Param("id"))}
-	attachment, err := pipeline.Call(c.Request.Context(), p, caller, op.AttachmentsCreate, op.AttachmentCreate{OfTask: task, Name: c.Param("name"), Content: content})
+	in := op.AttachmentCreate{OfTask: task, Name: c.Param("name"), Content: content}
+	attachment, err := pipeline.CallOnce(c.Request.Context(), p, caller, c.GetHeader(op.IdempotencyHeader), op.AttachmentsCreate, in)
 	if err != nil {
 		WriteError(c, err)
 		return
@@ -39,6 +41,7 @@ func uploadAttachment(c *gin.Context, p *pipeline.Pipeline) {
 }
 
 func downloadAttachment(c *gin.Context, p *pipeline.Pipeline) {
+	nameCall(c, op.AttachmentsGet.Name)
 	caller, ok := Authenticate(c, p)
 	if !ok {
 		return

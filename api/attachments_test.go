@@ -31,6 +31,11 @@ func TestAttachmentsTravelAsRawBytes(t *testing.T) {
 	require.Equal(t, http.StatusCreated, created.status, created.body)
 	download := fmt.Sprintf("/api/v1/spaces/OPS/attachments/%d/content", parse[op.Attachment](t, created.body).ID)
 
+	keyed := func() reply { return s.send("POST", upload+"once", page, header(op.IdempotencyHeader, "a-key")) }
+	first, again := keyed(), keyed()
+	assert.Equal(t, http.StatusCreated, again.status)
+	assert.Equal(t, first.body, again.body, "an upload that is sent again adds no version")
+
 	got := s.send("GET", download, "")
 	assert.Equal(t, page, got.body)
 	assert.Equal(t, "application/octet-stream", got.header.Get("Content-Type"))

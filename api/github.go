@@ -13,6 +13,7 @@ import (
 func GitHub(receive func(ctx context.Context, workflowID int64, header http.Header, body []byte) error) func(gin.IRouter) {
 	return func(router gin.IRouter) {
 		router.POST(op.GitHubWebhookPath+"/:workflow_id", func(c *gin.Context) {
+			nameCall(c, "inbound")
 			body, ok := ReadBody(c, op.MaxDeliveryBytes)
 			if !ok {
 				return

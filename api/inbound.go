@@ -13,6 +13,7 @@ import (
 func Inbound(p *pipeline.Pipeline) func(gin.IRouter) {
 	return func(router gin.IRouter) {
 		router.POST(op.InboundPath+"/:space_key/:key", func(c *gin.Context) {
+			nameCall(c, "inbound")
 			body, ok := ReadBody(c, op.MaxDeliveryBytes)
 			if !ok {
 				return

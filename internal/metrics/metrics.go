@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -62,4 +63,10 @@ func (s samples) gauge(name, help string, value float64, labels prometheus.Label
 
 func (s samples) counter(name, help string, value float64, labels prometheus.Labels) {
 	s <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.CounterValue, value)
+}
+
+// Observe counts and times one call.
+func (m *Metrics) Observe(operation string, status int, took time.Duration) {
+	m.calls.WithLabelValues(operation, strconv.Itoa(status)).Inc()
+	m.seconds.WithLabelValues(operation).Observe(took.Seconds())
 }

@@ -8,9 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gin-gonic/gin"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"cadence/api"
 	"cadence/api/op"
 	"cadence/internal/engine"
 	"cadence/internal/metrics"
@@ -55,10 +57,13 @@ func TestAScrapeShowsWhereTheWorkStands(t *testing.T) {
 }
 
 func TestCallsAreNamedByOperationAndNeverByWhatTheCallerWrote(t *testing.T) {
-	m := metrics.New(testkit.New(t).Engine)
-	handler := m.Observe("/api/v1", http.NotFoundHandler())
+	k := testkit.New(t)
+	m := metrics.New(k.Engine)
+	handler := api.New(api.Config{Pipeline: k.Pipeline, Observe: m.Observe, Mount: []func(gin.IRouter){api.Inbound(k.Pipeline)}})
 	call := func(method, path string) {
-		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), method, path, nil))
+		request := httptest.NewRequestWithContext(t.Context(), method, path, nil)
+		request.Header.Set("Authorization", "Bearer stray")
+		handler.ServeHTTP(httptest.NewRecorder(), request)
 	}
 	for _, path := range []string{"/rpc/stray", "/stray", "/api/v1/stray", "/inbound/stray/stray", "/mcp"} {
 		call(http.MethodPost, path)
@@ -73,8 +78,10 @@ func TestCallsAreNamedByOperationAndNeverByWhatTheCallerWrote(t *testing.T) {
 	text := scrape(t, m)
 	assert.NotContains(t, text, "stray")
 	assert.Contains(t, text, `cadence_calls_total{code="404",operation="other"} 3`)
+	assert.Contains(t, text, `cadence_call_duration_seconds_count{operation="inbound"} 1`)
+	assert.Contains(t, text, `cadence_call_duration_seconds_count{operation="mcp"} 1`)
 	for _, decl := range op.All() {
-		line := fmt.Sprintf("cadence_calls_total{code=\"404\",operation=%q} %d\n", decl.Name, 1+len(decl.Routes))
+		line := fmt.Sprintf("cadence_calls_total{code=\"401\",operation=%q} %d\n", decl.Name, 1+len(decl.Routes))
 		require.Contains(t, text, line)
 	}
 }

@@ -139,5 +139,5 @@ func (p *Pipeline) Allowed(ctx context.Context, caller Caller) ([]*op.Decl, erro
 			return decl.Access.Role == op.RoleAdmin
 		}
 		return !slices.ContainsFunc(roles, func(role op.Role) bool { return role.Includes(decl.Access.Role) })
-	}), p.refusal(ctx, "list operations", err)
+	}), p.Refusal(ctx, "list operations", err)
 }

@@ -44,5 +44,5 @@ func (p *Pipeline) Deliver(ctx context.Context, delivery Delivery) (op.Receipt, 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	receipt, err := inbound.Receive(ctx, p.engine, delivery)
-	return receipt, p.refusal(ctx, "receive a delivery", err)
+	return receipt, p.Refusal(ctx, "receive a delivery", err)
 }

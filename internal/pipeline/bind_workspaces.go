@@ -29,7 +29,7 @@ type Checkout struct {
 // Checkout finds the checkout that a token opened.
 func (p *Pipeline) Checkout(ctx context.Context, token string) (Checkout, error) {
 	tx, row, err := p.engine.AuthenticateCheckout(ctx, token)
-	return Checkout{pipeline: p, tx: tx, row: row}, p.refusal(ctx, "authenticate", err)
+	return Checkout{pipeline: p, tx: tx, row: row}, p.Refusal(ctx, "authenticate", err)
 }
 
 // History gives the function that writes a pack of all that the checkout starts from.
@@ -37,14 +37,14 @@ func (c Checkout) History(ctx context.Context) (func(context.Context, io.Writer)
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	write, err := workspaces.History(ctx, c.tx, c.row)
-	return write, c.pipeline.refusal(ctx, "serve a checkout", err)
+	return write, c.pipeline.Refusal(ctx, "serve a checkout", err)
 }
 
 // Keep stores a pack of the work so far.
 func (c Checkout) Keep(ctx context.Context, commit string, pack []byte) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	return c.pipeline.refusal(ctx, "keep work", workspaces.Keep(ctx, c.tx, c.row, commit, pack))
+	return c.pipeline.Refusal(ctx, "keep work", workspaces.Keep(ctx, c.tx, c.row, commit, pack))
 }
 
 // Save closes the checkout. It is seen through even if the worker is killed meanwhile.
@@ -52,5 +52,5 @@ func (c Checkout) Save(ctx context.Context, save op.Save) (op.Saved, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	saved, err := workspaces.Save(ctx, c.tx, c.row, save)
-	return saved, c.pipeline.refusal(ctx, "save work", err)
+	return saved, c.pipeline.Refusal(ctx, "save work", err)
 }

@@ -12,28 +12,28 @@ import (
 // SignInWithPassword returns a token for a browser.
 func (p *Pipeline) SignInWithPassword(ctx context.Context, email, password string) (string, error) {
 	token, err := signin.WithPassword(ctx, p.engine, email, password)
-	return token, p.refusal(ctx, "sign in", err)
+	return token, p.Refusal(ctx, "sign in", err)
 }
 
 // SignInWithLink uses up a link's token, and returns a token for a browser.
 func (p *Pipeline) SignInWithLink(ctx context.Context, link string) (string, error) {
 	token, err := signin.WithLink(ctx, p.engine, link)
-	return token, p.refusal(ctx, "sign in", err)
+	return token, p.Refusal(ctx, "sign in", err)
 }
 
 // LinkHolder says whom a link's token would sign in.
 func (p *Pipeline) LinkHolder(ctx context.Context, link string) (Caller, error) {
 	caller, err := signin.LinkHolder(ctx, p.engine, link)
-	return caller, p.refusal(ctx, "read a sign-in link", err)
+	return caller, p.Refusal(ctx, "read a sign-in link", err)
 }
 
 // AuthenticateBrowser finds who is signed in with a browser's token.
 func (p *Pipeline) AuthenticateBrowser(ctx context.Context, token string) (Caller, error) {
 	caller, err := signin.Resume(ctx, p.engine, token)
-	return caller, p.refusal(ctx, "authenticate", err)
+	return caller, p.Refusal(ctx, "authenticate", err)
 }
 
 // SignOut ends a browser's token.
 func (p *Pipeline) SignOut(ctx context.Context, token string) error {
-	return p.refusal(ctx, "sign out", signin.End(ctx, p.engine, token))
+	return p.Refusal(ctx, "sign out", signin.End(ctx, p.engine, token))
 }

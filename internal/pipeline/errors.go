@@ -8,8 +8,8 @@ import (
 	"cadence/db"
 )
 
-// refusal turns any error into one that a caller may see. The causes of the rest go to the log.
-func (p *Pipeline) refusal(ctx context.Context, doing string, err error) error {
+// Refusal turns any error into one that a caller may see. The causes of the rest go to the log.
+func (p *Pipeline) Refusal(ctx context.Context, doing string, err error) error {
 	if err == nil {
 		return nil
 	}

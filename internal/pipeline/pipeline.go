@@ -3,6 +3,7 @@ package pipeline
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"runtime/debug"
 	"time"
@@ -40,7 +41,7 @@ func (p *Pipeline) Authenticate(ctx context.Context, token string) (Caller, erro
 		return Caller{}, nil
 	}
 	caller, err := p.engine.Authenticate(ctx, token)
-	return caller, p.refusal(ctx, "authenticate", err)
+	return caller, p.Refusal(ctx, "authenticate", err)
 }
 
 // Call runs an operation for a caller. Errors are *op.Error.
@@ -52,7 +53,7 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 		if err != nil {
-			out, err = nil, p.refusal(ctx, decl.Name, err)
+			out, err = nil, p.Refusal(ctx, decl.Name, err)
 		}
 	}()
 
@@ -88,14 +89,24 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 
 // Call runs an operation with typed input, for callers inside the server.
 func Call[In, Out any](ctx context.Context, p *Pipeline, caller Caller, o op.Op[In, Out], in In) (Out, error) {
+	return CallOnce(ctx, p, caller, "", o, in)
+}
+
+// CallOnce is Call with an Idempotency-Key, or with none if key is empty.
+func CallOnce[In, Out any](ctx context.Context, p *Pipeline, caller Caller, key string, o op.Op[In, Out], in In) (Out, error) {
 	var none Out
 	body, err := op.MarshalInput(in)
 	if err != nil {
-		return none, p.refusal(ctx, o.Name, err)
+		return none, p.Refusal(ctx, o.Name, err)
 	}
-	out, err := p.Call(ctx, caller, o.Decl, op.Input{Body: body})
+	out, err := p.Call(ctx, caller, o.Decl, op.Input{Body: body, IdempotencyKey: key})
 	if err != nil {
 		return none, err
+	}
+	if earlier, repeated := out.(json.RawMessage); repeated && key != "" {
+		var result Out
+		err := json.Unmarshal(earlier, &result)
+		return result, p.Refusal(ctx, o.Name, err)
 	}
 	return out.(Out), nil
 }

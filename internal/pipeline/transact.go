@@ -22,7 +22,7 @@ func once(decl *op.Decl, key string, in any) (*engine.Once, error) {
 		return nil, op.Invalid(op.IdempotencyHeader, "%s must be 1 to 255 printable ASCII characters", op.IdempotencyHeader)
 	}
 	input, err := op.MarshalInput(in)
-	digest := sha256.Sum256(fmt.Append(input, decl.Name))
+	digest := sha256.Sum256(fmt.Append(op.Canonical(input), decl.Name))
 	return &engine.Once{Key: key, Digest: digest[:]}, err
 }
 

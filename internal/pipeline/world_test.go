@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/http"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
+	"cadence/internal/engine"
 	. "cadence/internal/testkit"
 )
 
@@ -25,8 +27,9 @@ type world struct {
 	differs, empty, refill string
 }
 
-func newWorld(t *testing.T) *world {
-	k := New(t)
+func newWorld(t testing.TB) *world {
+	// A fuzz target may not write to the output of the test that made its world.
+	k := New(t, func(config *engine.Config) { config.Log = slog.Default() })
 	w := &world{Kit: k, actors: map[callers]Actor{
 		anonymous: k.As(""), nonMember: k.User(""), reader: k.User(op.RoleRead), writer: k.User(op.RoleWrite),
 		spaceAdmin: k.User(op.RoleAdmin), instanceAdmin: k.Admin,

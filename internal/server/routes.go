@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 
@@ -26,17 +27,20 @@ func (s *Server) routes(config Config) (http.Handler, error) {
 		router.Any("/temporal", guarded)
 		router.Any("/temporal/*path", guarded)
 	}
+	fromGitHub := func(ctx context.Context, workflowID int64, header http.Header, body []byte) error {
+		return operations.Refusal(ctx, "receive a webhook from GitHub", github.Receiver{Engine: s.engine}.Receive(ctx, workflowID, header, body))
+	}
 	measures := metrics.New(s.engine)
-	return measures.Observe(api.Prefix, api.New(api.Config{
-		Pipeline: operations, PublicURL: s.PublicURL, TrustedProxies: config.TrustedProxies, Ready: s.Ready,
+	return api.New(api.Config{
+		Pipeline: operations, PublicURL: s.PublicURL, TrustedProxies: config.TrustedProxies, Ready: s.Ready, Observe: measures.Observe,
 		Mount: []func(gin.IRouter){
 			api.Inbound(operations),
-			api.GitHub(github.Receiver{Engine: s.engine}.Receive),
+			api.GitHub(fromGitHub),
 			api.Attachments(operations),
 			api.Git(operations),
 			api.Metrics(operations, config.MetricsToken, measures),
 			site.Mount,
 			mountTemporalUI,
 		},
-	})), nil
+	}), nil
 }
