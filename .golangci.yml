@@ -52,6 +52,7 @@ linters:
     #   internal/server
     #   api, api/mcp, api/web
     #   internal/pipeline
+    #   internal/github
     #   internal/ops
     #   workflows
     #   activities
@@ -71,6 +72,7 @@ linters:
             - "${base-path}/api/mcp/**"
             - "${base-path}/api/web/**"
             - "${base-path}/internal/pipeline/**"
+            - "${base-path}/internal/github/**"
             - "${base-path}/internal/ops/**"
             - "${base-path}/workflows/**"
             - "${base-path}/activities/**"
@@ -85,6 +87,7 @@ linters:
         below-api:
           files:
             - "${base-path}/internal/pipeline/**"
+            - "${base-path}/internal/github/**"
             - "${base-path}/internal/ops/**"
             - "${base-path}/workflows/**"
             - "${base-path}/activities/**"
@@ -100,6 +103,7 @@ linters:
             - {pkg: cadence/api/web, desc: imports go down the layers only}
         below-pipeline:
           files:
+            - "${base-path}/internal/github/**"
             - "${base-path}/internal/ops/**"
             - "${base-path}/workflows/**"
             - "${base-path}/activities/**"
@@ -111,6 +115,19 @@ linters:
             - "${base-path}/api/op/**"
           deny:
             - {pkg: cadence/internal/pipeline, desc: imports go down the layers only}
+        below-github:
+          files:
+            - "${base-path}/internal/ops/**"
+            - "${base-path}/workflows/**"
+            - "${base-path}/activities/**"
+            - "${base-path}/internal/engine/**"
+            - "${base-path}/internal/runtime/**"
+            - "${base-path}/db/**"
+            - "${base-path}/internal/rules/**"
+            - "${base-path}/api/client/**"
+            - "${base-path}/api/op/**"
+          deny:
+            - {pkg: cadence/internal/github, desc: imports go down the layers only}
         below-ops:
           files:
             - "${base-path}/workflows/**"

@@ -40,6 +40,7 @@ sql:
           - {column: timeline_entries.kind, go_type: {import: cadence/api/op, type: EntryKind}}
           - {column: timeline_entries.data, go_type: {import: cadence/api/op, type: EntryData}}
           - {column: github_connections.settings, go_type: {import: cadence/api/op, type: GitHubSettings}}
+          - {column: github_links.heard, go_type: {type: GitHubHeard}}
           - {column: github_connections.state, go_type: {import: cadence/api/op, type: GitHubState}}
           - {column: leases.runtime, go_type: {import: cadence/api/op, type: Runtime}}
           - {column: leases.subject_kind, go_type: {import: cadence/api/op, type: SubjectKind}}

@@ -22,7 +22,7 @@ func (q *Queries) GitHubConnectionDelete(ctx context.Context, workflowID int64) 
 }
 
 const gitHubConnectionGet = `-- name: GitHubConnectionGet :one
-SELECT workflow_id, space_id, settings, home, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at FROM github_connections WHERE workflow_id = $1
+SELECT workflow_id, space_id, settings, home, repository_key, default_branch, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at FROM github_connections WHERE workflow_id = $1
 `
 
 func (q *Queries) GitHubConnectionGet(ctx context.Context, workflowID int64) (GitHubConnection, error) {
@@ -33,6 +33,8 @@ func (q *Queries) GitHubConnectionGet(ctx context.Context, workflowID int64) (Gi
 		&i.SpaceID,
 		&i.Settings,
 		&i.Home,
+		&i.RepositoryKey,
+		&i.DefaultBranch,
 		&i.SetByInstanceAdmin,
 		&i.Revision,
 		&i.State,
@@ -50,7 +52,7 @@ func (q *Queries) GitHubConnectionGet(ctx context.Context, workflowID int64) (Gi
 
 const gitHubConnectionHurry = `-- name: GitHubConnectionHurry :one
 UPDATE github_connections SET revision = DEFAULT, scanned_at = NULL, retry_at = CASE WHEN state = 'rate_limited' THEN retry_at END
-WHERE workflow_id = $1 RETURNING workflow_id, space_id, settings, home, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at
+WHERE workflow_id = $1 RETURNING workflow_id, space_id, settings, home, repository_key, default_branch, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at
 `
 
 func (q *Queries) GitHubConnectionHurry(ctx context.Context, workflowID int64) (GitHubConnection, error) {
@@ -61,6 +63,8 @@ func (q *Queries) GitHubConnectionHurry(ctx context.Context, workflowID int64) (
 		&i.SpaceID,
 		&i.Settings,
 		&i.Home,
+		&i.RepositoryKey,
+		&i.DefaultBranch,
 		&i.SetByInstanceAdmin,
 		&i.Revision,
 		&i.State,
@@ -102,7 +106,8 @@ func (q *Queries) GitHubConnectionIDs(ctx context.Context) ([]int64, error) {
 
 const gitHubConnectionRecord = `-- name: GitHubConnectionRecord :exec
 UPDATE github_connections
-SET state = $3, problem = $4, failures = $5, retry_at = $6, synced_at = $7, scanned_at = $8, seen_until = $9, token = $10, token_expires_at = $11
+SET state = $3, problem = $4, failures = $5, retry_at = $6, synced_at = $7, scanned_at = $8, seen_until = $9, token = $10, token_expires_at = $11,
+    repository_key = $12, default_branch = $13
 WHERE workflow_id = $1 AND revision = $2
 `
 
@@ -118,6 +123,8 @@ type GitHubConnectionRecordParams struct {
 	SeenUntil      *time.Time
 	Token          []byte
 	TokenExpiresAt *time.Time
+	RepositoryKey  string
+	DefaultBranch  string
 }
 
 func (q *Queries) GitHubConnectionRecord(ctx context.Context, arg GitHubConnectionRecordParams) error {
@@ -133,6 +140,8 @@ func (q *Queries) GitHubConnectionRecord(ctx context.Context, arg GitHubConnecti
 		arg.SeenUntil,
 		arg.Token,
 		arg.TokenExpiresAt,
+		arg.RepositoryKey,
+		arg.DefaultBranch,
 	)
 	return err
 }
@@ -142,8 +151,9 @@ INSERT INTO github_connections AS c (workflow_id, space_id, settings, home, set_
 ON CONFLICT (workflow_id) DO UPDATE
 SET settings = excluded.settings, home = excluded.home, set_by_instance_admin = excluded.set_by_instance_admin,
     revision = DEFAULT, state = DEFAULT, problem = NULL, failures = 0, retry_at = NULL, scanned_at = NULL, token_expires_at = NULL,
-    seen_until = CASE WHEN c.home = excluded.home THEN c.seen_until END, token = CASE WHEN c.home = excluded.home THEN c.token END
-RETURNING workflow_id, space_id, settings, home, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at
+    seen_until = CASE WHEN c.home = excluded.home THEN c.seen_until END, token = CASE WHEN c.home = excluded.home THEN c.token END,
+    repository_key = CASE WHEN c.home = excluded.home THEN c.repository_key ELSE '' END
+RETURNING workflow_id, space_id, settings, home, repository_key, default_branch, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at
 `
 
 type GitHubConnectionSetParams struct {
@@ -168,6 +178,8 @@ func (q *Queries) GitHubConnectionSet(ctx context.Context, arg GitHubConnectionS
 		&i.SpaceID,
 		&i.Settings,
 		&i.Home,
+		&i.RepositoryKey,
+		&i.DefaultBranch,
 		&i.SetByInstanceAdmin,
 		&i.Revision,
 		&i.State,
@@ -184,7 +196,7 @@ func (q *Queries) GitHubConnectionSet(ctx context.Context, arg GitHubConnectionS
 }
 
 const gitHubConnectionsList = `-- name: GitHubConnectionsList :many
-SELECT workflow_id, space_id, settings, home, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at FROM github_connections WHERE space_id = $1 AND workflow_id > $2 ORDER BY workflow_id LIMIT $3
+SELECT workflow_id, space_id, settings, home, repository_key, default_branch, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at FROM github_connections WHERE space_id = $1 AND workflow_id > $2 ORDER BY workflow_id LIMIT $3
 `
 
 type GitHubConnectionsListParams struct {
@@ -207,6 +219,8 @@ func (q *Queries) GitHubConnectionsList(ctx context.Context, arg GitHubConnectio
 			&i.SpaceID,
 			&i.Settings,
 			&i.Home,
+			&i.RepositoryKey,
+			&i.DefaultBranch,
 			&i.SetByInstanceAdmin,
 			&i.Revision,
 			&i.State,

@@ -10,7 +10,7 @@ import (
 )
 
 const gitHubLinkGet = `-- name: GitHubLinkGet :one
-SELECT task_id, home, due, issue_number, issue_digest, text_digest, labels, issue_state, pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, problem FROM github_links WHERE task_id = $1
+SELECT task_id, home, repository_key, due, issue_number, issue_digest, text_digest, labels, issue_state, pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, problem FROM github_links WHERE task_id = $1
 `
 
 func (q *Queries) GitHubLinkGet(ctx context.Context, taskID int64) (GitHubLink, error) {
@@ -19,6 +19,7 @@ func (q *Queries) GitHubLinkGet(ctx context.Context, taskID int64) (GitHubLink, 
 	err := row.Scan(
 		&i.TaskID,
 		&i.Home,
+		&i.RepositoryKey,
 		&i.Due,
 		&i.IssueNumber,
 		&i.IssueDigest,
@@ -47,33 +48,35 @@ func (q *Queries) GitHubLinkRest(ctx context.Context, taskID int64, due int64) e
 }
 
 const gitHubLinkSave = `-- name: GitHubLinkSave :exec
-INSERT INTO github_links (task_id, home, due, issue_number, issue_digest, text_digest, labels, issue_state,
+INSERT INTO github_links (task_id, home, repository_key, due, issue_number, issue_digest, text_digest, labels, issue_state,
     pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, problem)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 ON CONFLICT (task_id) DO UPDATE
-SET issue_number = excluded.issue_number, issue_digest = excluded.issue_digest, text_digest = excluded.text_digest,
+SET home = excluded.home, repository_key = excluded.repository_key,
+    issue_number = excluded.issue_number, issue_digest = excluded.issue_digest, text_digest = excluded.text_digest,
     labels = excluded.labels, issue_state = excluded.issue_state, pull_number = excluded.pull_number, pull_state = excluded.pull_state,
     pull_title = excluded.pull_title, notice_on = excluded.notice_on, notice_id = excluded.notice_id,
     notice_body = excluded.notice_body, heard = excluded.heard, problem = excluded.problem
 `
 
 type GitHubLinkSaveParams struct {
-	TaskID      int64
-	Home        string
-	Due         int64
-	IssueNumber int32
-	IssueDigest string
-	TextDigest  string
-	Labels      []string
-	IssueState  string
-	PullNumber  int32
-	PullState   string
-	PullTitle   string
-	NoticeOn    int32
-	NoticeID    int64
-	NoticeBody  string
-	Heard       []string
-	Problem     *string
+	TaskID        int64
+	Home          string
+	RepositoryKey string
+	Due           int64
+	IssueNumber   int32
+	IssueDigest   string
+	TextDigest    string
+	Labels        []string
+	IssueState    string
+	PullNumber    int32
+	PullState     string
+	PullTitle     string
+	NoticeOn      int32
+	NoticeID      int64
+	NoticeBody    string
+	Heard         GitHubHeard
+	Problem       *string
 }
 
 // A row that exists keeps its due, to which other transactions add.
@@ -81,6 +84,7 @@ func (q *Queries) GitHubLinkSave(ctx context.Context, arg GitHubLinkSaveParams) 
 	_, err := q.db.Exec(ctx, gitHubLinkSave,
 		arg.TaskID,
 		arg.Home,
+		arg.RepositoryKey,
 		arg.Due,
 		arg.IssueNumber,
 		arg.IssueDigest,
@@ -99,13 +103,37 @@ func (q *Queries) GitHubLinkSave(ctx context.Context, arg GitHubLinkSaveParams) 
 	return err
 }
 
-const gitHubLinksDue = `-- name: GitHubLinksDue :many
-SELECT l.task_id, l.home, l.due, l.issue_number, l.issue_digest, l.text_digest, l.labels, l.issue_state, l.pull_number, l.pull_state, l.pull_title, l.notice_on, l.notice_id, l.notice_body, l.heard, l.problem FROM github_links l JOIN tasks t ON t.id = l.task_id
-WHERE l.home = $1 AND l.due > 0 AND t.workflow_id = $2 ORDER BY l.task_id
+const gitHubLinkTaskOfIssue = `-- name: GitHubLinkTaskOfIssue :one
+SELECT l.task_id FROM github_links l JOIN tasks t ON t.id = l.task_id
+WHERE l.repository_key = $1 AND l.issue_number = $2 AND t.space_id = $3
 `
 
-func (q *Queries) GitHubLinksDue(ctx context.Context, home string, workflowID int64) ([]GitHubLink, error) {
-	rows, err := q.db.Query(ctx, gitHubLinksDue, home, workflowID)
+type GitHubLinkTaskOfIssueParams struct {
+	RepositoryKey string
+	IssueNumber   int32
+	SpaceID       int64
+}
+
+func (q *Queries) GitHubLinkTaskOfIssue(ctx context.Context, arg GitHubLinkTaskOfIssueParams) (int64, error) {
+	row := q.db.QueryRow(ctx, gitHubLinkTaskOfIssue, arg.RepositoryKey, arg.IssueNumber, arg.SpaceID)
+	var task_id int64
+	err := row.Scan(&task_id)
+	return task_id, err
+}
+
+const gitHubLinksDue = `-- name: GitHubLinksDue :many
+SELECT l.task_id, l.home, l.repository_key, l.due, l.issue_number, l.issue_digest, l.text_digest, l.labels, l.issue_state, l.pull_number, l.pull_state, l.pull_title, l.notice_on, l.notice_id, l.notice_body, l.heard, l.problem FROM github_links l JOIN tasks t ON t.id = l.task_id
+WHERE l.home = $1 AND l.due > 0 AND l.repository_key IN ('', $2::text) AND t.workflow_id = $3 ORDER BY l.task_id
+`
+
+type GitHubLinksDueParams struct {
+	Home          string
+	RepositoryKey string
+	WorkflowID    int64
+}
+
+func (q *Queries) GitHubLinksDue(ctx context.Context, arg GitHubLinksDueParams) ([]GitHubLink, error) {
+	rows, err := q.db.Query(ctx, gitHubLinksDue, arg.Home, arg.RepositoryKey, arg.WorkflowID)
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +144,7 @@ func (q *Queries) GitHubLinksDue(ctx context.Context, home string, workflowID in
 		if err := rows.Scan(
 			&i.TaskID,
 			&i.Home,
+			&i.RepositoryKey,
 			&i.Due,
 			&i.IssueNumber,
 			&i.IssueDigest,
@@ -147,7 +176,7 @@ WITH connected AS (
     WHERE c.space_id = $1 AND t.id = ANY($2::bigint[])
 ), marked AS (
     INSERT INTO github_links AS l (task_id, home, due) SELECT id, home, 1 FROM connected
-    ON CONFLICT (task_id) DO UPDATE SET due = l.due + 1 WHERE l.home = excluded.home
+    ON CONFLICT (task_id) DO UPDATE SET due = l.due + 1, home = excluded.home WHERE l.home = excluded.home OR l.repository_key = ''
 )
 SELECT DISTINCT workflow_id FROM connected
 `
@@ -171,6 +200,65 @@ func (q *Queries) GitHubLinksMarkDue(ctx context.Context, spaceID int64, taskIds
 		return nil, err
 	}
 	return items, nil
+}
+
+const gitHubLinksOfOpenIssues = `-- name: GitHubLinksOfOpenIssues :many
+SELECT l.task_id, l.home, l.repository_key, l.due, l.issue_number, l.issue_digest, l.text_digest, l.labels, l.issue_state, l.pull_number, l.pull_state, l.pull_title, l.notice_on, l.notice_id, l.notice_body, l.heard, l.problem FROM stages s JOIN tasks t ON t.stage_id = s.id JOIN github_links l ON l.task_id = t.id
+WHERE s.workflow_id = $1 AND t.resolution IS NULL AND t.archived_at IS NULL AND l.repository_key = $2 AND l.issue_state = 'open'
+`
+
+func (q *Queries) GitHubLinksOfOpenIssues(ctx context.Context, workflowID int64, repositoryKey string) ([]GitHubLink, error) {
+	rows, err := q.db.Query(ctx, gitHubLinksOfOpenIssues, workflowID, repositoryKey)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []GitHubLink{}
+	for rows.Next() {
+		var i GitHubLink
+		if err := rows.Scan(
+			&i.TaskID,
+			&i.Home,
+			&i.RepositoryKey,
+			&i.Due,
+			&i.IssueNumber,
+			&i.IssueDigest,
+			&i.TextDigest,
+			&i.Labels,
+			&i.IssueState,
+			&i.PullNumber,
+			&i.PullState,
+			&i.PullTitle,
+			&i.NoticeOn,
+			&i.NoticeID,
+			&i.NoticeBody,
+			&i.Heard,
+			&i.Problem,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const gitHubLinksRehome = `-- name: GitHubLinksRehome :exec
+UPDATE github_links l SET home = $1, due = l.due + (t.resolution IS NULL)::integer FROM tasks t
+WHERE t.id = l.task_id AND t.workflow_id = $2 AND l.repository_key = $3 AND l.home <> $1
+`
+
+type GitHubLinksRehomeParams struct {
+	Home          string
+	WorkflowID    int64
+	RepositoryKey string
+}
+
+func (q *Queries) GitHubLinksRehome(ctx context.Context, arg GitHubLinksRehomeParams) error {
+	_, err := q.db.Exec(ctx, gitHubLinksRehome, arg.Home, arg.WorkflowID, arg.RepositoryKey)
+	return err
 }
 
 const gitHubOpenTaskIDs = `-- name: GitHubOpenTaskIDs :many

@@ -159,6 +159,8 @@ type GitHubConnection struct {
 	SpaceID            int64
 	Settings           op.GitHubSettings
 	Home               string
+	RepositoryKey      string
+	DefaultBranch      string
 	SetByInstanceAdmin bool
 	Revision           *int64
 	State              op.GitHubState
@@ -173,22 +175,23 @@ type GitHubConnection struct {
 }
 
 type GitHubLink struct {
-	TaskID      int64
-	Home        string
-	Due         int64
-	IssueNumber int32
-	IssueDigest string
-	TextDigest  string
-	Labels      []string
-	IssueState  string
-	PullNumber  int32
-	PullState   string
-	PullTitle   string
-	NoticeOn    int32
-	NoticeID    int64
-	NoticeBody  string
-	Heard       []string
-	Problem     *string
+	TaskID        int64
+	Home          string
+	RepositoryKey string
+	Due           int64
+	IssueNumber   int32
+	IssueDigest   string
+	TextDigest    string
+	Labels        []string
+	IssueState    string
+	PullNumber    int32
+	PullState     string
+	PullTitle     string
+	NoticeOn      int32
+	NoticeID      int64
+	NoticeBody    string
+	Heard         GitHubHeard
+	Problem       *string
 }
 
 type GitHubSkip struct {

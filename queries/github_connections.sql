@@ -3,7 +3,8 @@ INSERT INTO github_connections AS c (workflow_id, space_id, settings, home, set_
 ON CONFLICT (workflow_id) DO UPDATE
 SET settings = excluded.settings, home = excluded.home, set_by_instance_admin = excluded.set_by_instance_admin,
     revision = DEFAULT, state = DEFAULT, problem = NULL, failures = 0, retry_at = NULL, scanned_at = NULL, token_expires_at = NULL,
-    seen_until = CASE WHEN c.home = excluded.home THEN c.seen_until END, token = CASE WHEN c.home = excluded.home THEN c.token END
+    seen_until = CASE WHEN c.home = excluded.home THEN c.seen_until END, token = CASE WHEN c.home = excluded.home THEN c.token END,
+    repository_key = CASE WHEN c.home = excluded.home THEN c.repository_key ELSE '' END
 RETURNING *;
 
 -- name: GitHubConnectionGet :one
@@ -24,7 +25,8 @@ WHERE workflow_id = $1 RETURNING *;
 
 -- name: GitHubConnectionRecord :exec
 UPDATE github_connections
-SET state = $3, problem = $4, failures = $5, retry_at = $6, synced_at = $7, scanned_at = $8, seen_until = $9, token = $10, token_expires_at = $11
+SET state = $3, problem = $4, failures = $5, retry_at = $6, synced_at = $7, scanned_at = $8, seen_until = $9, token = $10, token_expires_at = $11,
+    repository_key = $12, default_branch = $13
 WHERE workflow_id = $1 AND revision = $2;
 
 -- name: GitHubSkipSet :exec

@@ -1,13 +1,26 @@
 -- name: GitHubLinkGet :one
 SELECT * FROM github_links WHERE task_id = $1;
 
+-- name: GitHubLinkTaskOfIssue :one
+SELECT l.task_id FROM github_links l JOIN tasks t ON t.id = l.task_id
+WHERE l.repository_key = @repository_key AND l.issue_number = @issue_number AND t.space_id = @space_id;
+
+-- name: GitHubLinksOfOpenIssues :many
+SELECT l.* FROM stages s JOIN tasks t ON t.stage_id = s.id JOIN github_links l ON l.task_id = t.id
+WHERE s.workflow_id = $1 AND t.resolution IS NULL AND t.archived_at IS NULL AND l.repository_key = $2 AND l.issue_state = 'open';
+
+-- name: GitHubLinksRehome :exec
+UPDATE github_links l SET home = @home, due = l.due + (t.resolution IS NULL)::integer FROM tasks t
+WHERE t.id = l.task_id AND t.workflow_id = @workflow_id AND l.repository_key = @repository_key AND l.home <> @home;
+
 -- name: GitHubLinkSave :exec
 -- A row that exists keeps its due, to which other transactions add.
-INSERT INTO github_links (task_id, home, due, issue_number, issue_digest, text_digest, labels, issue_state,
+INSERT INTO github_links (task_id, home, repository_key, due, issue_number, issue_digest, text_digest, labels, issue_state,
     pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, problem)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 ON CONFLICT (task_id) DO UPDATE
-SET issue_number = excluded.issue_number, issue_digest = excluded.issue_digest, text_digest = excluded.text_digest,
+SET home = excluded.home, repository_key = excluded.repository_key,
+    issue_number = excluded.issue_number, issue_digest = excluded.issue_digest, text_digest = excluded.text_digest,
     labels = excluded.labels, issue_state = excluded.issue_state, pull_number = excluded.pull_number, pull_state = excluded.pull_state,
     pull_title = excluded.pull_title, notice_on = excluded.notice_on, notice_id = excluded.notice_id,
     notice_body = excluded.notice_body, heard = excluded.heard, problem = excluded.problem;
@@ -19,7 +32,7 @@ WITH connected AS (
     WHERE c.space_id = @space_id AND t.id = ANY(@task_ids::bigint[])
 ), marked AS (
     INSERT INTO github_links AS l (task_id, home, due) SELECT id, home, 1 FROM connected
-    ON CONFLICT (task_id) DO UPDATE SET due = l.due + 1 WHERE l.home = excluded.home
+    ON CONFLICT (task_id) DO UPDATE SET due = l.due + 1, home = excluded.home WHERE l.home = excluded.home OR l.repository_key = ''
 )
 SELECT DISTINCT workflow_id FROM connected;
 
@@ -29,7 +42,7 @@ WHERE s.workflow_id = $1 AND t.resolution IS NULL AND t.archived_at IS NULL;
 
 -- name: GitHubLinksDue :many
 SELECT l.* FROM github_links l JOIN tasks t ON t.id = l.task_id
-WHERE l.home = $1 AND l.due > 0 AND t.workflow_id = $2 ORDER BY l.task_id;
+WHERE l.home = @home AND l.due > 0 AND l.repository_key IN ('', @repository_key::text) AND t.workflow_id = @workflow_id ORDER BY l.task_id;
 
 -- name: GitHubLinkRest :exec
 UPDATE github_links SET due = 0 WHERE task_id = $1 AND due = $2;

@@ -11,7 +11,7 @@ import (
 
 	"cadence/activities"
 	"cadence/db"
-	"cadence/internal/github"
+	"cadence/internal/engine"
 )
 
 const (
@@ -29,14 +29,14 @@ func GitHubConnection(ctx workflow.Context, workflowID int64) error {
 	changes := workflow.GetSignalChannel(ctx, changedSignal)
 	// Temporal retries only our own faults. The record paces GitHub's.
 	syncing := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue: webhookQueue, StartToCloseTimeout: github.SyncTimeout + time.Minute, HeartbeatTimeout: 30 * time.Second,
+		TaskQueue: webhookQueue, StartToCloseTimeout: engine.SyncTimeout + time.Minute, HeartbeatTimeout: 30 * time.Second,
 		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: time.Minute},
 	})
 	for range syncsPerRun {
 		for changes.Len() > 0 {
 			changes.ReceiveAsync(nil)
 		}
-		var progress github.Progress
+		var progress engine.SyncProgress
 		if err := workflow.ExecuteActivity(syncing, githubSteps.SyncGitHub, workflowID).Get(ctx, &progress); err != nil {
 			return err
 		}

@@ -14,7 +14,6 @@ import (
 
 	"cadence/activities"
 	"cadence/internal/engine"
-	"cadence/internal/github"
 	"cadence/internal/notify"
 )
 
@@ -34,8 +33,9 @@ type Service struct {
 	Activities         *activities.Activities
 	LeaseSweepInterval time.Duration
 	Retention          engine.Retention
-	// Egress is the client that posts to webhooks and calls GitHub.
+	// Egress is the client that posts to webhooks.
 	Egress *http.Client
+	GitHub activities.Syncer
 
 	started atomic.Bool
 }
@@ -96,7 +96,7 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 	containers.RegisterActivity(s.Activities)
 	webhooks := worker.New(s.Client, webhookQueue, worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: maxPosts})
 	webhooks.RegisterActivity(&activities.Webhooks{Sender: &notify.Sender{Engine: s.Engine, Client: s.Egress}})
-	webhooks.RegisterActivity(&activities.GitHub{Syncer: &github.Syncer{Engine: s.Engine, Client: s.Egress, WritePause: github.WritePause}})
+	webhooks.RegisterActivity(&activities.GitHub{Syncer: s.GitHub})
 
 	stop = func() {
 		webhooks.Stop()

@@ -25,11 +25,13 @@ type GitHubSettings struct {
 	SecretCredential string           `json:"secret_credential,omitempty" rule:"format=line,max=200" doc:"The name of the credential that holds the secret of GitHub's webhook. Without one it only polls."`
 	PollSeconds      int32            `json:"poll_seconds,omitempty" rule:"min=10,max=600" doc:"How often to ask GitHub what has changed. Default 60."`
 	AlsoTrust        []string         `json:"also_trust,omitempty" rule:"max=100,each=100" doc:"Logins that can start and steer work without write access to the repository. * is everyone."`
+	TrustCI          []string         `json:"trust_ci,omitempty" rule:"max=100,each=100" doc:"CI besides GitHub Actions whose failures go to the agent: an App's slug, or the start of a status's context. * is all."`
 	Priorities       map[string]int32 `json:"priorities,omitempty" rule:"max=100" doc:"Label to priority. A task gets the highest of its issue's."`
 	CICheck          string           `json:"ci_check,omitempty" rule:"format=line,max=200" doc:"The code of the check that CI's results set."`
 	ReviewCheck      string           `json:"review_check,omitempty" rule:"format=line,max=200" doc:"The code of the check that reviews set."`
 	ReworkStage      string           `json:"rework_stage,omitempty" rule:"format=line,max=200" doc:"The key of the stage to which a task goes back when either check fails."`
 	MergedStage      string           `json:"merged_stage,omitempty" rule:"format=line,max=200" doc:"The key of the stage to which a merge takes a task. Default: it is completed where it stands."`
+	Paused           bool             `json:"paused,omitempty" doc:"Only check that the repository can be reached. Tasks and issues do not follow each other."`
 }
 
 // Home is the address of the repository's page. GitHub ignores case, so it is in lower case.
@@ -42,25 +44,27 @@ type GitHubState string
 const (
 	GitHubStarting    GitHubState = "starting"
 	GitHubConnected   GitHubState = "connected"
+	GitHubPaused      GitHubState = "paused"
 	GitHubRateLimited GitHubState = "rate_limited"
 	GitHubFailing     GitHubState = "failing"
 )
 
 // Values lists the states.
 func (GitHubState) Values() []GitHubState {
-	return []GitHubState{GitHubStarting, GitHubConnected, GitHubRateLimited, GitHubFailing}
+	return []GitHubState{GitHubStarting, GitHubConnected, GitHubPaused, GitHubRateLimited, GitHubFailing}
 }
 
 // GitHubConnection ties a workflow's tasks to a repository's issues and pull requests.
 type GitHubConnection struct {
 	WorkflowID int64 `json:"workflow_id" col:"WORKFLOW"`
 	GitHubSettings
-	State      GitHubState  `json:"state" col:"STATE"`
-	Problem    *string      `json:"problem" col:"PROBLEM" doc:"Why the last sync stopped short."`
-	SyncedAt   *time.Time   `json:"synced_at" col:"SYNCED" doc:"When a sync last ran to its end."`
-	RetryAt    *time.Time   `json:"retry_at" doc:"When it tries again, after a rate limit or a failure."`
-	WebhookURL string       `json:"webhook_url" doc:"Where GitHub can send its webhooks, if there is a secret_credential."`
-	Skipped    []GitHubSkip `json:"skipped" doc:"The newest 20 labelled issues that it will not take as they stand."`
+	State         GitHubState  `json:"state" col:"STATE"`
+	Problem       *string      `json:"problem" col:"PROBLEM" doc:"Why the last sync stopped short."`
+	SyncedAt      *time.Time   `json:"synced_at" col:"SYNCED" doc:"When a sync last ran to its end."`
+	RetryAt       *time.Time   `json:"retry_at" doc:"When it tries again, after a rate limit or a failure."`
+	DefaultBranch *string      `json:"default_branch" doc:"The repository's, once a sync has reached it."`
+	WebhookURL    string       `json:"webhook_url" doc:"Where GitHub can send its webhooks, if there is a secret_credential."`
+	Skipped       []GitHubSkip `json:"skipped" doc:"The newest 20 labelled issues that it will not take as they stand."`
 }
 
 // GitHubSkip says why a labelled issue has no task, or why its task does not follow it.
@@ -79,7 +83,7 @@ type GitHubConnectionSet struct {
 type GitHubItem struct {
 	Number int32  `json:"number"`
 	URL    string `json:"url"`
-	State  string `json:"state" doc:"For an issue, open, closed or unlabelled. For a pull request, open, closed or merged."`
+	State  string `json:"state" doc:"For an issue, open, closed, unlabelled or gone. For a pull request, open, closed or merged."`
 }
 
 func (i GitHubItem) String() string { return i.URL + " (" + i.State + ")" }

@@ -21,10 +21,10 @@ func githubPage(v *visit) (string, templ.Component) {
 }
 
 var githubTones = map[op.GitHubState]ui.Tone{
-	op.GitHubStarting: ui.Busy, op.GitHubConnected: ui.Good, op.GitHubRateLimited: ui.Warn, op.GitHubFailing: ui.Bad,
+	op.GitHubStarting: ui.Busy, op.GitHubConnected: ui.Good, op.GitHubPaused: ui.Plain, op.GitHubRateLimited: ui.Warn, op.GitHubFailing: ui.Bad,
 }
 
-var githubItemTones = map[string]ui.Tone{"open": ui.Busy, "merged": ui.Good, "closed": ui.Plain, "unlabelled": ui.Plain}
+var githubItemTones = map[string]ui.Tone{"open": ui.Busy, "merged": ui.Good, "closed": ui.Plain, "unlabelled": ui.Plain, "gone": ui.Plain}
 
 func githubView(v *visit, connections []op.GitHubConnection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +22,12 @@ import (
 //go:embed github.yaml.tmpl
 var githubFile string
 
+var githubTemplate = template.Must(template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(githubFile))
+
 const githubHelp = `Set up a workflow that takes a repository's labelled issues to pull requests.
 
 It stores the token or the App's key as a credential, and applies a small file, which --print shows.
+It takes no issue until the server has reached the repository.
 Running it again applies that file again, over any change that you have made to what it lists.`
 
 // githubSetup is what the file is made from.
@@ -43,15 +47,14 @@ func (a *app) githubCommand() *cobra.Command {
 			if setup.AppID != 0 && tokenFile != "" || setup.AppID == 0 && keyFile != "" {
 				return usagef("give either --token-file, or --app-id with --key-file")
 			}
-			file, err := setup.file(args[0])
-			if err != nil {
+			named := setup.Workflow != ""
+			if err := setup.complete(args[0]); err != nil {
 				return err
 			}
 			if printOnly {
-				_, err := io.WriteString(a.stdout, file)
-				return err
+				return githubTemplate.Execute(a.stdout, setup)
 			}
-			return a.connectGitHub(command.Context(), setup, file, cmp.Or(tokenFile, keyFile))
+			return a.connectGitHub(command.Context(), setup, named, cmp.Or(tokenFile, keyFile))
 		},
 	}
 	flags := connect.Flags()
@@ -63,7 +66,8 @@ func (a *app) githubCommand() *cobra.Command {
 	flags.StringVar(&setup.Credential, "credential", "", "The `name` of the credential for the token or key. Default: github- and the workflow's key.")
 	flags.StringVar(&setup.SecretCredential, "secret-credential", "", "The `name` of a credential that holds the secret of GitHub's webhook.")
 	flags.StringVar(&setup.Workflow, "workflow", "", "The workflow's `key`. Default: the repository's name.")
-	flags.StringVar(&setup.BaseBranch, "base-branch", op.DefaultBaseBranch, "The `branch` that pull requests go into.")
+	flags.StringVar(&setup.BaseBranch, "base-branch", "", "The `branch` that pull requests go into. Default: the repository's default branch.")
+	flags.StringSliceVar(&setup.TrustCI, "trust-ci", nil, "CI besides GitHub Actions whose failures go to the agent, by `name`.")
 	flags.StringVar(&setup.Pool, "pool", "", "The `name` of a pool of yours to do the work. Without it, a pool of agents is made.")
 	flags.StringVar(&setup.Image, "image", "agents:1", "The new agents' `image`, from 'cadence image build'.")
 	flags.StringVar(&setup.Vendor, "llm-vendor", "anthropic", "The new agents' `vendor`.")
@@ -77,21 +81,27 @@ func (a *app) githubCommand() *cobra.Command {
 
 var notInKeys = regexp.MustCompile(`[^a-z0-9]+`)
 
-// file fills in the defaults that follow from the repository, and writes the file.
-func (s *githubSetup) file(repository string) (string, error) {
+// complete fills in the defaults that follow from the repository's name.
+func (s *githubSetup) complete(repository string) error {
 	owner, name, _ := strings.Cut(repository, "/")
 	if owner == "" || name == "" || strings.Contains(name, "/") {
-		return "", usagef("name the repository as OWNER/REPO, such as example/app")
+		return usagef("name the repository as OWNER/REPO, such as example/app")
 	}
 	s.Repository, s.URL = repository, strings.TrimRight(s.URL, "/")
 	s.Workflow = cmp.Or(s.Workflow, strings.Trim(notInKeys.ReplaceAllString(strings.ToLower(name), "-"), "-"))
 	s.Credential = cmp.Or(s.Credential, "github-"+s.Workflow)
-	var file strings.Builder
-	err := template.Must(template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(githubFile)).Execute(&file, s)
-	return file.String(), err
+	return nil
 }
 
-func (a *app) connectGitHub(ctx context.Context, setup githubSetup, file, secretFile string) error {
+func (s githubSetup) apply(ctx context.Context, c *client.Client, space string) (op.Applied, error) {
+	var file strings.Builder
+	if err := githubTemplate.Execute(&file, s); err != nil {
+		return op.Applied{}, err
+	}
+	return client.Call(ctx, c, op.SpacesApply, op.SpaceApply{SpaceKey: space, YAML: file.String(), FileName: "--print"})
+}
+
+func (a *app) connectGitHub(ctx context.Context, setup githubSetup, workflowNamed bool, secretFile string) error {
 	resolved, err := a.settings()
 	if err != nil {
 		return err
@@ -100,23 +110,38 @@ func (a *app) connectGitHub(ctx context.Context, setup githubSetup, file, secret
 	if space == "" {
 		return usagef("name a space with --space")
 	}
-	// A workflow that is not connected is someone's own, which the file would overwrite.
 	workflow := op.RepositoryRef{InSpace: op.InSpace{SpaceKey: space}, WorkflowID: op.Ref(setup.Workflow)}
-	if _, err := client.Call(ctx, c, op.WorkflowsGet, op.ByID{InSpace: workflow.InSpace, ID: workflow.WorkflowID}); err == nil {
-		if had, _ := client.Call(ctx, c, op.GitHubConnectionsGet, workflow); had.Home() != setup.Home() {
-			return usagef("workflow %s exists, and is not connected to %s; name another with --workflow", setup.Workflow, setup.Repository)
+	had, err := client.Call(ctx, c, op.GitHubConnectionsGet, workflow)
+	switch {
+	case op.HasCode(err, op.CodeNotFound):
+		// A workflow that is not connected is someone's own, which the file would overwrite.
+		if _, err := client.Call(ctx, c, op.WorkflowsGet, op.ByID{InSpace: workflow.InSpace, ID: workflow.WorkflowID}); err == nil {
+			return usagef("workflow %s exists, and is not connected to GitHub; name another with --workflow, or apply what --print shows", setup.Workflow)
 		}
-	} else if !op.HasCode(err, op.CodeNotFound) {
+	case err != nil:
 		return err
+	case had.Home() != setup.Home() && had.DefaultBranch != nil && !workflowNamed:
+		return usagef("workflow %s is connected to %s; name another with --workflow, or this one to connect it to %s instead",
+			setup.Workflow, had.Repository, setup.Repository)
+	case had.DefaultBranch != nil && !had.Paused && setup.BaseBranch == "":
+		repository, err := client.Call(ctx, c, op.RepositoriesGet, workflow)
+		if setup.BaseBranch = repository.BaseBranch; err != nil {
+			return err
+		}
 	}
 	if secretFile != "" {
 		if err := a.storeCredential(ctx, c, op.Owner{SpaceKey: space}, setup.Credential, secretFile); err != nil {
 			return err
 		}
 	}
-	applied, err := client.Call(ctx, c, op.SpacesApply, op.SpaceApply{SpaceKey: space, YAML: file, FileName: "--print"})
+	// A new connection starts paused, so that no task is made until its base branch is known.
+	setup.Paused = had.DefaultBranch == nil || had.Paused
+	applied, err := setup.apply(ctx, c, space)
 	if err != nil && secretFile == "" && strings.Contains(err.Error(), strconv.Quote(setup.Credential)) {
 		return usagef("there is no usable credential %s; give --token-file, or --app-id with --key-file", setup.Credential)
+	}
+	if err == nil && setup.Paused {
+		err = setup.start(ctx, c, workflow)
 	}
 	if err != nil {
 		return err
@@ -124,12 +149,34 @@ func (a *app) connectGitHub(ctx context.Context, setup githubSetup, file, secret
 	if a.json {
 		return a.printAsJSON(applied)
 	}
-	text := describeApplied(applied, "--print")
+	text := describeApplied(applied, "--print") +
+		fmt.Sprintf("Issues of %s that are labelled %s become tasks, and their pull requests go into %s.\n", setup.Repository, setup.Label, setup.BaseBranch)
 	if setup.Pool == "" {
 		text += fmt.Sprintf("The agents need the image %s (cadence image build) and a token for %s (cadence llm-tokens create).\n", setup.Image, setup.Vendor)
 	}
 	status := op.Action{Operation: op.GitHubConnectionsGet.Name, Args: map[string]string{"workflow_id": setup.Workflow}}
 	_, err = io.WriteString(a.stdout, printable(text+"To see how the connection is doing: "+status.CommandLine(space)+"\n"))
+	return err
+}
+
+// start waits for a paused connection to reach its repository, and then lets it go.
+func (s *githubSetup) start(ctx context.Context, c *client.Client, workflow op.RepositoryRef) error {
+	const patience, pace = 2 * time.Minute, 250 * time.Millisecond
+	// A connection that failed before is tried afresh, since its credential may have changed.
+	connection, err := client.Call(ctx, c, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: workflow, GitHubSettings: s.GitHubSettings})
+	for deadline := time.Now().Add(patience); err == nil && connection.State == op.GitHubStarting && time.Now().Before(deadline); {
+		time.Sleep(pace)
+		connection, err = client.Call(ctx, c, op.GitHubConnectionsGet, workflow)
+	}
+	if err != nil {
+		return err
+	}
+	if connection.State != op.GitHubPaused {
+		return fmt.Errorf("the server could not reach %s, so the connection stays paused until you run this again: %s",
+			s.Repository, cmp.Or(op.Value(connection.Problem), "it has not had an answer"))
+	}
+	s.Paused, s.BaseBranch = false, cmp.Or(s.BaseBranch, op.Value(connection.DefaultBranch))
+	_, err = s.apply(ctx, c, workflow.SpaceKey)
 	return err
 }
 

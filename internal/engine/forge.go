@@ -2,11 +2,22 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/rules"
 )
+
+// SyncTimeout bounds one sync with a forge. The next goes on from where it stopped.
+const SyncTimeout = 15 * time.Minute
+
+// SyncProgress says when to sync with a forge again.
+type SyncProgress struct {
+	Wait time.Duration
+	// Gone means that the connection has been deleted.
+	Gone bool
+}
 
 // AsForge runs a transaction on behalf of a forge such as GitHub, which the timeline names. A forge
 // is no person: it restarts no count of dispatches, clears no blocking hold and approves nothing.
@@ -45,7 +56,8 @@ type Landing struct {
 	// Summary says who merged what.
 	Summary string
 	// Commit is the head that was merged.
-	Commit   string
+	Commit string
+	// ByPerson means that a person merged it, or had the forge do so.
 	ByPerson bool
 	// Stage, if set, is where the task goes.
 	Stage *rules.Stage

@@ -107,7 +107,7 @@ func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, err
 	if err != nil && !db.IsNoRows(err) {
 		return nil, err
 	}
-	if link.PullState != "open" || link.Home != connection.Home {
+	if link.PullState != "open" || link.Home != connection.Home || link.RepositoryKey != connection.RepositoryKey {
 		return nil, nil
 	}
 	settings := connection.Settings
@@ -117,6 +117,19 @@ func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, err
 	}
 	return &rules.Proposal{
 		URL: fmt.Sprint(link.Home, "/pull/", link.PullNumber), CICheck: settings.CICheck, ReviewCheck: settings.ReviewCheck,
-		Obstacle: cmp.Or(op.Value(link.Problem), op.Value(ci.Summary)),
+		Obstacle: cmp.Or(outOfTouch(connection), op.Value(link.Problem), op.Value(ci.Summary)),
 	}, nil
+}
+
+// outOfTouch says why a connection will bring no news until a person acts. A short outage is no such reason.
+func outOfTouch(connection db.GitHubConnection) string {
+	const lastingFailures = 5
+	switch {
+	case connection.Settings.Paused:
+		return "the connection to GitHub is paused"
+	case connection.State == op.GitHubFailing && connection.Failures > lastingFailures:
+		return "the connection to GitHub keeps failing"
+	default:
+		return ""
+	}
 }

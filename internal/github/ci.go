@@ -8,12 +8,11 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"time"
 
 	gh "github.com/google/go-github/v93/github"
 
 	"cadence/api/op"
-	"cadence/internal/engine"
+	"cadence/internal/ops/workspaces"
 )
 
 const (
@@ -21,38 +20,47 @@ const (
 	describedRuns  = 4
 	maxAnnotations = 10
 	maxLogBytes    = 32 << 20
-	// ciPatience is how long CI has to start before the task says that it waits in vain.
-	ciPatience = 10 * time.Minute
 )
 
 func (r *run) syncCI(ctx context.Context, s *subject, pull *gh.PullRequest) error {
 	if r.CICheck == "" {
 		return nil
 	}
-	head := pull.GetHead().GetSHA()
-	t, err := r.tally(ctx, pull)
-	if err != nil {
-		return err
-	}
 	had, err := result(ctx, r.Engine.Reader(), s.task.ID, r.CICheck)
 	if err != nil {
 		return err
 	}
-	verdict, current := engine.Verdict{State: t.state(), Commit: head}, op.Value(had.CommitID) == head
-	switch {
-	case current && had.Actor != Actor:
-		// A person has overruled CI for this commit.
+	head := pull.GetHead().GetSHA()
+	current := op.Value(had.CommitID) == head
+	failed, mergeable := current && had.State == op.CheckFailed, pull.GetMergeable()
+	// A person may have overruled CI for this commit. A failure may be a conflict, and stands until GitHub finds none.
+	if current && had.Actor != Actor || failed && !mergeable {
 		return nil
+	}
+	verdict := op.CheckResultSet{Code: r.CICheck, State: op.CheckFailed, Commit: head}
+	if pull.Mergeable != nil && !mergeable {
+		if verdict.Summary, err = r.describeConflicts(ctx, s, head); err != nil {
+			return err
+		} else if verdict.Summary != "" {
+			return r.setCheckAtHead(ctx, s.link, verdict)
+		}
+	}
+	t, err := r.tally(ctx, pull)
+	if err != nil {
+		return err
+	}
+	now := r.Engine.Now()
+	waited := min(now.Sub(had.UpdatedAt), now.Sub(pull.GetCreatedAt().Time))
+	switch verdict.State = t.state(failed || had.State == op.CheckPending && waited >= runPatience); {
 	case verdict.State == op.CheckPending && had.State == op.CheckPending:
 		said := op.Value(had.Summary)
-		if verdict.Summary = t.stall(head); verdict.Summary == said {
+		stall, patience := t.stall(head)
+		if stall == said || said == "" && waited < patience {
 			return nil
 		}
-		// The wait starts again for a new commit.
-		if said != "" {
-			verdict.Summary = ""
-		} else if now := r.Engine.Now(); now.Sub(had.UpdatedAt) < ciPatience || now.Sub(pull.GetCreatedAt().Time) < ciPatience {
-			return nil
+		// Otherwise things have changed since the last was said, and the wait starts again.
+		if said == "" {
+			verdict.Summary = stall
 		}
 	case current && had.State == verdict.State:
 		return nil
@@ -61,13 +69,22 @@ func (r *run) syncCI(ctx context.Context, s *subject, pull *gh.PullRequest) erro
 			return err
 		}
 	}
-	return r.setCheckAtHead(ctx, s.link, r.CICheck, verdict)
+	return r.setCheckAtHead(ctx, s.link, verdict)
+}
+
+// describeConflicts asks git, which names the files, and is right while GitHub is catching up with a push.
+func (r *run) describeConflicts(ctx context.Context, s *subject, head string) (string, error) {
+	branch, err := call(ctx, r.read(), workspaces.Branch, taskRef(s.link))
+	if err != nil || op.Value(branch.Commit) != head || len(branch.Conflicts) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("The branch conflicts with %s. Run `git merge origin/%[1]s`, and resolve:\n- %s", branch.Base, strings.Join(branch.Conflicts, "\n- ")), nil
 }
 
 func (r *run) describeFailures(ctx context.Context, commit string, t tally) (string, error) {
-	summary := clip(fmt.Sprintf("CI failed for commit %s:\n- %s", commit, strings.Join(t.failures, "\n- ")), maxSummaryBytes/4)
+	summary := clip(fmt.Sprintf("CI failed for commit %s:\n- %s", commit, strings.Join(t.failures, "\n- ")), briefedBytes/4)
 	runs := t.failedRuns[:min(len(t.failedRuns), describedRuns)]
-	share := (maxSummaryBytes - len(summary)) / max(len(runs), 1)
+	share := (briefedBytes - len(summary)) / max(len(runs), 1)
 	for _, run := range runs {
 		report, err := r.report(ctx, run)
 		if err != nil {

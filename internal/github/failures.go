@@ -28,6 +28,9 @@ func (r *run) conclude(ctx context.Context, failure error) {
 	c, now := &r.connection, r.Engine.Now()
 	if failure == nil {
 		c.State, c.Problem, c.Failures, c.RetryAt, c.SyncedAt = op.GitHubConnected, nil, 0, nil, &now
+		if r.Paused {
+			c.State = op.GitHubPaused
+		}
 		return
 	}
 	doubled := time.Duration(1) << min(c.Failures, 10)
@@ -79,11 +82,15 @@ func statusOf(err error) int {
 // errNoAnswer is for a question about one issue that GitHub took and did not answer.
 var errNoAnswer = errors.New("GitHub gave no answer")
 
+func isMoved(err error) bool {
+	_, moved := errors.AsType[*gh.RedirectionError](err)
+	return moved
+}
+
 // isRefusal reports whether the error concerns one issue or task, so that the others can go on.
 func isRefusal(err error) bool {
-	_, moved := errors.AsType[*gh.RedirectionError](err)
 	_, ofGit := errors.AsType[*gitmirror.Error](err)
-	return moved || ofGit || op.AsError(err) != nil || errors.Is(err, errNoAnswer) ||
+	return isMoved(err) || ofGit || op.AsError(err) != nil || errors.Is(err, errNoAnswer) ||
 		slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity}, statusOf(err))
 }
 

@@ -14,6 +14,7 @@ import (
 	"cadence/api/client"
 	"cadence/api/op"
 	"cadence/internal/egress"
+	"cadence/internal/engine"
 	"cadence/internal/github"
 	"cadence/internal/github/githubtest"
 	"cadence/internal/gitmirror/gittest"
@@ -77,7 +78,7 @@ func (b *board) restart() {
 	b.syncer = &github.Syncer{Engine: b.Engine, Client: egress.Client(egress.Ranges{netip.MustParsePrefix("127.0.0.1/32")})}
 }
 
-func (b *board) trySync() (github.Progress, op.GitHubConnection) {
+func (b *board) trySync() (engine.SyncProgress, op.GitHubConnection) {
 	b.T.Helper()
 	progress, err := b.syncer.Sync(b.T.Context(), b.workflowID)
 	require.NoError(b.T, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/engine"
+	"cadence/internal/ops/forges"
 )
 
 const (
@@ -31,7 +33,9 @@ const (
 	stateOpen       = "open"
 	stateClosed     = "closed"
 	stateUnlabelled = "unlabelled"
-	stateMerged     = "merged"
+	// stateGone is that of an issue which has been deleted or transferred.
+	stateGone   = "gone"
+	stateMerged = "merged"
 )
 
 func (r *run) syncIssues(ctx context.Context) error {
@@ -49,7 +53,7 @@ func (r *run) syncIssues(ctx context.Context) error {
 		}
 	}
 	if now := r.Engine.Now(); now.Sub(op.Value(c.ScannedAt)) > rescanInterval {
-		if _, err := r.takeIssues(ctx, gh.IssueListByRepoOptions{State: stateOpen, Labels: []string{r.Label}}); err != nil {
+		if err := r.scan(ctx); err != nil {
 			return err
 		}
 		c.ScannedAt = &now
@@ -59,6 +63,32 @@ func (r *run) syncIssues(ctx context.Context) error {
 	changed, err := r.takeIssues(ctx, changes)
 	if err == nil {
 		c.SeenUntil = new(lastChange(changed, *c.SeenUntil))
+	}
+	return err
+}
+
+// scan reads every open issue that has the label, and asks after each open task's that is not among them.
+func (r *run) scan(ctx context.Context) error {
+	issues, err := r.takeIssues(ctx, gh.IssueListByRepoOptions{State: stateOpen, Labels: []string{r.Label}})
+	if err != nil {
+		return err
+	}
+	links, err := r.Engine.Reader().GitHubLinksOfOpenIssues(ctx, r.connection.WorkflowID, r.connection.RepositoryKey)
+	for _, link := range links {
+		number := int(link.IssueNumber)
+		if _, listed := slices.BinarySearchFunc(issues, number, func(issue *gh.Issue, number int) int { return issue.GetNumber() - number }); listed {
+			continue
+		}
+		issue, _, err := r.api.Issues.Get(ctx, r.owner, r.name, number)
+		if status := statusOf(err); isMoved(err) || status == http.StatusNotFound || status == http.StatusGone {
+			link.IssueDigest = ""
+			err = r.withdraw(ctx, &link, stateGone)
+		} else if err == nil {
+			err = r.takeIssue(ctx, issue)
+		}
+		if err != nil && !isRefusal(err) {
+			return err
+		}
 	}
 	return err
 }
@@ -104,8 +134,8 @@ func (r *run) skip(ctx context.Context, issue *gh.Issue, reason string) error {
 	return r.writer().GitHubSkipSet(ctx, db.GitHubSkipSetParams{WorkflowID: workflowID, IssueNumber: number, Reason: reason})
 }
 
-func (r *run) externalID(issue *gh.Issue) string {
-	return fmt.Sprint(r.connection.Home, "/issues/", issue.GetNumber())
+func (r *run) externalID(number int32) string {
+	return fmt.Sprint(r.connection.Home, "/issues/", number)
 }
 
 func (r *run) stateOf(issue *gh.Issue) string {
@@ -121,25 +151,33 @@ func (r *run) stateOf(issue *gh.Issue) string {
 
 // linkOf finds the issue's link, or begins one. It is nil if the issue's task is in another workflow.
 func (r *run) linkOf(ctx context.Context, issue *gh.Issue) (*db.GitHubLink, error) {
-	q := r.Engine.Reader()
-	fresh := &db.GitHubLink{Home: r.connection.Home, Labels: []string{}, Heard: []string{}}
-	id, err := q.TaskIDByExternalID(ctx, r.space.ID, r.externalID(issue))
+	q, number, fresh := r.Engine.Reader(), int32(issue.GetNumber()), &db.GitHubLink{Labels: []string{}, Heard: db.GitHubHeard{}}
+	id, err := q.GitHubLinkTaskOfIssue(ctx, db.GitHubLinkTaskOfIssueParams{SpaceID: r.space.ID, RepositoryKey: r.connection.RepositoryKey, IssueNumber: number})
+	if db.IsNoRows(err) {
+		// An inbound rule may have made the task.
+		id, err = q.TaskIDByExternalID(ctx, r.space.ID, r.externalID(number))
+	}
 	if db.IsNoRows(err) {
 		return fresh, nil
 	}
 	if err != nil {
 		return nil, err
 	}
+	link, err := q.GitHubLinkGet(ctx, id)
+	switch {
+	case db.IsNoRows(err):
+		link = *fresh
+		link.TaskID = id
+	case err != nil:
+		return nil, err
+	case link.RepositoryKey != "" && link.RepositoryKey != r.connection.RepositoryKey:
+		// Its issue is in a repository that had this name before.
+		return fresh, nil
+	}
 	if task, err := q.TaskGet(ctx, r.space.ID, id); err != nil || task.WorkflowID != r.connection.WorkflowID {
 		return nil, err
 	}
-	link, err := q.GitHubLinkGet(ctx, id)
-	if db.IsNoRows(err) {
-		// An inbound rule made the task.
-		fresh.TaskID = id
-		return fresh, nil
-	}
-	return &link, err
+	return &link, nil
 }
 
 func (r *run) takeIssue(ctx context.Context, issue *gh.Issue) error {
@@ -149,7 +187,7 @@ func (r *run) takeIssue(ctx context.Context, issue *gh.Issue) error {
 	if err != nil || link == nil || link.IssueDigest == seen {
 		return err
 	}
-	link.IssueNumber, link.IssueDigest = int32(issue.GetNumber()), seen
+	link.Home, link.RepositoryKey, link.IssueNumber, link.IssueDigest = r.connection.Home, r.connection.RepositoryKey, int32(issue.GetNumber()), seen
 	if state := r.stateOf(issue); state != stateOpen {
 		if err := r.withdraw(ctx, link, state); err != nil {
 			return err
@@ -168,13 +206,13 @@ func (r *run) follow(ctx context.Context, issue *gh.Issue, link *db.GitHubLink) 
 	if v.unwanted != "" || v.unvouched != "" && link.TaskID == 0 {
 		return r.skip(ctx, issue, cmp.Or(v.unwanted, v.unvouched))
 	}
-	remarks, err := r.conversation(ctx, link, issue.GetNumber(), issue.GetComments())
+	remarks, err := r.conversation(ctx, issue.GetNumber(), issue.GetComments() > 0)
 	if err != nil {
 		return err
 	}
 	err = r.change(ctx, link, func(tx *engine.Tx, task *db.Task) (err error) {
 		if task == nil {
-			task, err = r.createTask(ctx, tx, link, r.externalID(issue), v)
+			err = r.createTask(ctx, tx, link, v)
 		} else {
 			err = r.updateTask(ctx, tx, task, link, v)
 		}
@@ -182,7 +220,7 @@ func (r *run) follow(ctx context.Context, issue *gh.Issue, link *db.GitHubLink) 
 			return err
 		}
 		link.IssueState = stateOpen
-		return passOn(ctx, tx, task, link, remarks)
+		return remarks.passOn(ctx, tx, link)
 	})
 	if err != nil {
 		return err
@@ -190,7 +228,7 @@ func (r *run) follow(ctx context.Context, issue *gh.Issue, link *db.GitHubLink) 
 	return r.skip(ctx, issue, v.unvouched)
 }
 
-// withdraw cancels the task of an issue that has been closed or has lost its label. Anyone who can
+// withdraw cancels the task of an issue that is closed or gone, or has lost its label. Anyone who can
 // do that to the issue may stop the work.
 func (r *run) withdraw(ctx context.Context, link *db.GitHubLink, state string) error {
 	if link.TaskID == 0 {
@@ -209,6 +247,6 @@ func (r *run) withdraw(ctx context.Context, link *db.GitHubLink, state string) e
 		if link.IssueState = state; !cancel || !isOpen(task) {
 			return nil
 		}
-		return tx.Withdraw(ctx, task, "the task's issue was "+state)
+		return do(ctx, tx, forges.Withdraw, forges.Withdrawal{TaskRef: taskRef(link), Reason: "the task's issue is " + state})
 	})
 }

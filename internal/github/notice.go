@@ -32,6 +32,8 @@ func (r *run) notice(s *subject) string {
 	switch hold := s.task.Hold; {
 	case !s.open && s.link.PullState == stateOpen && op.Value(s.task.Resolution) != op.ResolutionCompleted:
 		return fmt.Sprintf("Work on %s has stopped. Merge or close this pull request as you see fit.", r.taskLink(s))
+	case s.stall != "" && s.link.PullState == stateOpen && !hold.Blocks():
+		return fmt.Sprintf("%s needs a person: %s.", r.taskLink(s), s.stall)
 	case !s.open || !hold.Blocks():
 		return ""
 	case hold.Cause == op.CauseQuestion:

@@ -12,7 +12,8 @@ import (
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/engine"
-	"cadence/internal/gitmirror"
+	"cadence/internal/ops/forges"
+	"cadence/internal/ops/workspaces"
 )
 
 const maxPullTitleBytes = 256
@@ -24,6 +25,8 @@ type subject struct {
 	open bool
 	// awaited are those of the connection's two checks for which the task's stage asks.
 	awaited []string
+	// stall says why CI will give no verdict, if the task waits for one in vain.
+	stall string
 }
 
 // piece names a step for the task as it now stands, so that a change to the task is tried at once.
@@ -41,8 +44,15 @@ func (r *run) load(ctx context.Context, link *db.GitHubLink) (*subject, error) {
 	if err != nil {
 		return nil, err
 	}
-	awaited, err := r.awaited(ctx, tx, task)
-	return &subject{link: link, task: views[0], open: isOpen(task), awaited: awaited}, err
+	s := &subject{link: link, task: views[0], open: isOpen(task)}
+	if s.awaited, err = r.awaited(ctx, tx, task); err != nil || !slices.Contains(s.awaited, r.CICheck) {
+		return s, err
+	}
+	ci, err := result(ctx, tx.DB, task.ID, r.CICheck)
+	if ci.State == op.CheckPending && ci.Actor == Actor {
+		s.stall = op.Value(ci.Summary)
+	}
+	return s, err
 }
 
 func (r *run) awaited(ctx context.Context, tx *engine.Tx, task *db.Task) ([]string, error) {
@@ -52,7 +62,9 @@ func (r *run) awaited(ctx context.Context, tx *engine.Tx, task *db.Task) ([]stri
 
 // syncTasks visits the tasks that have changed, and those whose pull requests still can.
 func (r *run) syncTasks(ctx context.Context) error {
-	links, err := r.Engine.Reader().GitHubLinksDue(ctx, r.connection.Home, r.connection.WorkflowID)
+	links, err := r.Engine.Reader().GitHubLinksDue(ctx, db.GitHubLinksDueParams{
+		Home: r.connection.Home, RepositoryKey: r.connection.RepositoryKey, WorkflowID: r.connection.WorkflowID,
+	})
 	for i := 0; i < len(links) && err == nil; i++ {
 		err = r.syncTask(ctx, &links[i])
 	}
@@ -95,7 +107,7 @@ func (r *run) syncPull(ctx context.Context, s *subject) error {
 			return err
 		}
 	}
-	if link.PullState == stateMerged {
+	if link.PullState == stateMerged && (!s.open || s.task.Hold.Blocks()) {
 		return nil
 	}
 	var pull *gh.PullRequest
@@ -107,7 +119,7 @@ func (r *run) syncPull(ctx context.Context, s *subject) error {
 		return err
 	}
 	if pull.GetMerged() {
-		return r.land(ctx, link, pull)
+		return r.attempt(s.piece("land"), func() error { return r.land(ctx, s, pull) })
 	}
 	if pull.GetState() != link.PullState {
 		link.PullState = pull.GetState()
@@ -124,7 +136,7 @@ func (r *run) syncPull(ctx context.Context, s *subject) error {
 	}
 	// One that is refused, as for want of a permission, must not stop the others.
 	var refusal error
-	for i, step := range []func(context.Context, *subject, *gh.PullRequest) error{r.adoptPush, r.syncCI, r.syncReviews, r.sendBack, r.retitle} {
+	for i, step := range []func(context.Context, *subject, *gh.PullRequest) error{r.adoptPush, r.syncCI, r.syncComments, r.syncReviews, r.sendBack, r.retitle} {
 		if err = r.attempt(s.piece(fmt.Sprint("step ", i)), func() error { return step(ctx, s, pull) }); err != nil && !isRefusal(err) {
 			return err
 		}
@@ -137,7 +149,9 @@ func (r *run) hold(ctx context.Context, s *subject, reason string) error {
 	if !s.open || s.task.Hold.Blocks() {
 		return nil
 	}
-	return r.change(ctx, s.link, func(tx *engine.Tx, task *db.Task) error { return tx.HoldForForge(ctx, task, reason) })
+	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error {
+		return do(ctx, tx, forges.Hold, op.HoldSet{TaskRef: taskRef(s.link), Kind: op.HoldBlocking, Reason: reason})
+	})
 }
 
 // propose gives the task its pull request, once its branch has work.
@@ -163,6 +177,7 @@ func (r *run) propose(ctx context.Context, s *subject) error {
 			return err
 		}
 	}
+	s.link.RepositoryKey = r.connection.RepositoryKey
 	s.link.PullNumber, s.link.PullState, s.link.PullTitle = int32(pull.GetNumber()), stateOpen, pull.GetTitle()
 	return r.save(ctx, s.link)
 }
@@ -170,21 +185,14 @@ func (r *run) propose(ctx context.Context, s *subject) error {
 // findPull looks for a pull request that the task has already. Anyone who can read the repository can
 // open one from its branch, and copy the marker. Such a one is a rival if it keeps ours from being opened.
 func (r *run) findPull(ctx context.Context, s *subject, branch op.Branch) (own, rival *gh.PullRequest, _ error) {
-	pulls, err := all(r.api.PullRequests.ListIter(ctx, r.owner, r.name, &gh.PullRequestListOptions{
-		State: "all", Head: r.owner + ":" + branch.Name, ListOptions: fullPages,
-	}))
+	pulls, err := r.pullsFrom(ctx, branch.Name)
 	for _, pull := range pulls {
-		fromBranch := pull.GetHead().GetRef() == branch.Name && strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), r.Repository)
 		inPlace := pull.GetState() == stateOpen && pull.GetBase().GetRef() == branch.Base
 		// A closed one may be from an earlier install whose task had the same key.
-		if !fromBranch || !inPlace && !strings.Contains(pull.GetBody(), r.marker(s)) {
+		if !inPlace && !strings.Contains(pull.GetBody(), r.marker(s)) {
 			continue
 		}
-		accepted, err := r.trusts(ctx, pull.GetUser().GetLogin())
-		if err == nil && !accepted {
-			accepted, err = r.isSelf(ctx, pull.User)
-		}
-		if err != nil || accepted {
+		if accepted, err := r.isInsider(ctx, pull.User); err != nil || accepted {
 			return pull, nil, err
 		}
 		if inPlace {
@@ -192,6 +200,23 @@ func (r *run) findPull(ctx context.Context, s *subject, branch op.Branch) (own, 
 		}
 	}
 	return nil, rival, err
+}
+
+// pullsFrom gives every pull request there has been from a branch of the repository itself.
+func (r *run) pullsFrom(ctx context.Context, branch string) ([]*gh.PullRequest, error) {
+	pulls, err := all(r.api.PullRequests.ListIter(ctx, r.owner, r.name, &gh.PullRequestListOptions{
+		State: "all", Head: r.owner + ":" + branch, ListOptions: fullPages,
+	}))
+	return slices.DeleteFunc(pulls, func(pull *gh.PullRequest) bool {
+		return pull.GetHead().GetRef() != branch || !strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), r.Repository)
+	}), err
+}
+
+func (r *run) isInsider(ctx context.Context, author *gh.User) (bool, error) {
+	if trusted, err := r.trusts(ctx, author.GetLogin()); err != nil || trusted {
+		return trusted, err
+	}
+	return r.isSelf(ctx, author)
 }
 
 // holdIfEmpty keeps a task from waiting for ever on a pull request that cannot be opened.
@@ -236,52 +261,14 @@ func (r *run) retitle(ctx context.Context, s *subject, pull *gh.PullRequest) err
 // adoptPush makes a commit that someone else pushed the task's current one. It asks git, because a
 // pull request's head also differs while GitHub is catching up with a push of ours.
 func (r *run) adoptPush(ctx context.Context, s *subject, pull *gh.PullRequest) error {
-	recorded, head := op.Value(s.task.Branch), pull.GetHead().GetSHA()
-	if recorded.Commit == nil || *recorded.Commit == head {
+	recorded, head := op.Value(op.Value(s.task.Branch).Commit), pull.GetHead().GetSHA()
+	if recorded == head {
 		return nil
 	}
-	remote, err := r.read().Remote(ctx, r.repository)
-	if err != nil {
+	if branch, err := call(ctx, r.read(), workspaces.Branch, taskRef(s.link)); err != nil || op.Value(branch.Commit) != head {
 		return err
 	}
-	mirror, err := r.Engine.Mirrors.Open(ctx, r.space.ID, remote)
-	if err != nil {
-		return err
-	}
-	ref := gitmirror.Heads + recorded.Name
-	if tips, err := mirror.Sync(ctx, ref); err != nil || tips[ref] != head {
-		return err
-	}
-	return r.change(ctx, s.link, func(tx *engine.Tx, task *db.Task) error {
-		branch, err := tx.Branch(ctx, task, r.repository)
-		if err != nil || branch.Head != *recorded.Commit {
-			return err
-		}
-		branch.Head, branch.MergedCommit = head, nil
-		return tx.RecordBranch(ctx, branch)
-	})
-}
-
-func (r *run) land(ctx context.Context, link *db.GitHubLink, pull *gh.PullRequest) error {
-	landing := engine.Landing{
-		Summary: fmt.Sprintf("%s merged pull request #%d", cmp.Or(pull.GetMergedBy().GetLogin(), "someone"), link.PullNumber),
-		Commit:  pull.GetHead().GetSHA(), ByPerson: pull.GetMergedBy().GetType() == "User",
-	}
-	return r.change(ctx, link, func(tx *engine.Tx, task *db.Task) error {
-		link.PullState = stateMerged
-		branch, err := tx.Branch(ctx, task, r.repository)
-		if err == nil && branch.Head == landing.Commit {
-			branch.MergedCommit = pull.MergeCommitSHA
-			err = tx.RecordBranch(ctx, branch)
-		} else {
-			landing.Summary += ", at another commit than the last that Cadence saw on its branch"
-		}
-		if err == nil && r.MergedStage != "" {
-			landing.Stage, err = tx.Stage(ctx, &r.connection.WorkflowID, op.Ref(r.MergedStage))
-		}
-		if err != nil {
-			return err
-		}
-		return tx.Land(ctx, task, landing)
+	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error {
+		return do(ctx, tx, forges.AdoptPush, forges.Push{TaskRef: taskRef(s.link), From: recorded, To: head})
 	})
 }

@@ -25,14 +25,14 @@ type setback struct {
 
 // attempt does a piece of work on one issue or task, or repeats GitHub's last refusal of it for a time
 // that doubles. Refused requests count against the rate limits, and each sync would make them all again.
-func (r *run) attempt(piece string, do func() error) error {
+func (r *run) attempt(piece string, work func() error) error {
 	// The revision changes when a person asks for a sync.
 	key := fmt.Sprint(op.Value(r.connection.Revision), " ", piece)
 	last, known := r.setbacks[key]
 	if r.Engine.Now().Before(last.until) {
 		return last.refusal
 	}
-	err := do()
+	err := work()
 	// GitHub has just listed the issues, so it is not down altogether.
 	if statusOf(err) >= http.StatusInternalServerError && (known || r.connection.Failures >= outageSyncs) {
 		err = fmt.Errorf("%w: %w", errNoAnswer, err)

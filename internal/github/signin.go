@@ -18,7 +18,7 @@ import (
 const (
 	requestTimeout = time.Minute
 	// tokenMargin is how long before it expires an App's token is replaced. It outlasts a sync and the wait after it.
-	tokenMargin = SyncTimeout + longestWait + 5*time.Minute
+	tokenMargin = engine.SyncTimeout + longestWait + 5*time.Minute
 )
 
 // signIn makes the run's client. For an App it also keeps a live token in the record, where git finds it.

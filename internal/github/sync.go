@@ -7,6 +7,7 @@ package github
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -22,8 +23,6 @@ import (
 const (
 	// Actor is who the timeline names for all that a connection does.
 	Actor = "github"
-	// SyncTimeout bounds one sync. The next goes on from where it stopped.
-	SyncTimeout = 15 * time.Minute
 	// WritePause is the time that GitHub asks for between two requests that change something.
 	WritePause = time.Second
 
@@ -46,13 +45,8 @@ type Syncer struct {
 type memory struct {
 	transport *transport
 	setbacks  map[string]setback
-}
-
-// Progress says when to sync again.
-type Progress struct {
-	Wait time.Duration
-	// Gone means that the connection has been deleted.
-	Gone bool
+	// openIssues is how many the repository had at the last sync.
+	openIssues int
 }
 
 // run is one sync.
@@ -73,24 +67,24 @@ type run struct {
 
 // Sync makes a workflow's tasks and its repository agree. What goes wrong is recorded on the
 // connection, with a time to try again; an error means that not even that could be done.
-func (s *Syncer) Sync(ctx context.Context, workflowID int64) (Progress, error) {
+func (s *Syncer) Sync(ctx context.Context, workflowID int64) (engine.SyncProgress, error) {
 	connection, err := s.Engine.Reader().GitHubConnectionGet(ctx, workflowID)
 	if db.IsNoRows(err) {
 		s.memories.Delete(workflowID)
-		return Progress{Gone: true}, nil
+		return engine.SyncProgress{Gone: true}, nil
 	}
 	if err != nil {
-		return Progress{}, err
+		return engine.SyncProgress{}, err
 	}
 	r := &run{Syncer: s, GitHubSettings: connection.Settings, connection: connection, trusted: map[string]bool{}}
 	r.owner, r.name, _ = strings.Cut(r.Repository, "/")
 	if r.space, err = s.Engine.Reader().SpaceGet(ctx, connection.SpaceID); err != nil || r.space.ArchivedAt != nil {
-		return Progress{Wait: longestWait}, err
+		return engine.SyncProgress{Wait: longestWait}, err
 	}
-	kept, _ := s.memories.LoadOrStore(workflowID, &memory{newTransport(s.Client.Transport, s.WritePause), map[string]setback{}})
+	kept, _ := s.memories.LoadOrStore(workflowID, &memory{transport: newTransport(s.Client.Transport, s.WritePause), setbacks: map[string]setback{}})
 	r.memory = kept.(*memory)
 
-	bounded, cancel := context.WithTimeout(ctx, SyncTimeout)
+	bounded, cancel := context.WithTimeout(ctx, engine.SyncTimeout)
 	defer cancel()
 	switch {
 	case !s.Engine.Now().Before(op.Value(connection.RetryAt)):
@@ -103,14 +97,14 @@ func (s *Syncer) Sync(ctx context.Context, workflowID int64) (Progress, error) {
 	if at := r.connection.RetryAt; at != nil {
 		wait = at.Sub(s.Engine.Now())
 	}
-	return Progress{Wait: min(wait, longestWait)}, r.record(ctx)
+	return engine.SyncProgress{Wait: min(wait, longestWait)}, r.record(ctx)
 }
 
 func (r *run) sync(ctx context.Context) (err error) {
 	if r.repository, err = r.read().Repository(ctx, r.connection.WorkflowID); err != nil {
 		return err
 	}
-	if err := r.signIn(ctx); err != nil {
+	if err := r.reach(ctx); err != nil || r.Paused {
 		return err
 	}
 	if err := r.syncIssues(ctx); err != nil {
@@ -129,6 +123,7 @@ func (r *run) record(ctx context.Context) error {
 	return r.writer().GitHubConnectionRecord(ctx, db.GitHubConnectionRecordParams{
 		WorkflowID: c.WorkflowID, Revision: c.Revision, State: c.State, Problem: c.Problem, Failures: c.Failures, RetryAt: c.RetryAt,
 		SyncedAt: c.SyncedAt, ScannedAt: c.ScannedAt, SeenUntil: c.SeenUntil, Token: c.Token, TokenExpiresAt: c.TokenExpiresAt,
+		RepositoryKey: c.RepositoryKey, DefaultBranch: c.DefaultBranch,
 	})
 }
 
@@ -142,10 +137,11 @@ func (r *run) save(ctx context.Context, link *db.GitHubLink) error {
 	return r.writer().GitHubLinkSave(ctx, db.GitHubLinkSaveParams(*link))
 }
 
-// change commits what do does to a task together with what it does to the task's link, or neither.
+// change commits what act does to a task together with what it does to the task's link, or neither.
 // The task is nil if the link has none yet.
-func (r *run) change(ctx context.Context, link *db.GitHubLink, do func(*engine.Tx, *db.Task) error) error {
+func (r *run) change(ctx context.Context, link *db.GitHubLink, act func(*engine.Tx, *db.Task) error) error {
 	before := *link
+	link.Heard = maps.Clone(link.Heard)
 	err := r.Engine.AsForge(ctx, r.space.ID, Actor, func(tx *engine.Tx) (err error) {
 		var task *db.Task
 		if link.TaskID != 0 {
@@ -153,7 +149,7 @@ func (r *run) change(ctx context.Context, link *db.GitHubLink, do func(*engine.T
 				return err
 			}
 		}
-		if err := do(tx, task); err != nil {
+		if err := act(tx, task); err != nil {
 			return err
 		}
 		return tx.DB.GitHubLinkSave(ctx, db.GitHubLinkSaveParams(*link))
@@ -163,5 +159,23 @@ func (r *run) change(ctx context.Context, link *db.GitHubLink, do func(*engine.T
 	}
 	return err
 }
+
+// call runs an operation's handler as the pipeline would, so that a connection meets the same checks and limits.
+func call[In, Out any](ctx context.Context, tx *engine.Tx, handle func(context.Context, *engine.Tx, In) (Out, error), in In) (out Out, err error) {
+	if err = op.Validate(in); err == nil {
+		out, err = handle(ctx, tx, in)
+	}
+	return out, err
+}
+
+// do is call without the result.
+func do[In, Out any](ctx context.Context, tx *engine.Tx, handle func(context.Context, *engine.Tx, In) (Out, error), in In) error {
+	_, err := call(ctx, tx, handle, in)
+	return err
+}
+
+func taskRef(link *db.GitHubLink) op.TaskRef { return op.TaskRef{ID: op.ID(link.TaskID)} }
+
+func ofTask(link *db.GitHubLink) op.OfTask { return op.OfTask{TaskID: op.ID(link.TaskID)} }
 
 func isOpen(task *db.Task) bool { return task.Resolution == nil && task.ArchivedAt == nil }

@@ -4,12 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	gh "github.com/google/go-github/v93/github"
 
 	"cadence/api/op"
+)
+
+// How long CI has to start and to end, before the task says that it waits in vain.
+const (
+	startPatience = 10 * time.Minute
+	runPatience   = 2 * time.Hour
 )
 
 // tally is what CI has said of a commit, through check runs and through statuses.
@@ -18,46 +26,66 @@ type tally struct {
 	// failures name each that failed, and failedRuns are those of them that have more to say.
 	failures   []string
 	failedRuns []*gh.CheckRun
+	// doubted names the source of a failure that an outsider may have caused, and so may have worded.
+	doubted string
 }
 
-// state waits for all that is running, so that the agent hears of every failure at once.
-func (t tally) state() op.CheckState {
+// state waits for all that is running, so that the agent hears of every failure at once, but not if that is overdue.
+func (t tally) state(overdue bool) op.CheckState {
 	switch {
-	case t.running == 0 && len(t.failures) > 0:
+	case (t.running == 0 || overdue) && len(t.failures) > 0:
 		return op.CheckFailed
-	case t.running == 0 && t.inconclusive == 0 && t.passed > 0:
+	case t.running == 0 && t.inconclusive == 0 && t.doubted == "" && t.passed > 0:
 		return op.CheckPassed
 	default:
 		return op.CheckPending
 	}
 }
 
-// stall says why a pending verdict will stay so. It is empty while something runs.
-func (t tally) stall(commit string) string {
+// stall says why a pending verdict will stay so, and how long to wait before believing that.
+func (t tally) stall(commit string) (reason string, patience time.Duration) {
 	switch {
 	case t.running > 0:
-		return ""
+		return fmt.Sprintf("CI for commit %.7s has not ended in %.0f hours", commit, runPatience.Hours()), runPatience
+	case t.doubted != "":
+		return fmt.Sprintf("CI failed for commit %.7s, but `%s` does not show who caused that and is not in trust_ci", commit, t.doubted), 0
 	case t.inconclusive > 0:
-		return fmt.Sprintf("CI for commit %.7s was cancelled or needs approval", commit)
+		return fmt.Sprintf("CI for commit %.7s was cancelled or needs approval", commit), startPatience
 	default:
-		return fmt.Sprintf("no CI has started for commit %.7s, as when the repository has none or the branch has conflicts", commit)
+		return fmt.Sprintf("no CI has started for commit %.7s", commit), startPatience
 	}
 }
 
-// count adds a check run or a workflow run, and reports whether it failed.
-func (t *tally) count(name, conclusion string) (failed bool) {
+// sourceName is as much of a source's name as is safe to repeat.
+var sourceName = regexp.MustCompile(`^[\w.-]{1,30}(/[\w.-]{1,20})?`)
+
+// count adds a result, and reports whether it is a failure to pass on. doubted names its source, if that is not trusted.
+func (t *tally) count(conclusion, description, doubted string) (failed bool) {
 	switch conclusion {
-	case "":
+	case "", "pending":
 		t.running++
 	case "success", "neutral", "skipped":
 		t.passed++
-	case "failure", "timed_out", "startup_failure":
-		t.failures, failed = append(t.failures, name+": "+conclusion), true
+	case "failure", "error", "timed_out", "startup_failure":
+		if failed = doubted == ""; failed {
+			t.failures = append(t.failures, description)
+		} else {
+			t.doubted = max(t.doubted, cmp.Or(sourceName.FindString(doubted), "its CI"))
+		}
 	default:
 		// It was cancelled, or waits for a person. No change to the code would mend that.
 		t.inconclusive++
 	}
 	return failed
+}
+
+// doubt gives the name of a source of CI unless trust_ci has it. Anyone can open a pull request that has
+// the task's commit and have CI print its title, and only Actions says who caused a run.
+func (r *run) doubt(source string) string {
+	if slices.ContainsFunc(r.TrustCI, func(named string) bool { return named == "*" || named != "" && strings.HasPrefix(source, named) }) {
+		return ""
+	}
+	return cmp.Or(source, " ")
 }
 
 func (r *run) tally(ctx context.Context, pull *gh.PullRequest) (t tally, _ error) {
@@ -71,30 +99,55 @@ func (r *run) tally(ctx context.Context, pull *gh.PullRequest) (t tally, _ error
 	if err != nil && (!isRefusal(err) || slices.ContainsFunc(runs, isJob)) {
 		return t, err
 	}
+	// vouched holds the check suites of the workflows whose failures can be passed on.
+	vouched := map[int64]bool{}
+	for _, workflow := range workflows {
+		if vouched[workflow.GetCheckSuiteID()], err = r.isVouchedFor(ctx, workflow, pull); err != nil {
+			return t, err
+		}
+	}
+	doubt := func(suite int64, app string) string {
+		if vouched[suite] {
+			return ""
+		}
+		return r.doubt(app)
+	}
 	for _, run := range runs {
-		if !slices.Contains(ignored, run.GetCheckSuite().GetID()) && t.count(run.GetName(), run.GetConclusion()) {
+		suite, conclusion := run.GetCheckSuite().GetID(), run.GetConclusion()
+		if !slices.Contains(ignored, suite) && t.count(conclusion, run.GetName()+": "+conclusion, doubt(suite, run.GetApp().GetSlug())) {
 			t.failedRuns = append(t.failedRuns, run)
 		}
 	}
 	// A workflow may have no job to speak for it: its next has not been made yet, or its file is broken.
 	for _, workflow := range workflows {
-		told := slices.ContainsFunc(t.failedRuns, func(run *gh.CheckRun) bool { return run.GetCheckSuite().GetID() == workflow.GetCheckSuiteID() })
-		if !told || workflow.GetConclusion() == "" {
-			t.count("workflow "+workflow.GetName(), workflow.GetConclusion())
+		suite, conclusion := workflow.GetCheckSuiteID(), workflow.GetConclusion()
+		if conclusion == "" || !slices.ContainsFunc(t.failedRuns, func(run *gh.CheckRun) bool { return run.GetCheckSuite().GetID() == suite }) {
+			t.count(conclusion, "workflow "+workflow.GetName()+": "+conclusion, doubt(suite, actionsApp))
 		}
 	}
 	statuses, err := all(r.api.Repositories.ListCombinedStatusIter(ctx, r.owner, r.name, commit, &fullPages))
 	for _, status := range statuses {
-		switch status.GetState() {
-		case "success":
-			t.passed++
-		case "pending":
-			t.running++
-		default:
-			t.failures = append(t.failures, fmt.Sprintf("%s: %s %s", status.GetContext(), status.GetDescription(), status.GetTargetURL()))
-		}
+		t.count(status.GetState(), fmt.Sprintf("%s: %s %s", status.GetContext(), status.GetDescription(), status.GetTargetURL()), r.doubt(status.GetContext()))
 	}
 	return t, err
+}
+
+// isVouchedFor reports whether a run cannot have been for an outsider's pull request from the task's
+// own branch. A push of ours starts such a run too, and GitHub does not say which pull request it is for.
+func (r *run) isVouchedFor(ctx context.Context, run *gh.WorkflowRun, own *gh.PullRequest) (bool, error) {
+	if !strings.HasPrefix(run.GetEvent(), "pull_request") || run.GetConclusion() == "success" {
+		return true, nil
+	}
+	pulls, err := r.pullsFrom(ctx, cmp.Or(run.GetHeadBranch(), own.GetHead().GetRef()))
+	for _, pull := range pulls {
+		if pull.GetNumber() == own.GetNumber() || pull.GetState() != stateOpen && pull.GetClosedAt().Before(run.GetCreatedAt().Time) {
+			continue
+		}
+		if insider, err := r.isInsider(ctx, pull.User); err != nil || !insider {
+			return false, err
+		}
+	}
+	return true, err
 }
 
 // workflowRuns gives the commit's runs of GitHub Actions that count, and the check suites of the rest.
@@ -124,8 +177,7 @@ func (r *run) workflowRuns(ctx context.Context, pull *gh.PullRequest) (counted [
 	return counted, ignored, nil
 }
 
-// isForeign reports whether an outsider caused the run. Anyone can open a pull request that has the
-// same commit, and have CI print its title. A bot is no outsider here, since an admin has installed it.
+// isForeign reports whether an outsider caused the run. A bot is no outsider here, since an admin has installed it.
 func (r *run) isForeign(ctx context.Context, run *gh.WorkflowRun) (bool, error) {
 	if !strings.EqualFold(run.GetHeadRepository().GetFullName(), r.Repository) {
 		return true, nil
@@ -137,4 +189,6 @@ func (r *run) isForeign(ctx context.Context, run *gh.WorkflowRun) (bool, error) 
 	return !trusted, err
 }
 
-func isJob(run *gh.CheckRun) bool { return run.GetApp().GetSlug() == "github-actions" }
+const actionsApp = "github-actions"
+
+func isJob(run *gh.CheckRun) bool { return run.GetApp().GetSlug() == actionsApp }

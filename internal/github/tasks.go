@@ -9,6 +9,8 @@ import (
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/engine"
+	"cadence/internal/ops/forges"
+	"cadence/internal/ops/tasks"
 )
 
 // fields gives what a task takes from its issue.
@@ -29,46 +31,36 @@ func (r *run) priority(labels []string) (highest *int32) {
 	return highest
 }
 
-func (r *run) createTask(ctx context.Context, tx *engine.Tx, link *db.GitHubLink, externalID string, v vetted) (*db.Task, error) {
-	stage, err := tx.EntryStage(ctx, op.ID(r.connection.WorkflowID), "")
-	if err != nil {
-		return nil, err
-	}
+func (r *run) createTask(ctx context.Context, tx *engine.Tx, link *db.GitHubLink, v vetted) error {
 	fields := r.fields(v)
-	task, err := tx.CreateTask(ctx, engine.NewTask{TaskFields: fields, Stage: stage, ExternalID: &externalID})
-	if err == nil {
-		link.TaskID, link.TextDigest, link.Labels = task.ID, digest(fields.Title, fields.Description), fields.Labels
+	created, err := call(ctx, tx, tasks.Create, op.TaskCreate{WorkflowID: op.ID(r.connection.WorkflowID), TaskFields: fields})
+	if err != nil {
+		return err
 	}
-	return task, err
+	link.TaskID, link.TextDigest, link.Labels = created.ID, digest(fields.Title, fields.Description), fields.Labels
+	return do(ctx, tx, forges.SetOrigin, forges.Origin{TaskRef: taskRef(link), ExternalID: r.externalID(link.IssueNumber)})
 }
 
 // updateTask carries over only what has changed on the issue, so that edits made in Cadence last.
 func (r *run) updateTask(ctx context.Context, tx *engine.Tx, task *db.Task, link *db.GitHubLink, v vetted) error {
-	fields := r.fields(v)
-	var edited []string
+	fields, update := r.fields(v), op.TaskUpdate{TaskRef: taskRef(link)}
 	if text := digest(fields.Title, fields.Description); v.unvouched == "" && text != link.TextDigest {
-		link.TextDigest, edited = text, append(edited, "title", "description")
-		if err := tx.DB.TaskTextUpdate(ctx, db.TaskTextUpdateParams{TaskID: task.ID, Title: &fields.Title, Description: &fields.Description}); err != nil {
-			return err
-		}
+		link.TextDigest, update.Title, update.Description = text, &fields.Title, &fields.Description
 	}
-	labels, priority := task.Labels, task.Priority
 	if !slices.Equal(link.Labels, fields.Labels) {
-		own := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return slices.Contains(link.Labels, label) })
-		labels, edited = slices.Concat(own, fields.Labels), append(edited, "labels")
+		own := slices.DeleteFunc(slices.Clone(task.Labels), func(label string) bool { return slices.Contains(link.Labels, label) })
+		update.Labels = new(append(own, fields.Labels...))
 	}
-	if (fields.Priority != nil || r.priority(link.Labels) != nil) && op.Value(fields.Priority) != op.Value(priority) {
-		priority, edited = fields.Priority, append(edited, "priority")
+	if (fields.Priority != nil || r.priority(link.Labels) != nil) && op.Value(fields.Priority) != op.Value(task.Priority) {
+		update.Priority = op.Nullable[int32]{Given: true, Value: fields.Priority}
 	}
-	if link.Labels = fields.Labels; edited != nil {
-		tx.Note(task.ID, op.TaskUpdated, op.EntryData{Summary: "edited " + strings.Join(edited, ", "), Fields: edited})
-		if err := tx.EditTask(ctx, task, func(task *db.Task) { task.Labels, task.Priority = labels, priority }); err != nil {
-			return err
-		}
+	link.Labels = fields.Labels
+	if err := do(ctx, tx, tasks.Update, update); err != nil {
+		return err
 	}
 	// It undoes only its own cancellation.
 	if op.Value(task.Resolution) == op.ResolutionCancelled && op.Value(task.ResolvedBy) == Actor && task.ArchivedAt == nil {
-		return tx.Unresolve(ctx, task)
+		return do(ctx, tx, tasks.Unresolve, taskRef(link))
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func newTransport(next http.RoundTripper, writePause time.Duration) *transport {
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	t.turn.Lock()
 	defer t.turn.Unlock()
-	if request.Method != http.MethodGet {
+	// GraphQL is posted, but Cadence only reads with it.
+	if request.Method != http.MethodGet && !strings.HasSuffix(request.URL.Path, "/graphql") {
 		time.Sleep(time.Until(t.lastWrite.Add(t.writePause)))
 		defer func() { t.lastWrite = time.Now() }()
 	}

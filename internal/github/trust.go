@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -51,7 +52,7 @@ func (r *run) vet(ctx context.Context, issue *gh.Issue) (v vetted, _ error) {
 	if err != nil {
 		return v, err
 	}
-	v = vetted{title: issue.GetTitle(), body: issue.GetBody(), labels: []string{}}
+	v = vetted{title: issue.GetTitle(), labels: []string{}}
 	labelled := -1
 	for _, label := range issue.Labels {
 		i := lastEvent(events, "labeled", label.Name)
@@ -73,13 +74,21 @@ func (r *run) vet(ctx context.Context, issue *gh.Issue) (v vetted, _ error) {
 		v.unwanted = "its label was not applied by someone with write access"
 		return v, nil
 	}
-	if v.unwanted, err = r.distrust(ctx, events[labelled:], "reopened"); err != nil || v.unwanted != "" {
-		return v, err
+	if i := lastEvent(events, "reopened", ""); i > labelled {
+		if v.unwanted, err = r.objection(ctx, events[i].GetActor().GetLogin(), "reopened"); err != nil || v.unwanted != "" {
+			return v, err
+		}
 	}
-	if v.unvouched, err = r.distrust(ctx, events[labelled:], "renamed"); err != nil || v.unvouched != "" {
-		return v, err
+	// A later change by someone trusted vouches for nothing: they may not have read the rest.
+	for _, event := range events[labelled:] {
+		if event.GetEvent() == "renamed" {
+			if v.unvouched, err = r.objection(ctx, event.GetActor().GetLogin(), "renamed"); err != nil || v.unvouched != "" {
+				return v, err
+			}
+		}
 	}
-	return v, r.vetBody(ctx, issue, events[labelled].GetCreatedAt().Time, &v)
+	err = r.vetBody(ctx, issue, events[labelled].GetCreatedAt().Time, &v)
+	return v, err
 }
 
 // lastEvent finds the last event of a kind, about that label if it is about any. It is -1 if there is none.
@@ -92,49 +101,70 @@ func lastEvent(events []*gh.IssueEvent, kind, label string) int {
 	return -1
 }
 
-// distrust objects if the last event of that kind was the act of someone who is not trusted.
-func (r *run) distrust(ctx context.Context, events []*gh.IssueEvent, kind string) (objection string, _ error) {
-	i := lastEvent(events, kind, "")
-	if i < 0 {
-		return "", nil
-	}
-	return r.objection(ctx, events[i].GetActor().GetLogin(), kind)
-}
-
 func (r *run) objection(ctx context.Context, login, act string) (string, error) {
 	if trusted, err := r.trusts(ctx, login); err != nil || trusted {
 		return "", err
 	}
-	return fmt.Sprintf("%s, who has no write access, %s it after it was labelled; read it, and apply the label again", login, act), nil
+	return fmt.Sprintf("%s, who has no write access, %s it after it was labelled; read it, and apply the label again", cmp.Or(login, "someone"), act), nil
 }
 
-// vetBody is for an issue by an outsider, who can edit it after it has been read and labelled.
+// vetBody looks at every edit since the issue was read and labelled.
 func (r *run) vetBody(ctx context.Context, issue *gh.Issue, labelledAt time.Time, v *vetted) error {
-	if trusted, err := r.trusts(ctx, issue.GetUser().GetLogin()); err != nil || trusted {
-		return err
-	}
-	edit, err := r.lastEdit(ctx, issue.GetNumber())
+	history, err := r.history(ctx, issue.GetNumber())
 	if err != nil {
 		return err
 	}
-	v.title, v.body = tagCharacters.ReplaceAllString(v.title, ""), hiddenText.ReplaceAllString(edit.Body, "")
-	if !edit.LastEditedAt.Before(labelledAt) {
-		v.unvouched, err = r.objection(ctx, edit.Editor.Login, "edited")
+	v.body = history.Body
+	writers, since := []string{issue.GetUser().GetLogin()}, 0
+	for _, edit := range history.UserContentEdits.Nodes {
+		login := edit.Editor.Login
+		if edit.Editor.Type == "Bot" {
+			// GraphQL leaves this off, and a person can have the rest as their login.
+			login += "[bot]"
+		}
+		if writers = append(writers, login); edit.EditedAt.Before(labelledAt) {
+			continue
+		}
+		if v.unvouched, err = r.objection(ctx, login, "edited"); err != nil || v.unvouched != "" {
+			return err
+		}
+		if since++; since == listedEdits-1 {
+			v.unvouched = "it has been edited too often since it was labelled to tell by whom; read it, and apply the label again"
+			return nil
+		}
 	}
-	return err
+	v.title = tagCharacters.ReplaceAllString(v.title, "")
+	for _, login := range writers {
+		if trusted, err := r.trusts(ctx, login); err != nil || !trusted {
+			v.body = hiddenText.ReplaceAllString(v.body, "")
+			return err
+		}
+	}
+	return nil
 }
 
-type edit struct {
-	Body         string
-	LastEditedAt time.Time
-	Editor       struct{ Login string }
+// history is an issue's body with the edits that led to it. One of them may be its first version.
+type history struct {
+	Body             string
+	UserContentEdits struct {
+		Nodes []struct {
+			EditedAt time.Time
+			Editor   struct {
+				Login string
+				Type  string `json:"__typename"`
+			}
+		}
+	}
 }
 
-const lastEditQuery = `query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { issue(number: $number) { body lastEditedAt editor { login } } } }`
+// listedEdits is how many the query gets, newest first.
+const listedEdits = 100
 
-// lastEdit uses GraphQL, since the REST API does not say who edited an issue's body, or when.
-func (r *run) lastEdit(ctx context.Context, number int) (edit, error) {
+const historyQuery = `query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {
+  issue(number: $number) { body userContentEdits(first: 100) { nodes { editedAt editor { login __typename } } } } } }`
+
+// history uses GraphQL, since the REST API does not say who edited an issue's body, or when.
+func (r *run) history(ctx context.Context, number int) (history, error) {
 	type variables struct {
 		Owner  string `json:"owner"`
 		Name   string `json:"name"`
@@ -143,23 +173,23 @@ func (r *run) lastEdit(ctx context.Context, number int) (edit, error) {
 	request, err := r.api.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(r.api.BaseURL(), "v3/")+"graphql", struct {
 		Query     string    `json:"query"`
 		Variables variables `json:"variables"`
-	}{lastEditQuery, variables{r.owner, r.name, number}})
+	}{historyQuery, variables{r.owner, r.name, number}})
 	if err != nil {
-		return edit{}, err
+		return history{}, err
 	}
 	var answer struct {
-		Data   struct{ Repository struct{ Issue *edit } }
+		Data   struct{ Repository struct{ Issue *history } }
 		Errors []struct{ Type, Message string }
 	}
 	response, err := r.api.Do(request, &answer)
 	switch {
 	case err != nil:
-		return edit{}, err
+		return history{}, err
 	case answer.Data.Repository.Issue != nil:
 		return *answer.Data.Repository.Issue, nil
 	case len(answer.Errors) > 0 && strings.HasPrefix(answer.Errors[0].Type, "RATE_LIMIT"):
-		return edit{}, &gh.RateLimitError{Rate: response.Rate, Response: response.Response, Message: answer.Errors[0].Message}
+		return history{}, &gh.RateLimitError{Rate: response.Rate, Response: response.Response, Message: answer.Errors[0].Message}
 	default:
-		return edit{}, fmt.Errorf("ask who last edited it: %w: %v", errNoAnswer, answer.Errors)
+		return history{}, fmt.Errorf("ask who edited it: %w: %v", errNoAnswer, answer.Errors)
 	}
 }

@@ -9,10 +9,11 @@ import (
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/engine"
+	"cadence/internal/ops/tasks"
 )
 
-// maxSummaryBytes is as much of a check's summary as a briefing carries.
-const maxSummaryBytes = 16 << 10
+// briefedBytes is as much of a comment or a check's summary as a briefing carries.
+const briefedBytes = 16 << 10
 
 // result gives the task's result for a check, which is empty if it has none.
 func result(ctx context.Context, q *db.Queries, taskID int64, code string) (db.CheckResult, error) {
@@ -23,23 +24,14 @@ func result(ctx context.Context, q *db.Queries, taskID int64, code string) (db.C
 	return found, err
 }
 
-func setCheck(ctx context.Context, tx *engine.Tx, task *db.Task, code string, verdict engine.Verdict) error {
-	check, err := tx.Check(ctx, op.Ref(code))
-	if err != nil {
-		return err
-	}
-	verdict.Summary = clip(verdict.Summary, maxSummaryBytes)
-	_, err = tx.SetCheck(ctx, task, check, verdict)
-	return err
-}
-
 // setCheckAtHead drops a verdict for any commit but the task's current one.
-func (r *run) setCheckAtHead(ctx context.Context, link *db.GitHubLink, code string, verdict engine.Verdict) error {
+func (r *run) setCheckAtHead(ctx context.Context, link *db.GitHubLink, verdict op.CheckResultSet) error {
+	verdict.OfTask, verdict.Summary = ofTask(link), clip(verdict.Summary, briefedBytes)
 	return r.change(ctx, link, func(tx *engine.Tx, task *db.Task) error {
 		if branch, err := tx.Branch(ctx, task, r.repository); err != nil || branch.Head != verdict.Commit {
 			return err
 		}
-		return setCheck(ctx, tx, task, code, verdict)
+		return do(ctx, tx, tasks.SetCheck, verdict)
 	})
 }
 
@@ -59,11 +51,7 @@ func (r *run) sendBack(ctx context.Context, s *subject, _ *gh.PullRequest) error
 		if due, err := r.needsRework(ctx, tx, task); err != nil || !due {
 			return err
 		}
-		stage, err := tx.Stage(ctx, &r.connection.WorkflowID, op.Ref(r.ReworkStage))
-		if err != nil {
-			return err
-		}
-		return tx.Move(ctx, task, stage, false)
+		return do(ctx, tx, tasks.Transition, op.TaskTransition{TaskRef: taskRef(s.link), ToStageID: op.Ref(r.ReworkStage)})
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"cadence/db"
 	"cadence/internal/egress"
 	"cadence/internal/engine"
+	"cadence/internal/github"
 	"cadence/internal/gitmirror"
 	"cadence/internal/rules"
 	"cadence/workflows"
@@ -79,9 +80,11 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if s.containers, err = config.openRuntime(s.engine.InstallID, s.handler, s.log); err != nil {
 		return nil, err
 	}
+	outbound := egress.Client(config.OutboundAllow)
 	s.workflows = &workflows.Service{
 		Client: temporal, Namespace: config.Temporal.Namespace, Engine: s.engine, LeaseSweepInterval: config.LeaseSweepInterval,
-		Retention: config.Retention, Egress: egress.Client(config.OutboundAllow),
+		Retention: config.Retention, Egress: outbound,
+		GitHub:     &github.Syncer{Engine: s.engine, Client: outbound, WritePause: github.WritePause},
 		Activities: &activities.Activities{Engine: s.engine, Runtime: s.containers, RuntimeQueue: s.containers.Queue},
 	}
 	return s, nil

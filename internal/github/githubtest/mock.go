@@ -51,11 +51,14 @@ type Mock struct {
 	now func() time.Time
 	mu  sync.Mutex
 
-	issues    []*Issue
-	runs      []checkRun
-	workflows []Workflow
-	statuses  map[string][]status
-	lastID    int64
+	// name is the repository's at present. Its first is redirected.
+	name, defaultBranch string
+	id                  int64
+	issues              []*Issue
+	runs                []checkRun
+	workflows           []Workflow
+	statuses            map[string][]status
+	lastID              int64
 
 	appKey *rsa.PrivateKey
 	// appTokens holds when each expires.
@@ -75,7 +78,7 @@ type Fault func(w http.ResponseWriter, r *http.Request, serve http.Handler) (ans
 
 // New starts a mock that goes by that clock.
 func New(t testing.TB, now func() time.Time) *Mock {
-	m := &Mock{Git: gittest.New(t), t: t, now: now, statuses: map[string][]status{}, appTokens: map[string]time.Time{}}
+	m := &Mock{Git: gittest.New(t), t: t, now: now, name: Repository, defaultBranch: "main", id: 1, statuses: map[string][]status{}, appTokens: map[string]time.Time{}}
 	gittest.Sh(t, m.Git.Dir, `mkdir hooks; cat > hooks/update <<'END'
 #!/bin/sh
 [ "$1" != refs/heads/main ] || { echo 'GH006: Protected branch update failed for refs/heads/main.'; exit 1; }
@@ -85,14 +88,51 @@ END
 	mux.Handle("/api/", m.conduct(m.routes()))
 	mux.Handle("/"+Repository+".git/", m.gitOverHTTP())
 	mux.HandleFunc("GET /logs/{id}", m.serveLog)
-	server := httptest.NewServer(mux)
+	server := httptest.NewServer(m.underItsName(mux))
 	t.Cleanup(server.Close)
 	m.URL = server.URL
 	return m
 }
 
 // CloneURL is the repository's address for git.
-func (m *Mock) CloneURL() string { return m.URL + "/" + Repository + ".git" }
+func (m *Mock) CloneURL() string {
+	defer m.lock()()
+	return m.URL + "/" + m.name + ".git"
+}
+
+// RenameRepository gives the repository another name, with the same owner.
+func (m *Mock) RenameRepository(name string) {
+	defer m.lock()()
+	m.name = name
+}
+
+// Impersonate makes the repository another one of the same name.
+func (m *Mock) Impersonate() {
+	defer m.lock()()
+	m.id++
+}
+
+// UseDefaultBranch makes a branch from main, and has it be the default.
+func (m *Mock) UseDefaultBranch(name string) {
+	defer m.lock()()
+	m.Git.Git("branch " + name + " main")
+	m.defaultBranch = name
+}
+
+// underItsName lets the routes go by the repository's first name.
+func (m *Mock) underItsName(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		unlock := m.lock()
+		name := m.name
+		if unlock(); name != Repository && strings.Contains(r.URL.Path, Repository) {
+			w.Header().Set("Location", m.URL+api+"/repositories/1")
+			Refuse(w, http.StatusMovedPermanently, "Moved Permanently")
+			return
+		}
+		r.URL.Path = strings.Replace(r.URL.Path, name, Repository, 1)
+		next.ServeHTTP(w, r)
+	})
+}
 
 func (m *Mock) lock() (unlock func()) {
 	m.mu.Lock()

@@ -43,6 +43,8 @@ func (m *Mock) routes() http.Handler {
 		route(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if number := numberIn(r.PathValue("number")); number < 1 || number > len(m.issues) {
 				Refuse(w, http.StatusNotFound, "Not Found")
+			} else if gone := m.issues[number-1].gone; gone != 0 {
+				Refuse(w, gone, http.StatusText(gone))
 			} else {
 				handle(w, r, m.issues[number-1])
 			}
@@ -56,10 +58,21 @@ func (m *Mock) routes() http.Handler {
 	asApp("GET ~/installation", ok(object{"id": 1}))
 	asApp("POST /app/installations/1/access_tokens", m.issueToken)
 	asPerson("GET /user", ok(user(TokenOwner)))
-	route("POST ^/api/graphql", m.lastEdit)
+	route("POST ^/api/graphql", m.history)
 	route("GET ~/collaborators/{username}/permission", permission)
 
+	route("GET ~", m.getRepository)
+	route("GET ~/git/ref/{ref...}", func(w http.ResponseWriter, r *http.Request) {
+		if ref := "refs/" + r.PathValue("ref"); slices.Contains(m.Git.Refs(), ref) {
+			send(w, http.StatusOK, object{"ref": ref})
+		} else {
+			Refuse(w, http.StatusNotFound, "Not Found")
+		}
+	})
+
 	route("GET ~/issues", m.listIssues)
+	onIssue("GET ~/issues/{number}", func(w http.ResponseWriter, _ *http.Request, issue *Issue) { send(w, http.StatusOK, issue) })
+	onIssue("GET ~/issues/{number}/timeline", listOf(func(i *Issue) []event { return i.events }))
 	onIssue("GET ~/issues/{number}/events", listOf(func(i *Issue) []event { return i.events }))
 	onIssue("GET ~/issues/{number}/comments", listOf(func(i *Issue) []Comment { return i.Comments }))
 	onIssue("POST ~/issues/{number}/comments", func(w http.ResponseWriter, r *http.Request, issue *Issue) {
@@ -127,11 +140,20 @@ func permission(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// lastEdit answers the one GraphQL query that Cadence makes.
-func (m *Mock) lastEdit(w http.ResponseWriter, r *http.Request) {
-	issue := m.issues[read(r).Variables.Number-1]
+func (m *Mock) getRepository(w http.ResponseWriter, _ *http.Request) {
+	open := slices.DeleteFunc(slices.Clone(m.issues), func(issue *Issue) bool { return issue.State != "open" || issue.gone != 0 })
+	send(w, http.StatusOK, object{"id": m.id, "default_branch": m.defaultBranch, "open_issues_count": len(open)})
+}
+
+// history answers the one GraphQL query that Cadence makes.
+func (m *Mock) history(w http.ResponseWriter, r *http.Request) {
+	issue, nodes := m.issues[read(r).Variables.Number-1], []object{}
+	for _, edit := range slices.Backward(issue.edits) {
+		editor := object{"login": strings.TrimSuffix(edit.Actor.Login, "[bot]"), "__typename": edit.Actor.Type}
+		nodes = append(nodes, object{"editedAt": edit.CreatedAt, "editor": editor})
+	}
 	send(w, http.StatusOK, object{"data": object{"repository": object{"issue": object{
-		"body": issue.Body, "lastEditedAt": issue.editedAt, "editor": issue.editor,
+		"body": issue.Body, "userContentEdits": object{"nodes": nodes[:min(len(nodes), 100)]},
 	}}}})
 }
 
@@ -144,7 +166,7 @@ func (m *Mock) listIssues(w http.ResponseWriter, r *http.Request) {
 	since, _ := time.Parse(time.RFC3339, r.FormValue("since"))
 	wanted := r.FormValue("labels")
 	issues := slices.DeleteFunc(slices.Clone(m.issues), func(issue *Issue) bool {
-		return !inState(r, issue) || issue.UpdatedAt.Before(since) || wanted != "" && !slices.Contains(issue.Labels, label{wanted})
+		return issue.gone != 0 || !inState(r, issue) || issue.UpdatedAt.Before(since) || wanted != "" && !slices.Contains(issue.Labels, label{wanted})
 	})
 	if r.FormValue("sort") == "updated" {
 		slices.SortStableFunc(issues, func(a, b *Issue) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
@@ -171,14 +193,24 @@ func (m *Mock) simplePull(issue *Issue) object {
 	return object{
 		"number": issue.Number, "state": issue.State, "title": issue.Title, "body": issue.Body, "user": issue.User,
 		"merge_commit_sha": issue.pull.mergeCommit, "base": object{"ref": issue.pull.base},
-		"head": object{"ref": issue.pull.branch, "sha": m.head(issue), "repo": object{"full_name": issue.pull.repository}},
+		"head":       object{"ref": issue.pull.branch, "sha": m.head(issue), "repo": object{"full_name": m.named(issue.pull.repository)}},
+		"created_at": issue.createdAt, "closed_at": issue.closedAt, "auto_merge": issue.pull.autoMerge,
 	}
 }
 
 func (m *Mock) fullPull(issue *Issue) object {
 	full := m.simplePull(issue)
 	full["merged"], full["merged_by"], full["comments"] = issue.pull.mergedBy != nil, issue.pull.mergedBy, issue.CommentCount
+	full["mergeable"] = nil
+	if issue.State == "open" {
+		full["mergeable"] = m.Git.Git("merge-tree --write-tree "+issue.pull.base+" "+m.head(issue)+" >/dev/null || echo conflict") == ""
+	}
 	return full
+}
+
+// named gives a repository's present name.
+func (m *Mock) named(repository string) string {
+	return strings.Replace(repository, Repository, m.name, 1)
 }
 
 func (m *Mock) listPulls(w http.ResponseWriter, r *http.Request) {
@@ -197,7 +229,7 @@ func (m *Mock) createPull(w http.ResponseWriter, r *http.Request) {
 	exists := slices.ContainsFunc(m.issues, func(issue *Issue) bool {
 		return issue.State == "open" && issue.pull.repository == Repository && issue.pull.branch == in.Head && issue.pull.base == in.Base
 	})
-	if exists || in.Title == "" || in.Base != "main" || !slices.Contains(m.Git.Refs(), "refs/heads/"+in.Head) {
+	if exists || in.Title == "" || in.Base != m.defaultBranch || !slices.Contains(m.Git.Refs(), "refs/heads/"+in.Head) {
 		Refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
 		return
 	}
@@ -208,7 +240,7 @@ func (m *Mock) createPull(w http.ResponseWriter, r *http.Request) {
 
 func (m *Mock) listWorkflowRuns(w http.ResponseWriter, r *http.Request) {
 	var runs []object
-	for _, run := range slices.Backward(m.workflows) {
+	for _, run := range slices.Backward(append(m.workflowOfJobs(r.FormValue("head_sha")), m.workflows...)) {
 		if run.Commit != r.FormValue("head_sha") {
 			continue
 		}
@@ -217,8 +249,8 @@ func (m *Mock) listWorkflowRuns(w http.ResponseWriter, r *http.Request) {
 			conclusion = &run.Conclusion
 		}
 		runs = append(runs, object{
-			"id": run.id, "check_suite_id": run.id, "workflow_id": 1, "name": "CI", "event": "pull_request", "conclusion": conclusion,
-			"actor": user(run.Actor), "head_repository": object{"full_name": run.Repository},
+			"id": run.id, "check_suite_id": run.id, "workflow_id": min(run.id, 1), "created_at": run.createdAt, "name": "CI", "event": "pull_request", "conclusion": conclusion,
+			"actor": user(run.Actor), "head_repository": object{"full_name": m.named(run.Repository)},
 		})
 	}
 	send(w, http.StatusOK, object{"total_count": len(runs), "workflow_runs": page(w, r, runs)})

@@ -49,11 +49,14 @@ type Issue struct {
 	UpdatedAt    time.Time `json:"updated_at"`
 	PullRequest  *struct{} `json:"pull_request,omitempty"`
 
-	Comments []Comment `json:"-"`
-	events   []event
-	editor   *User
-	editedAt *time.Time
-	pull     pull
+	Comments  []Comment `json:"-"`
+	events    []event
+	edits     []event
+	createdAt time.Time
+	closedAt  *time.Time
+	// gone is the status with which it is refused, once deleted or transferred.
+	gone int
+	pull pull
 }
 
 type pull struct {
@@ -63,9 +66,14 @@ type pull struct {
 	// lagging keeps head from following the branch.
 	lagging     bool
 	mergedBy    *User
+	autoMerge   *autoMerge
 	mergeCommit *string
 	reviews     []review
 	lines       []lineComment
+}
+
+type autoMerge struct {
+	EnabledBy User `json:"enabled_by"`
 }
 
 type review struct {
@@ -79,7 +87,7 @@ type review struct {
 // Line is a comment on a line of a pull request.
 type Line struct {
 	Path string `json:"path"`
-	Line int    `json:"line"`
+	Line int    `json:"original_line"`
 	Body string `json:"body"`
 }
 
@@ -88,32 +96,6 @@ type lineComment struct {
 	ID       int64 `json:"id"`
 	ReviewID int64 `json:"pull_request_review_id"`
 	User     User  `json:"user"`
-}
-
-type checkRun struct {
-	ID         int64   `json:"id"`
-	Name       string  `json:"name"`
-	HeadSHA    string  `json:"head_sha"`
-	Status     string  `json:"status"`
-	Conclusion *string `json:"conclusion"`
-	App        app     `json:"app"`
-	Suite      struct {
-		ID int64 `json:"id"`
-	} `json:"check_suite"`
-	Output struct {
-		AnnotationsCount int `json:"annotations_count"`
-	} `json:"output"`
-	log string
-}
-
-type app struct {
-	Slug string `json:"slug"`
-}
-
-type status struct {
-	Context     string `json:"context"`
-	State       string `json:"state"`
-	Description string `json:"description"`
 }
 
 func (m *Mock) newID() int64 {
@@ -125,7 +107,7 @@ func (m *Mock) newID() int64 {
 func (m *Mock) stamp() time.Time { return m.now().UTC().Truncate(time.Second) }
 
 func (m *Mock) add(author, title, body string) *Issue {
-	issue := &Issue{Number: len(m.issues) + 1, Title: title, Body: body, State: "open", User: user(author), Labels: []label{}, UpdatedAt: m.stamp()}
+	issue := &Issue{Number: len(m.issues) + 1, Title: title, Body: body, State: "open", User: user(author), Labels: []label{}, UpdatedAt: m.stamp(), createdAt: m.stamp()}
 	m.issues = append(m.issues, issue)
 	return issue
 }
@@ -170,12 +152,46 @@ func (m *Mock) Rename(number int, by, title string) {
 
 // Edit changes a body, which leaves no event.
 func (m *Mock) Edit(number int, by, body string) {
-	m.act(number, by, "", nil, func(i *Issue) { i.Body, i.editor, i.editedAt = body, new(user(by)), new(m.stamp()) })
+	m.act(number, by, "", nil, func(i *Issue) {
+		if i.edits == nil {
+			// The first edit also lists the first version.
+			i.edits = []event{{Actor: i.User, CreatedAt: i.createdAt}}
+		}
+		i.Body, i.edits = body, append(i.edits, event{Actor: user(by), CreatedAt: m.stamp()})
+	})
+}
+
+// Remove deletes an issue, after which it is refused with 410, or transfers it, with 301.
+func (m *Mock) Remove(number, status int) {
+	defer m.lock()()
+	m.issues[number-1].gone = status
+}
+
+// Reword changes each comment and line comment that has the text or, given no other, deletes it.
+func (m *Mock) Reword(number int, text, other string) {
+	defer m.lock()()
+	issue := m.issues[number-1]
+	reword := func(body *string) (deleted bool) {
+		if *body == text {
+			*body = other
+		}
+		return *body == ""
+	}
+	for i := range slices.Backward(issue.Comments) {
+		if deleted := reword(&issue.Comments[i].Body); deleted {
+			issue.Comments, issue.CommentCount = slices.Delete(issue.Comments, i, i+1), issue.CommentCount-1
+		}
+	}
+	for i := range slices.Backward(issue.pull.lines) {
+		if deleted := reword(&issue.pull.lines[i].Body); deleted {
+			issue.pull.lines = slices.Delete(issue.pull.lines, i, i+1)
+		}
+	}
 }
 
 // Close closes an issue, or a pull request without merging it.
 func (m *Mock) Close(number int, by string) {
-	m.act(number, by, "closed", nil, func(i *Issue) { i.State = "closed" })
+	m.act(number, by, "closed", nil, func(i *Issue) { i.State, i.closedAt = "closed", new(m.stamp()) })
 }
 
 // Reopen opens it again.
@@ -217,15 +233,32 @@ func (m *Mock) head(issue *Issue) string {
 	return issue.pull.head
 }
 
-// Merge squashes a pull request into main, deletes its branch and closes the issue that it names.
+// Retarget changes a pull request's base.
+func (m *Mock) Retarget(number int, by, base string) {
+	m.act(number, by, "base_ref_changed", nil, func(i *Issue) { i.pull.base = base })
+}
+
+// Enqueue adds a pull request to the merge queue.
+func (m *Mock) Enqueue(number int, by string) {
+	m.act(number, by, "added_to_merge_queue", nil, func(*Issue) {})
+}
+
+// EnableAutoMerge has a pull request be merged once it can.
+func (m *Mock) EnableAutoMerge(number int, by string) {
+	m.act(number, by, "auto_merge_enabled", nil, func(i *Issue) { i.pull.autoMerge = &autoMerge{user(by)} })
+}
+
+// Merge squashes a pull request into its base, deletes its branch and closes the issue that it names.
 func (m *Mock) Merge(number int, by string) {
 	var closes int
 	m.act(number, by, "merged", nil, func(i *Issue) {
-		commit := m.Git.Git("commit-tree -p main -m Squashed $(git merge-tree --write-tree main " + m.head(i) + ")")
-		m.Git.Git("update-ref refs/heads/main " + commit + "; git update-ref -d refs/heads/" + i.pull.branch)
+		commit := m.Git.Git("commit-tree -p " + i.pull.base + " -m Squashed $(git merge-tree --write-tree " + i.pull.base + " " + m.head(i) + ")")
+		m.Git.Git("update-ref refs/heads/" + i.pull.base + " " + commit + "; git update-ref -d refs/heads/" + i.pull.branch)
 		i.State, i.pull.mergedBy, i.pull.mergeCommit = "closed", new(user(by)), &commit
 		_, named, _ := strings.Cut(i.Body, "Closes #")
-		closes = numberIn(named)
+		if i.pull.base == m.defaultBranch {
+			closes = numberIn(named)
+		}
 	})
 	if closes != 0 {
 		m.Close(closes, by)
@@ -238,48 +271,6 @@ func (m *Mock) Propose(by, repository, branch, base, body string) int {
 	issue := m.add(by, "A proposal", body)
 	issue.PullRequest, issue.pull = &struct{}{}, pull{branch: branch, base: base, repository: repository}
 	return issue.Number
-}
-
-// Workflow is a run of a GitHub Actions workflow. With no conclusion it is running.
-type Workflow struct {
-	Commit, Conclusion string
-	// Actor caused it, with a branch of Repository.
-	Actor, Repository string
-	// Log, if set, is that of its one job, which ends as it does.
-	Log string
-	id  int64
-}
-
-// Run reports another run of the repository's one workflow. The earlier ones stay, with their jobs.
-func (m *Mock) Run(run Workflow) {
-	defer m.lock()()
-	run.id = m.newID()
-	if m.workflows = append(m.workflows, run); run.Log != "" {
-		m.job(run.id, run.Commit, "test", run.Conclusion, run.Log)
-	}
-}
-
-// Job reports a GitHub Actions job on a commit, in place of any of that name. With no conclusion it is running.
-func (m *Mock) Job(commit, name, conclusion, log string) {
-	defer m.lock()()
-	m.job(0, commit, name, conclusion, log)
-}
-
-func (m *Mock) job(suite int64, commit, name, conclusion, log string) {
-	run := checkRun{ID: m.newID(), Name: name, HeadSHA: commit, Status: "in_progress", App: app{"github-actions"}, log: log}
-	if run.Suite.ID = suite; conclusion != "" {
-		run.Status, run.Conclusion = "completed", &conclusion
-	}
-	if conclusion == "failure" {
-		run.Output.AnnotationsCount = 1
-	}
-	m.runs = append(slices.DeleteFunc(m.runs, func(old checkRun) bool { return old.HeadSHA == commit && old.Name == name && old.Suite == run.Suite }), run)
-}
-
-// Status reports the one status of a commit.
-func (m *Mock) Status(commit, state, description string) {
-	defer m.lock()()
-	m.statuses[commit] = []status{{"other-ci", state, description}}
 }
 
 // Issue gives a copy of an issue or a pull request.

@@ -120,7 +120,7 @@ func find(ctx context.Context, tx *engine.Tx, workflowRef op.Ref) (db.GitHubConn
 func view(ctx context.Context, tx *engine.Tx, c db.GitHubConnection) (op.GitHubConnection, error) {
 	out := op.GitHubConnection{
 		WorkflowID: c.WorkflowID, GitHubSettings: c.Settings, State: c.State, Problem: c.Problem, SyncedAt: c.SyncedAt, RetryAt: c.RetryAt,
-		WebhookURL: fmt.Sprint(tx.Engine.PublicURL, op.GitHubWebhookPath, "/", c.WorkflowID),
+		DefaultBranch: op.Optional(c.DefaultBranch), WebhookURL: fmt.Sprint(tx.Engine.PublicURL, op.GitHubWebhookPath, "/", c.WorkflowID),
 	}
 	skips, err := tx.DB.GitHubSkipsList(ctx, c.WorkflowID, shownSkips)
 	for _, skip := range skips {
