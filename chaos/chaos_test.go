@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"hash/crc64"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -43,12 +44,14 @@ const (
 // run is an install with a board, its workers and their records.
 type run struct {
 	*install
-	t       *testing.T
-	docker  *dockerEngine
-	space   rig.Space
-	admin   *client.Client
-	workDir string
-	workers []*worker
+	t      *testing.T
+	log    *slog.Logger
+	docker *dockerEngine
+	// The faults' victims and the containers are in the first space.
+	space, rival rig.Space
+	admin        *client.Client
+	workDir      string
+	workers      []*worker
 
 	processes  atomic.Int64
 	storming   atomic.Bool
@@ -60,6 +63,8 @@ type run struct {
 
 func TestNothingIsLostOrRunTwice(t *testing.T) {
 	t.Parallel()
+	var result string
+	t.Cleanup(func() { fmt.Fprintln(t.Output(), result) })
 	r, began := startRun(t), time.Now()
 	rounds := (*taskCount + tasksPerRound - 1) / tasksPerRound
 	for n := range rounds {
@@ -69,29 +74,37 @@ func TestNothingIsLostOrRunTwice(t *testing.T) {
 			assert.NoError(t, r.awaitBacklog(tasksPerRound/4))
 		}
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(r.workDir, "calm"), nil, 0o600))
 	assert.NoError(t, r.awaitBacklog(0))
+	r.log.Info("every lease has ended")
 	r.awaitTidy()
+	r.log.Info("Temporal has caught up")
 
 	evidence := r.gather()
-	t.Logf("seed %d, %d rounds, %s: %s", *seed, rounds, time.Since(began).Round(time.Second), evidence.summary())
-	require.Empty(t, evidence.check(), "seed %d", *seed)
+	found, tried := evidence.check(), evidence.coverage()
+	result = evidence.resultRow(time.Since(began), found)
+	r.log.Info("checked", "coverage", tried, "violations", found)
+	require.Empty(t, found, "seed %d", *seed)
 	if rounds == 1 {
 		r.plantFaults()
+	} else {
+		// A single round can miss either by chance.
+		assert.EqualValues(t, instanceVCPUs, tried.PeakVCPUs, "the instance's ceiling was never reached")
+		assert.NotZero(t, tried.Survivors, "no lease lived through an outage")
 	}
 }
 
 func startRun(t *testing.T) *run {
 	dir := scratchDir(t)
-	r := &run{t: t, workDir: filepath.Join(dir, "work"), docker: startDocker(t, dir), notes: newNotes()}
+	r := &run{t: t, log: logTo(t, dir, "run.log", t.Output()), workDir: filepath.Join(dir, "work"), docker: startDocker(t, dir), notes: newNotes()}
 	if r.docker == nil {
 		t.Log("containers and Docker's restart are left out: they need root and dockerd")
 	}
 	require.NoError(t, os.Mkdir(r.workDir, 0o700))
 	r.install = startInstall(t, dir)
-	r.space = r.server.NewSpace(t)
+	r.space, r.rival = r.server.NewSpace(t), r.server.NewSpace(t)
 	r.admin = client.New(r.proxy("admin"), r.server.Token())
-	r.buildBoard()
+	r.buildBoard(r.space, workersPerPool, r.docker)
+	r.buildBoard(r.rival, 1, nil)
 	return r
 }
 
@@ -117,8 +130,8 @@ func call[In, Out any](r *run, operation op.Op[In, Out], in In) (Out, error) {
 
 // round creates the tasks numbered from first up to end, while every fault strikes once.
 func (r *run) round(n, first, end int) {
-	r.storming.Store(true)
-	defer r.storming.Store(false)
+	r.setStorming(true)
+	defer r.setStorming(false)
 	var all sync.WaitGroup
 	defer all.Wait()
 	began := time.Now()
@@ -136,28 +149,36 @@ func (r *run) round(n, first, end int) {
 			time.Sleep(lead + upTo(dice, faultWindow))
 			struck := time.Now()
 			assert.NoError(r.t, fault.strike(dice), fault.name)
-			r.t.Logf("round %d: %s, from %s to %s", n, fault.name, struck.Format(time.TimeOnly), time.Now().Format(time.TimeOnly))
+			r.log.Info(fault.name, "round", n, "since", struck.Format(time.TimeOnly))
 		})
 	}
 }
 
+// setStorming tells the proxies whether to drop replies, and the work whether to take its time.
+func (r *run) setStorming(storming bool) {
+	r.storming.Store(storming)
+	if flag := filepath.Join(r.workDir, "storm"); storming {
+		assert.NoError(r.t, os.WriteFile(flag, nil, 0o600))
+	} else {
+		assert.NoError(r.t, os.Remove(flag))
+	}
+}
+
 func (r *run) feed(number int, boxed bool) error {
-	fields := op.TaskFields{Title: fmt.Sprint("Task ", number), Type: inProcess}
+	space, fields := r.inSpace(), op.TaskFields{Title: fmt.Sprint("Task ", number), Type: inProcess}
 	if boxed {
 		fields.Type = inContainer
+	} else if number%rivalOneIn == rivalOneIn-1 {
+		space.SpaceKey = r.rival.Space
 	}
-	task, err := call(r, op.TasksCreate, op.TaskCreate{InSpace: r.inSpace(), WorkflowID: workflowKey, TaskFields: fields})
+	task, err := call(r, op.TasksCreate, op.TaskCreate{InSpace: space, WorkflowID: workflowKey, TaskFields: fields})
 	if err != nil {
 		return err
 	}
 	body := "a word on " + task.Title
-	_, err = call(r, op.CommentsCreate, op.CommentCreate{OfTask: r.ofTask(task), Body: body})
+	_, err = call(r, op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: space, TaskID: op.ID(task.ID)}, Body: body})
 	r.note(func(notes *notes) { notes.Created[task.ID], notes.Commented[task.ID] = task.Title, body })
 	return err
-}
-
-func (r *run) ofTask(task op.Task) op.OfTask {
-	return op.OfTask{InSpace: r.inSpace(), TaskID: op.ID(task.ID)}
 }
 
 // awaitBacklog waits until no more than that many leases are active, for as long as leases keep ending.

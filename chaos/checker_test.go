@@ -15,14 +15,16 @@ import (
 type promise string
 
 const (
-	writesKept       promise = "every acknowledged write is there, once"
-	ranOnce          promise = "work runs once"
-	doneOrHeld       promise = "every task is done, or held for a true reason"
-	oneLease         promise = "a pool has one live lease on a subject"
-	ceilingsKept     promise = "no ceiling is exceeded"
-	healthyNotBlamed promise = "a lease ends badly only for a cause"
-	nothingLeft      promise = "nothing is left behind"
-	noServerErrors   promise = "an outage is never answered 500"
+	writesKept          promise = "every acknowledged write is there, once"
+	ranOnce             promise = "work runs once"
+	doneOrHeld          promise = "every task is done, or held for a true reason"
+	oneLease            promise = "a pool has one live lease on a subject"
+	ceilingsKept        promise = "no pool or space exceeds its ceiling"
+	instanceCeilingKept promise = "the spaces together keep to the instance's ceiling"
+	healthyNotBlamed    promise = "a lease ends badly only for a cause"
+	outageNotSilence    promise = "an outage does not count as a worker's silence"
+	nothingLeft         promise = "nothing is left behind"
+	noServerErrors      promise = "an outage is never answered 500"
 )
 
 // violations lists what broke each promise.
@@ -91,6 +93,11 @@ func (c checker) checkLease(lease op.Lease) {
 		caused = times("fail") == 1 || dockerRestarted
 	case op.LeaseLost:
 		caused = dockerRestarted || (!inContainer && c.harmed(lease, c.Holders[lease.ID]))
+		// A healthy worker may well beat before its lease is looked at. One that is truly silent
+		// shows every time whether the timeout began again. A container can be lost by vanishing.
+		c.demand(inContainer || !slices.ContainsFunc(c.Outages, func(o span) bool {
+			return lease.EndedAt.After(o.From) && lease.EndedAt.Before(o.To.Add(heartbeatTimeout))
+		}), outageNotSilence, "lease %d was lost at %s", lease.ID, lease.EndedAt)
 	case op.LeaseCancelled:
 		caused = c.Cancelled[lease.ID]
 	}
@@ -140,9 +147,11 @@ type turn struct {
 	change int
 }
 
-func (c checker) turnsByTimeline() (turns []turn) {
-	for _, entry := range c.Timeline {
-		lease := c.Leases[entry.Data.LeaseID]
+func (t turn) vcpus() float64 { return float64(t.change) * t.lease.VCPUs }
+
+func (e *evidence) turnsByTimeline() (turns []turn) {
+	for _, entry := range e.Timeline {
+		lease := e.Leases[entry.Data.LeaseID]
 		if entry.Kind == op.LeaseDispatched.Entry() {
 			turns = append(turns, turn{lease, +1})
 		} else if lease.State.Ended() && entry.Kind == lease.State.Entry() && lease.DispatchedAt != nil {
@@ -166,7 +175,7 @@ func (c checker) turnsByMarks() (turns []turn) {
 
 func (c checker) checkOverlaps(source string, turns []turn) {
 	type place struct{ pool, task int64 }
-	inPlace, inPool, vcpus := map[place]int{}, map[string]int{}, 0.0
+	inPlace, inPool, inSpace, inInstance := map[place]int{}, map[int64]int{}, map[string]float64{}, 0.0
 	for _, turn := range turns {
 		lease, size := turn.lease, poolSize
 		if lease.PoolName == containerPool {
@@ -174,10 +183,12 @@ func (c checker) checkOverlaps(source string, turns []turn) {
 		}
 		at := place{lease.PoolID, *lease.TaskID}
 		inPlace[at] += turn.change
-		inPool[lease.PoolName] += turn.change
-		vcpus += float64(turn.change) * lease.VCPUs
+		inPool[lease.PoolID] += turn.change
+		inSpace[lease.SpaceKey] += turn.vcpus()
+		inInstance += turn.vcpus()
 		c.demand(inPlace[at] <= 1, oneLease, "by %s, lease %d worked %s beside another", source, lease.ID, *lease.TaskKey)
-		c.demand(inPool[lease.PoolName] <= size && vcpus <= spaceVCPUs, ceilingsKept,
-			"by %s, lease %d made %d in its pool and %v vCPU", source, lease.ID, inPool[lease.PoolName], vcpus)
+		c.demand(inPool[lease.PoolID] <= size && inSpace[lease.SpaceKey] <= spaceVCPUs, ceilingsKept,
+			"by %s, lease %d made %d in its pool and %v vCPU in its space", source, lease.ID, inPool[lease.PoolID], inSpace[lease.SpaceKey])
+		c.demand(inInstance <= instanceVCPUs, instanceCeilingKept, "by %s, lease %d made %v vCPU", source, lease.ID, inInstance)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,19 +21,23 @@ import (
 	dockerclient "github.com/moby/moby/client"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	temporalclient "go.temporal.io/sdk/client"
-	sdklog "go.temporal.io/sdk/log"
 
-	"cadence/e2e/rig"
 	"cadence/internal/embedded/postgres"
 	"cadence/internal/runtime/docker/dockertest"
-	"cadence/internal/testkit/needs"
 )
 
 // patience is how long anything may take to come back. It is long for busy machines.
 const patience = 3 * time.Minute
 
 var silent = slog.New(slog.DiscardHandler)
+
+// logTo returns a log that is kept with a failed run's files.
+func logTo(t *testing.T, dir, name string, copies ...io.Writer) *slog.Logger {
+	file, err := os.Create(filepath.Join(dir, name))
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = file.Close() })
+	return slog.New(slog.NewTextHandler(io.MultiWriter(append(copies, file)...), &slog.HandlerOptions{Level: slog.LevelDebug}))
+}
 
 // eventually tries until try succeeds, and gives its last error if patience runs out first.
 func eventually(try func() error) error {
@@ -87,43 +91,6 @@ func (d *daemon) stop(signal os.Signal) {
 	}
 }
 
-const namespace = "chaos"
-
-// temporalServer is the temporal program's development server, which keeps its state in a file.
-type temporalServer struct {
-	daemon
-	address string
-	client  temporalclient.Client
-}
-
-func startTemporal(t *testing.T, dir string) *temporalServer {
-	address, err := rig.FreeAddress()
-	require.NoError(t, err)
-	host, port, _ := net.SplitHostPort(address)
-	client, err := temporalclient.NewLazyClient(temporalclient.Options{HostPort: address, Namespace: namespace, Logger: sdklog.NewStructuredLogger(silent)})
-	require.NoError(t, err)
-	server := &temporalServer{address: address, client: client, daemon: daemon{
-		args: []string{
-			needs.Program(t, "temporal"), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--namespace", namespace,
-			"--db-filename", filepath.Join(dir, "temporal.db"), "--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=normal",
-		},
-		env: []string{"HOME=" + dir}, logFile: filepath.Join(dir, "temporal.log"),
-		ready: func(ctx context.Context) error {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-			if err != nil {
-				return err
-			}
-			return conn.Close()
-		},
-	}}
-	t.Cleanup(func() {
-		client.Close()
-		server.stop(os.Kill)
-	})
-	require.NoError(t, server.start())
-	return server
-}
-
 // dockerEngine is an engine that nothing else uses.
 type dockerEngine struct {
 	daemon
@@ -169,7 +136,7 @@ type database struct {
 }
 
 func startDatabase(t *testing.T, dir string) *database {
-	server, err := postgres.Start(t.Context(), filepath.Join(dir, "postgres"), silent)
+	server, err := postgres.Start(t.Context(), filepath.Join(dir, "postgres"), logTo(t, dir, "postgres.log"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
 	url, err := server.Database(t.Context(), "cadence")
@@ -180,15 +147,42 @@ func startDatabase(t *testing.T, dir string) *database {
 	return &database{Pool: pool, url: url, dataDir: filepath.Join(dir, "postgres", "data")}
 }
 
-// crash stops PostgreSQL without a checkpoint. It is restarted by itself, but cannot come up until
-// restore has given it back its configuration.
-func (d *database) crash() (restore func() error, err error) {
+func (d *database) postmaster() (pid int, err error) {
 	pidFile, err := os.ReadFile(filepath.Join(d.dataDir, "postmaster.pid"))
+	if err != nil {
+		return 0, err
+	}
+	firstLine, _, _ := strings.Cut(string(pidFile), "\n")
+	return strconv.Atoi(firstLine)
+}
+
+// freeze stops all of PostgreSQL's processes. Its connections stay open, and new ones are accepted.
+func (d *database) freeze() (thaw func() error, err error) {
+	pid, err := d.postmaster()
 	if err != nil {
 		return nil, err
 	}
-	firstLine, _, _ := strings.Cut(string(pidFile), "\n")
-	pid, err := strconv.Atoi(firstLine)
+	err = syscall.Kill(pid, syscall.SIGSTOP)
+	var children []int
+	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, file := range statuses {
+		if status, _ := os.ReadFile(file); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", pid)) {
+			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			children, err = append(children, child), errors.Join(err, syscall.Kill(child, syscall.SIGSTOP))
+		}
+	}
+	return func() (err error) {
+		for _, frozen := range append(children, pid) {
+			err = errors.Join(err, syscall.Kill(frozen, syscall.SIGCONT))
+		}
+		return err
+	}, err
+}
+
+// crash stops PostgreSQL without a checkpoint. It is restarted by itself, but cannot come up until
+// restore has given it back its configuration.
+func (d *database) crash() (restore func() error, err error) {
+	pid, err := d.postmaster()
 	if err != nil {
 		return nil, err
 	}

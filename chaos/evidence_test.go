@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
+	"cadence/e2e/rig"
 	. "cadence/internal/testkit"
 )
 
@@ -31,6 +32,8 @@ type notes struct {
 	// Reported are the leases whose report was acknowledged, and Cancelled those that the run cancelled.
 	Reported, Cancelled map[int64]bool
 	Harms               []harm
+	// Outages are times, each longer than the heartbeat timeout, in which no worker could be heard.
+	Outages []span
 	// ServerErrors are the paths that were answered 500.
 	ServerErrors []string
 	Dropped      int
@@ -69,13 +72,14 @@ type evidence struct {
 	Tasks    []op.Task
 	Leases   map[int64]op.Lease
 	Comments map[int64][]string
-	// Timeline has every task's entries, in the order of their commits.
+	// Timeline has every task's entries, in the order in which they were written. Across spaces too, a
+	// dispatch follows each end that made room for it.
 	Timeline []op.Entry
 }
 
-func all[In, Out any](r *run, operation op.Op[In, op.List[Out]], ask func(op.Page) In) (items []Out) {
+func all[In, Out any](s rig.Space, operation op.Op[In, op.List[Out]], ask func(op.Page) In) (items []Out) {
 	for page := (op.Page{Limit: 500}); ; {
-		list := Do(r.space.Admin, operation, ask(page))
+		list := Do(s.Admin, operation, ask(page))
 		if items = append(items, list.Items...); list.NextCursor == nil {
 			return items
 		}
@@ -86,26 +90,30 @@ func all[In, Out any](r *run, operation op.Op[In, op.List[Out]], ask func(op.Pag
 func (r *run) gather() *evidence {
 	marks, err := os.ReadFile(filepath.Join(r.workDir, marksFile))
 	require.NoError(r.t, err)
-	e := &evidence{
-		Marks: parseMarks(string(marks)), Leftovers: r.leftovers(), Leases: map[int64]op.Lease{}, Comments: map[int64][]string{},
-		Tasks: all(r, op.TasksList, func(page op.Page) op.TaskFilter { return op.TaskFilter{Page: page} }),
-	}
+	e := &evidence{Marks: parseMarks(string(marks)), Leftovers: r.leftovers(), Leases: map[int64]op.Lease{}, Comments: map[int64][]string{}}
 	r.note(func(notes *notes) { e.notes = notes.clone() })
-	for _, lease := range all(r, op.LeasesList, func(page op.Page) op.LeaseFilter { return op.LeaseFilter{Page: page} }) {
+	e.read(r.space)
+	e.read(r.rival)
+	slices.SortFunc(e.Timeline, func(a, b op.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	return e
+}
+
+// read adds the server's record of a space.
+func (e *evidence) read(s rig.Space) {
+	for _, lease := range all(s, op.LeasesList, func(page op.Page) op.LeaseFilter { return op.LeaseFilter{Page: page} }) {
 		if e.Leases[lease.ID] = lease; lease.Runtime == op.RuntimeContainer {
-			e.Marks = append(e.Marks, parseMarks(Do(r.space.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text)...)
+			e.Marks = append(e.Marks, parseMarks(Do(s.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text)...)
 		}
 	}
-	for _, task := range e.Tasks {
-		for _, comment := range all(r, op.CommentsList, func(page op.Page) op.TaskPage { return op.TaskPage{OfTask: OfTask(task), Page: page} }) {
+	for _, task := range all(s, op.TasksList, func(page op.Page) op.TaskFilter { return op.TaskFilter{Page: page} }) {
+		e.Tasks = append(e.Tasks, task)
+		for _, comment := range all(s, op.CommentsList, func(page op.Page) op.TaskPage { return op.TaskPage{OfTask: OfTask(task), Page: page} }) {
 			e.Comments[task.ID] = append(e.Comments[task.ID], comment.Body)
 		}
-		e.Timeline = append(e.Timeline, all(r, op.TasksTimeline, func(page op.Page) op.TimelineQuery {
+		e.Timeline = append(e.Timeline, all(s, op.TasksTimeline, func(page op.Page) op.TimelineQuery {
 			return op.TimelineQuery{TaskRef: TaskRef(task), Page: page}
 		})...)
 	}
-	slices.SortFunc(e.Timeline, func(a, b op.Entry) int { return cmp.Compare(a.ID, b.ID) })
-	return e
 }
 
 func (n notes) clone() notes {
@@ -139,17 +147,4 @@ func (r *run) leftovers() []string {
 		}
 	}
 	return left
-}
-
-func (e *evidence) summary() string {
-	tasks, leases, containers := map[string]int{}, map[op.LeaseState]int{}, 0
-	for _, task := range e.Tasks {
-		tasks[cmp.Or(string(op.Value(task.Hold).Cause), task.Stage.Key)]++
-	}
-	for _, lease := range e.Leases {
-		if leases[lease.State]++; lease.Runtime == op.RuntimeContainer {
-			containers++
-		}
-	}
-	return fmt.Sprintf("tasks %v; leases %v, %d of them in containers; %d replies dropped", tasks, leases, containers, e.Dropped)
 }

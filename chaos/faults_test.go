@@ -23,10 +23,13 @@ type fault struct {
 	strike func(*rand.Rand) error
 }
 
+// span is a stretch of time.
+type span struct{ From, To time.Time }
+
 // harm is a time in which a worker, or the Docker engine, was kept from its work.
 type harm struct {
-	Victim   string
-	From, To time.Time
+	Victim string
+	span
 }
 
 // theEngine is the victim when Docker is restarted.
@@ -51,7 +54,7 @@ func (r *run) faults() []fault {
 func (r *run) killServer(dice *rand.Rand) error {
 	for _, n := range dice.Perm(2) {
 		r.server.Kill()
-		time.Sleep(time.Duration(n) * longOutage)
+		r.stayDown(n == 1)
 		if err := r.relaunch(); err != nil {
 			return err
 		}
@@ -77,8 +80,17 @@ func (r *run) crashDatabase(dice *rand.Rand) error {
 	if err != nil {
 		return err
 	}
-	time.Sleep(time.Duration(dice.IntN(2)) * longOutage)
+	r.stayDown(dice.IntN(2) == 1)
 	return restore()
+}
+
+// stayDown draws out an outage of cadenced or PostgreSQL, if it is to be long, and notes it.
+func (r *run) stayDown(long bool) {
+	if long {
+		from := time.Now()
+		time.Sleep(longOutage)
+		r.note(func(notes *notes) { notes.Outages = append(notes.Outages, span{from, time.Now()}) })
+	}
 }
 
 func (r *run) killTemporal(*rand.Rand) error {
@@ -97,7 +109,7 @@ func (r *run) restartDocker(*rand.Rand) error {
 func (r *run) harm(victim string) (over func()) {
 	from := time.Now()
 	return func() {
-		r.note(func(notes *notes) { notes.Harms = append(notes.Harms, harm{victim, from, time.Now()}) })
+		r.note(func(notes *notes) { notes.Harms = append(notes.Harms, harm{victim, span{from, time.Now()}}) })
 	}
 }
 
@@ -112,7 +124,7 @@ func (r *run) killWorker(dice *rand.Rand) error {
 	defer r.harm(name)()
 	w.stop(os.Kill)
 	killed := time.Now()
-	return errors.Join(r.startWorker(w), r.awaitLeasesOf(name), r.cancelUnclaimed(w.pool, killed))
+	return errors.Join(r.startWorker(w), r.awaitLeasesOf(name), r.cancelUnclaimed(w.pool.Name, killed))
 }
 
 // freezeWorker thaws it once its leases are lost, to have its late word.

@@ -18,7 +18,7 @@ import (
 	"cadence/e2e/rig"
 )
 
-const heartbeatTimeout = 10 * time.Second
+const heartbeatTimeout, sweepInterval = 10 * time.Second, 3 * time.Second
 
 // install is a cadenced whose PostgreSQL and Temporal run apart from it, so that each can fail alone.
 type install struct {
@@ -48,8 +48,9 @@ func startInstall(t *testing.T, dir string) *install {
 	require.NoError(t, err)
 	in.server = &rig.Server{URL: "http://" + address, DataDir: filepath.Join(dir, "cadenced"), Command: "serve", Env: []string{
 		"CADENCE_DATABASE_URL=" + in.database.url, "CADENCE_TEMPORAL_ADDRESS=" + in.temporal.address, "CADENCE_TEMPORAL_NAMESPACE=" + namespace,
-		fmt.Sprint("CADENCE_HEARTBEAT_TIMEOUT=", heartbeatTimeout), "CADENCE_SENTINEL_INTERVAL=3s", "CADENCE_LEASE_SWEEP_INTERVAL=3s",
-		"DOCKER_HOST=unix://" + filepath.Join(dir, "docker.sock"),
+		fmt.Sprint("CADENCE_HEARTBEAT_TIMEOUT=", heartbeatTimeout),
+		fmt.Sprint("CADENCE_SENTINEL_INTERVAL=", sweepInterval), fmt.Sprint("CADENCE_LEASE_SWEEP_INTERVAL=", sweepInterval),
+		fmt.Sprint("CADENCE_MAX_VCPUS=", instanceVCPUs), "DOCKER_HOST=unix://" + filepath.Join(dir, "docker.sock"),
 	}}
 	require.NoError(t, os.Mkdir(in.server.DataDir, 0o700))
 	require.NoError(t, in.server.Launch())

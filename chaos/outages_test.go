@@ -3,17 +3,21 @@
 package chaos
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"cadence/api/client"
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	. "cadence/internal/testkit"
@@ -25,7 +29,8 @@ func TestOutages(t *testing.T) {
 	dir := scratchDir(t)
 	docker, in := startDocker(t, dir), startInstall(t, dir)
 	t.Run("WithoutTemporalWorkGoesOnAndTheRestCatchesUp", in.withoutTemporal)
-	t.Run("WithoutPostgresCallersAreToldAtOnce", in.withoutPostgres)
+	t.Run("WhilePostgresIsDownCallersAreToldAtOnce", func(t *testing.T) { in.withoutPostgres(t, in.database.crash) })
+	t.Run("WhilePostgresHangsCallersAreToldSoon", func(t *testing.T) { in.withoutPostgres(t, in.database.freeze) })
 	t.Run("AShutdownLeavesWorkersToBeAdopted", func(t *testing.T) { in.acrossAShutdown(t, docker) })
 }
 
@@ -63,29 +68,54 @@ func (in *install) withoutTemporal(t *testing.T) {
 	}))
 }
 
-func (in *install) withoutPostgres(t *testing.T) {
+func (in *install) withoutPostgres(t *testing.T, fail func() (mend func() error, err error)) {
 	s := in.server.NewSpace(t)
 	pool := s.Pool("crew")
-	s.NewTask(s.Staff(pool))
+	task := s.NewTask(s.Staff(pool))
 	worker := s.Start(pool.ID)
-	restore, err := in.database.crash()
+
+	firstFailure, retried := make(chan error, 1), make(chan error, 1)
+	release := in.stallCommit(t, func() {
+		admin, how := client.New(s.URL, s.Admin.Token), client.Persistence{OnFirstFailure: func(err error) { firstFailure <- err }}
+		_, err := client.Insist(t.Context(), how, func(ctx context.Context) (op.Comment, error) {
+			return client.Call(ctx, admin, op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: op.InSpace{SpaceKey: s.Space}, TaskID: op.ID(task.ID)}, Body: "once"})
+		})
+		retried <- err
+	})
+	defer release()
+	mend, err := fail()
 	require.NoError(t, err)
+	mend = sync.OnceValue(mend)
+	defer func() { _ = mend() }()
+	outageEnds := time.Now().Add(longOutage)
+	select {
+	case err := <-firstFailure:
+		assert.True(t, op.HasCode(err, op.CodeUnavailable), "the call under way got %v", err)
+	case <-time.After(rig.Patience):
+		require.FailNow(t, "the call under way was not answered")
+	}
+	t.Log("the call under way was refused after", longOutage-time.Until(outageEnds))
 
 	began := time.Now()
 	Refused(s.Admin, op.TasksList, op.TaskFilter{}, op.CodeUnavailable)
 	Refused(s.Admin, op.TasksCreate, op.TaskCreate{WorkflowID: "crew", TaskFields: op.TaskFields{Title: "Refused"}}, op.CodeUnavailable)
 	Refused(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}, op.CodeUnavailable)
 	Refused(worker.Actor, op.LeaseComplete, op.Report{}, op.CodeUnavailable)
-	status, _ := in.server.Request(t, http.MethodPost, op.InboundPath+"/"+s.Space+"/github", "", "{}")
-	assert.Equal(t, http.StatusServiceUnavailable, status)
+	for _, path := range []string{op.InboundPath + "/" + s.Space + "/github", op.GitHubWebhookPath + "/1", "/mcp"} {
+		status, _ := in.server.Request(t, http.MethodPost, path, s.Admin.Token, "{}")
+		assert.Equal(t, http.StatusServiceUnavailable, status, path)
+	}
 	assert.False(t, in.server.Answers("/readyz"))
 	took := time.Since(began)
-	t.Log("six refusals took", took)
+	t.Log("eight more refusals took", took)
 	assert.Less(t, took, heartbeatTimeout)
 	assert.True(t, in.server.Answers("/healthz"))
 
-	time.Sleep(longOutage)
-	require.NoError(t, restore())
+	time.Sleep(time.Until(outageEnds))
+	require.NoError(t, mend())
+	release()
+	// The worker says nothing until a sweep has had its chance to blame it.
+	time.Sleep(sweepInterval + time.Second)
 	require.NoError(t, eventually(func() error {
 		_, err := Try(worker.Actor, op.LeaseComplete, op.Report{})
 		if op.HasCode(err, op.CodeUnavailable) {
@@ -94,8 +124,28 @@ func (in *install) withoutPostgres(t *testing.T) {
 		assert.NoError(t, err, "the outage was not the worker's silence")
 		return nil
 	}))
+	require.NoError(t, <-retried)
 	require.NoError(t, in.awaitAnswer("/readyz"))
 	assert.Len(t, Do(s.Admin, op.TasksList, op.TaskFilter{}).Items, 1)
+	assert.Len(t, Do(s.Admin, op.CommentsList, op.TaskPage{OfTask: OfTask(task)}).Items, 1)
+}
+
+// stallCommit starts a call that writes a comment, and returns once it is in the middle of its
+// commit, which is where a call is hardest to cancel. It stays there until release.
+func (in *install) stallCommit(t *testing.T, comment func()) (release func()) {
+	blocker, err := pgx.Connect(t.Context(), in.database.url)
+	require.NoError(t, err)
+	_, err = blocker.Exec(t.Context(), `
+		CREATE OR REPLACE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+		DROP TRIGGER IF EXISTS stall ON comments;
+		CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON comments INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION stall();
+		SELECT pg_advisory_lock(1)`)
+	require.NoError(t, err)
+	go comment()
+	require.NoError(t, eventually(func() error {
+		return blocker.QueryRow(t.Context(), "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 1 AND NOT granted").Scan()
+	}))
+	return func() { _ = blocker.Close(t.Context()) }
 }
 
 func (in *install) acrossAShutdown(t *testing.T, docker *dockerEngine) {

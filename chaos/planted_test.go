@@ -14,12 +14,17 @@ import (
 	"cadence/api/op"
 )
 
+// threeMoreInEveryPool records dispatches that fit each pool and each space, but not the instance.
+const threeMoreInEveryPool = `INSERT INTO timeline_entries (space_id, task_id, kind, actor, at, data)
+	SELECT space_id, task_id, 'lease_dispatched', 'system', now(), jsonb_build_object('lease_id', id)
+	FROM (SELECT *, row_number() OVER (PARTITION BY pool_id) AS n FROM leases WHERE runtime = 'external') l WHERE n <= 3`
+
 // plantFaults shows that a clean verdict means something. It damages the install after a clean run,
 // in one way after another, and each time the checker must find more against the promise at stake.
 func (r *run) plantFaults() {
-	sql := func(statement string) func() {
+	sql := func(statement string, args ...any) func() {
 		return func() {
-			changed, err := r.database.Exec(r.t.Context(), statement)
+			changed, err := r.database.Exec(r.t.Context(), statement, args...)
 			require.NoError(r.t, err)
 			require.NotZero(r.t, changed.RowsAffected(), statement)
 		}
@@ -35,10 +40,12 @@ func (r *run) plantFaults() {
 		{"a retry is applied twice", writesKept, sql(`INSERT INTO comments OVERRIDING USER VALUE SELECT * FROM comments WHERE body LIKE 'a word%' LIMIT 1`)},
 		{"a lease's work runs again", ranOnce, r.workAgain},
 		{"a process outlives its lease", nothingLeft, r.leaveProcess},
+		{"two spaces are given the same room", instanceCeilingKept, sql(threeMoreInEveryPool)},
 		{"a lease is dispatched while it is live", oneLease, sql(`UPDATE timeline_entries SET kind = 'lease_dispatched' WHERE kind = 'lease_running'`)},
 		{"leases take more than was admitted", ceilingsKept, sql(`UPDATE leases SET millicpus = 100 * millicpus`)},
 		{"a task is passed off as done", doneOrHeld, sql(`UPDATE leases SET state = 'cancelled' WHERE id = ` + lastSucceeded)},
 		{"a healthy worker is called lost", healthyNotBlamed, sql(`UPDATE leases SET state = 'lost' WHERE state = 'succeeded'`)},
+		{"a lease is lost as an outage ends", outageNotSilence, sql(`UPDATE leases SET ended_at = $1 WHERE state = 'lost'`, r.notes.Outages[0].To)},
 	} {
 		planted.plant()
 		before := found
