@@ -269,7 +269,7 @@ func (q *Queries) LeaseQueueReviewUnfit(ctx context.Context, poolID int64, freeM
 }
 
 const leaseQueueSpaces = `-- name: LeaseQueueSpaces :many
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces s WHERE s.id IN (
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd, setup_revision FROM spaces s WHERE s.id IN (
     SELECT p.space_id FROM pools p WHERE p.runtime = 'container'
         AND (SELECT min(l.millicpus) FROM leases l WHERE l.pool_id = p.id AND l.state = 'pending') IS NOT NULL)
 `
@@ -296,6 +296,7 @@ func (q *Queries) LeaseQueueSpaces(ctx context.Context) ([]Space, error) {
 			&i.CreatedAt,
 			&i.TaskBudgetMicroUSD,
 			&i.DailyBudgetMicroUSD,
+			&i.SetupRevision,
 		); err != nil {
 			return nil, err
 		}

@@ -341,14 +341,44 @@ func (q *Queries) LeaseIDsMatching(ctx context.Context, arg LeaseIDsMatchingPara
 	return items, nil
 }
 
-const leaseSave = `-- name: LeaseSave :execrows
+const leaseLabels = `-- name: LeaseLabels :one
+SELECT l.state, l.subject_kind, l.subject_id, s.key AS space_key, p.name AS pool_name, t.key AS task_key
+FROM leases l JOIN spaces s ON s.id = l.space_id JOIN pools p ON p.id = l.pool_id LEFT JOIN tasks t ON t.id = l.task_id
+WHERE l.id = $1
+`
+
+type LeaseLabelsRow struct {
+	State       op.LeaseState
+	SubjectKind op.SubjectKind
+	SubjectID   int64
+	SpaceKey    string
+	PoolName    string
+	TaskKey     *string
+}
+
+func (q *Queries) LeaseLabels(ctx context.Context, id int64) (LeaseLabelsRow, error) {
+	row := q.db.QueryRow(ctx, leaseLabels, id)
+	var i LeaseLabelsRow
+	err := row.Scan(
+		&i.State,
+		&i.SubjectKind,
+		&i.SubjectID,
+		&i.SpaceKey,
+		&i.PoolName,
+		&i.TaskKey,
+	)
+	return i, err
+}
+
+const leaseSave = `-- name: LeaseSave :exec
 UPDATE leases SET worker_version_id = $4, runtime = $5, subject_kind = $6, subject_id = $7, task_id = $8, origin = $9,
-    stay = $10, priority = $11, millicpus = $12, created_at = $13, state = $14, holds_place = $15, holds_room = $16,
+    stay = $10, priority = $11, millicpus = $12, created_at = $13,
+    state = CASE WHEN ended_at IS NULL OR state = $14 THEN $14 END, holds_place = $15, holds_room = $16,
     waiting_on = $17, waits_noted = $18, attempt = $19, token_nonce = $20, max_lifetime_seconds = $21,
     dispatched_at = $22, expires_at = $23, worker_started_at = $24, claimed_at = $25, cancel_deadline = $26,
     cancel_holder = $27, deferred_until = $28, deferred_seconds = $29, stopped_at = $30, ended_at = $31, reason = $32,
     report_digest = $33, task_workflow_id = $34
-WHERE id = $1 AND space_id = $2 AND pool_id = $3 AND (ended_at IS NULL OR state = $14)
+WHERE id = $1 AND space_id = $2 AND pool_id = $3
 `
 
 type LeaseSaveParams struct {
@@ -389,9 +419,9 @@ type LeaseSaveParams struct {
 }
 
 // Takes every column in the table's order, so that a Lease converts to its parameters.
-// Once a lease has ended, its state can no longer change.
-func (q *Queries) LeaseSave(ctx context.Context, arg LeaseSaveParams) (int64, error) {
-	result, err := q.db.Exec(ctx, leaseSave,
+// Changing the state of a lease that has ended writes a null, which fails the transaction.
+func (q *Queries) LeaseSave(ctx context.Context, arg LeaseSaveParams) error {
+	_, err := q.db.Exec(ctx, leaseSave,
 		arg.ID,
 		arg.SpaceID,
 		arg.PoolID,
@@ -427,10 +457,7 @@ func (q *Queries) LeaseSave(ctx context.Context, arg LeaseSaveParams) (int64, er
 		arg.ReportDigest,
 		arg.TaskWorkflowID,
 	)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+	return err
 }
 
 const leaseViews = `-- name: LeaseViews :many
@@ -514,6 +541,69 @@ func (q *Queries) LeaseViews(ctx context.Context, withDetails bool, iDs []int64)
 		return nil, err
 	}
 	return items, nil
+}
+
+const leaseWithSpace = `-- name: LeaseWithSpace :one
+SELECT l.id, l.space_id, l.pool_id, l.worker_version_id, l.runtime, l.subject_kind, l.subject_id, l.task_id, l.origin, l.stay, l.priority, l.millicpus, l.created_at, l.state, l.holds_place, l.holds_room, l.waiting_on, l.waits_noted, l.attempt, l.token_nonce, l.max_lifetime_seconds, l.dispatched_at, l.expires_at, l.worker_started_at, l.claimed_at, l.cancel_deadline, l.cancel_holder, l.deferred_until, l.deferred_seconds, l.stopped_at, l.ended_at, l.reason, l.report_digest, l.task_workflow_id, s.id, s.key, s.name, s.max_millicpus, s.default_max_lifetime_seconds, s.max_unattended_dispatches, s.last_task_number, s.archived_at, s.created_at, s.task_budget_micro_usd, s.daily_budget_micro_usd, s.setup_revision FROM leases l JOIN spaces s ON s.id = l.space_id WHERE l.id = $1
+`
+
+type LeaseWithSpaceRow struct {
+	Lease Lease
+	Space Space
+}
+
+func (q *Queries) LeaseWithSpace(ctx context.Context, id int64) (LeaseWithSpaceRow, error) {
+	row := q.db.QueryRow(ctx, leaseWithSpace, id)
+	var i LeaseWithSpaceRow
+	err := row.Scan(
+		&i.Lease.ID,
+		&i.Lease.SpaceID,
+		&i.Lease.PoolID,
+		&i.Lease.WorkerVersionID,
+		&i.Lease.Runtime,
+		&i.Lease.SubjectKind,
+		&i.Lease.SubjectID,
+		&i.Lease.TaskID,
+		&i.Lease.Origin,
+		&i.Lease.Stay,
+		&i.Lease.Priority,
+		&i.Lease.Millicpus,
+		&i.Lease.CreatedAt,
+		&i.Lease.State,
+		&i.Lease.HoldsPlace,
+		&i.Lease.HoldsRoom,
+		&i.Lease.WaitingOn,
+		&i.Lease.WaitsNoted,
+		&i.Lease.Attempt,
+		&i.Lease.TokenNonce,
+		&i.Lease.MaxLifetimeSeconds,
+		&i.Lease.DispatchedAt,
+		&i.Lease.ExpiresAt,
+		&i.Lease.WorkerStartedAt,
+		&i.Lease.ClaimedAt,
+		&i.Lease.CancelDeadline,
+		&i.Lease.CancelHolder,
+		&i.Lease.DeferredUntil,
+		&i.Lease.DeferredSeconds,
+		&i.Lease.StoppedAt,
+		&i.Lease.EndedAt,
+		&i.Lease.Reason,
+		&i.Lease.ReportDigest,
+		&i.Lease.TaskWorkflowID,
+		&i.Space.ID,
+		&i.Space.Key,
+		&i.Space.Name,
+		&i.Space.MaxMillicpus,
+		&i.Space.DefaultMaxLifetimeSeconds,
+		&i.Space.MaxUnattendedDispatches,
+		&i.Space.LastTaskNumber,
+		&i.Space.ArchivedAt,
+		&i.Space.CreatedAt,
+		&i.Space.TaskBudgetMicroUSD,
+		&i.Space.DailyBudgetMicroUSD,
+		&i.Space.SetupRevision,
+	)
+	return i, err
 }
 
 const leasesActiveAt = `-- name: LeasesActiveAt :many
@@ -760,6 +850,37 @@ func (q *Queries) LeasesLostLast(ctx context.Context, since time.Time) ([]Lease,
 			&i.ReportDigest,
 			&i.TaskWorkflowID,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const leasesPastCap = `-- name: LeasesPastCap :many
+SELECT space_id, array_agg(id ORDER BY expires_at)::bigint[] AS ids FROM leases
+WHERE holds_room AND expires_at < $1::timestamptz AND state IN ('dispatched', 'running', 'paused', 'cancelling')
+GROUP BY space_id
+`
+
+type LeasesPastCapRow struct {
+	SpaceID int64
+	IDs     []int64
+}
+
+func (q *Queries) LeasesPastCap(ctx context.Context, before time.Time) ([]LeasesPastCapRow, error) {
+	rows, err := q.db.Query(ctx, leasesPastCap, before)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []LeasesPastCapRow{}
+	for rows.Next() {
+		var i LeasesPastCapRow
+		if err := rows.Scan(&i.SpaceID, &i.IDs); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -567,6 +567,7 @@ type Space struct {
 	CreatedAt                 time.Time
 	TaskBudgetMicroUSD        *int64
 	DailyBudgetMicroUSD       *int64
+	SetupRevision             string
 }
 
 type Stage struct {

@@ -10,10 +10,21 @@ import (
 	"time"
 )
 
+const gitHubConnectionExistsIn = `-- name: GitHubConnectionExistsIn :one
+SELECT EXISTS (SELECT FROM github_connections WHERE space_id = $1)
+`
+
+func (q *Queries) GitHubConnectionExistsIn(ctx context.Context, spaceID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, gitHubConnectionExistsIn, spaceID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const spaceCreate = `-- name: SpaceCreate :one
 INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at,
     task_budget_micro_usd, daily_budget_micro_usd)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd, setup_revision
 `
 
 type SpaceCreateParams struct {
@@ -51,12 +62,13 @@ func (q *Queries) SpaceCreate(ctx context.Context, arg SpaceCreateParams) (Space
 		&i.CreatedAt,
 		&i.TaskBudgetMicroUSD,
 		&i.DailyBudgetMicroUSD,
+		&i.SetupRevision,
 	)
 	return i, err
 }
 
 const spaceGet = `-- name: SpaceGet :one
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces WHERE id = $1
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd, setup_revision FROM spaces WHERE id = $1
 `
 
 func (q *Queries) SpaceGet(ctx context.Context, id int64) (Space, error) {
@@ -74,12 +86,13 @@ func (q *Queries) SpaceGet(ctx context.Context, id int64) (Space, error) {
 		&i.CreatedAt,
 		&i.TaskBudgetMicroUSD,
 		&i.DailyBudgetMicroUSD,
+		&i.SetupRevision,
 	)
 	return i, err
 }
 
 const spaceGetByKey = `-- name: SpaceGetByKey :one
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces WHERE key = upper($1::text)
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd, setup_revision FROM spaces WHERE key = upper($1::text)
 `
 
 func (q *Queries) SpaceGetByKey(ctx context.Context, key string) (Space, error) {
@@ -97,12 +110,13 @@ func (q *Queries) SpaceGetByKey(ctx context.Context, key string) (Space, error) 
 		&i.CreatedAt,
 		&i.TaskBudgetMicroUSD,
 		&i.DailyBudgetMicroUSD,
+		&i.SetupRevision,
 	)
 	return i, err
 }
 
 const spaceLock = `-- name: SpaceLock :one
-SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd FROM spaces WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, last_task_number, archived_at, created_at, task_budget_micro_usd, daily_budget_micro_usd, setup_revision FROM spaces WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // The weaker lock lets heartbeats and logs go on inserting rows that refer to the space.
@@ -121,19 +135,18 @@ func (q *Queries) SpaceLock(ctx context.Context, id int64) (Space, error) {
 		&i.CreatedAt,
 		&i.TaskBudgetMicroUSD,
 		&i.DailyBudgetMicroUSD,
+		&i.SetupRevision,
 	)
 	return i, err
 }
 
-const spaceNextTaskNumber = `-- name: SpaceNextTaskNumber :one
-UPDATE spaces SET last_task_number = last_task_number + 1 WHERE id = $1 RETURNING last_task_number
+const spaceLockOnly = `-- name: SpaceLockOnly :exec
+SELECT FROM spaces WHERE id = $1 FOR NO KEY UPDATE
 `
 
-func (q *Queries) SpaceNextTaskNumber(ctx context.Context, id int64) (int64, error) {
-	row := q.db.QueryRow(ctx, spaceNextTaskNumber, id)
-	var last_task_number int64
-	err := row.Scan(&last_task_number)
-	return last_task_number, err
+func (q *Queries) SpaceLockOnly(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, spaceLockOnly, id)
+	return err
 }
 
 const spaceSave = `-- name: SpaceSave :exec
@@ -168,7 +181,7 @@ func (q *Queries) SpaceSave(ctx context.Context, arg SpaceSaveParams) error {
 }
 
 const spacesOfUser = `-- name: SpacesOfUser :many
-SELECT s.id, s.key, s.name, s.max_millicpus, s.default_max_lifetime_seconds, s.max_unattended_dispatches, s.last_task_number, s.archived_at, s.created_at, s.task_budget_micro_usd, s.daily_budget_micro_usd, (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
+SELECT s.id, s.key, s.name, s.max_millicpus, s.default_max_lifetime_seconds, s.max_unattended_dispatches, s.last_task_number, s.archived_at, s.created_at, s.task_budget_micro_usd, s.daily_budget_micro_usd, s.setup_revision, (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
 FROM users u CROSS JOIN spaces s LEFT JOIN members m ON m.space_id = s.id AND m.user_id = u.id
 WHERE u.id = $1 AND (u.instance_admin OR m.role IS NOT NULL) AND s.id > $2 ORDER BY s.id LIMIT $3
 `
@@ -205,6 +218,7 @@ func (q *Queries) SpacesOfUser(ctx context.Context, arg SpacesOfUserParams) ([]S
 			&i.Space.CreatedAt,
 			&i.Space.TaskBudgetMicroUSD,
 			&i.Space.DailyBudgetMicroUSD,
+			&i.Space.SetupRevision,
 			&i.Role,
 		); err != nil {
 			return nil, err

@@ -40,6 +40,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	// No transaction waits on anything but the database. One that does belongs to a server that has
 	// frozen or been cut off, and would keep its space locked against the other replicas.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "1min"
+	config.ConnConfig.OnNotice = countSetupChanges
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{
 			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
@@ -73,7 +74,12 @@ func (s *Store) Close() {
 
 // Replanned returns queries that are planned afresh for each call's values. A query with optional
 // filters needs that to reach the right index. It has no effect in a transaction.
-func (q *Queries) Replanned() *Queries { return New(replanned{q.db}) }
+func (q *Queries) Replanned() *Queries {
+	if _, inTransaction := q.db.(*Tx); inTransaction {
+		return q
+	}
+	return New(replanned{q.db})
+}
 
 type replanned struct{ DBTX }
 

@@ -29,15 +29,17 @@ func (q *Queries) TaskCountOpenAt(ctx context.Context, stageIDs []int64, upTo in
 }
 
 const taskCreate = `-- name: TaskCreate :one
+WITH numbered AS (
+    UPDATE spaces s SET last_task_number = last_task_number + 1 WHERE s.id = $1 RETURNING s.key || '-' || s.last_task_number AS key
+)
 INSERT INTO tasks (space_id, key, workflow_id, stage_id, type, priority, labels, properties, parent_id, external_id,
     origin_task_id, created_by, created_at, stage_entered_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13)
+VALUES ($1, (SELECT n.key FROM numbered n), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12)
 RETURNING id, space_id, key, workflow_id, stage_id, type, priority, labels, properties, parent_id, assignee, external_id, hold, resolution, resolved_at, resolved_by, resolved_in_stay, archived_at, created_by, created_at, stay, stage_entered_at, owed_rule_ids, owed_by_entry, sentinel_errors, review_at, wip_wait_id, unattended_dispatches, origin_task_id
 `
 
 type TaskCreateParams struct {
 	SpaceID      int64
-	Key          string
 	WorkflowID   int64
 	StageID      int64
 	Type         *string
@@ -54,7 +56,6 @@ type TaskCreateParams struct {
 func (q *Queries) TaskCreate(ctx context.Context, arg TaskCreateParams) (Task, error) {
 	row := q.db.QueryRow(ctx, taskCreate,
 		arg.SpaceID,
-		arg.Key,
 		arg.WorkflowID,
 		arg.StageID,
 		arg.Type,
@@ -471,6 +472,26 @@ func (q *Queries) TaskSave(ctx context.Context, arg TaskSaveParams) error {
 		arg.OriginTaskID,
 	)
 	return err
+}
+
+const taskTies = `-- name: TaskTies :one
+SELECT (SELECT coalesce(jsonb_object_agg(r.code, r.state), '{}') FROM check_results r WHERE r.task_id = $1)::jsonb AS checks,
+    EXISTS (SELECT FROM dependencies d WHERE d.task_id = $1) AS has_dependencies,
+    EXISTS (SELECT FROM inbound_matches m WHERE m.state = 'queued' AND m.task_id = $1) AS has_queued_matches
+`
+
+type TaskTiesRow struct {
+	Checks           []byte
+	HasDependencies  bool
+	HasQueuedMatches bool
+}
+
+// What the rules need beyond a task's own row. Most tasks have neither of the last two.
+func (q *Queries) TaskTies(ctx context.Context, id int64) (TaskTiesRow, error) {
+	row := q.db.QueryRow(ctx, taskTies, id)
+	var i TaskTiesRow
+	err := row.Scan(&i.Checks, &i.HasDependencies, &i.HasQueuedMatches)
+	return i, err
 }
 
 const taskViews = `-- name: TaskViews :many

@@ -7,16 +7,20 @@ RETURNING *;
 -- name: LeaseGet :one
 SELECT * FROM leases WHERE id = $1;
 
--- name: LeaseSave :execrows
+-- name: LeaseWithSpace :one
+SELECT sqlc.embed(l), sqlc.embed(s) FROM leases l JOIN spaces s ON s.id = l.space_id WHERE l.id = $1;
+
+-- name: LeaseSave :exec
 -- Takes every column in the table's order, so that a Lease converts to its parameters.
--- Once a lease has ended, its state can no longer change.
+-- Changing the state of a lease that has ended writes a null, which fails the transaction.
 UPDATE leases SET worker_version_id = $4, runtime = $5, subject_kind = $6, subject_id = $7, task_id = $8, origin = $9,
-    stay = $10, priority = $11, millicpus = $12, created_at = $13, state = $14, holds_place = $15, holds_room = $16,
+    stay = $10, priority = $11, millicpus = $12, created_at = $13,
+    state = CASE WHEN ended_at IS NULL OR state = $14 THEN $14 END, holds_place = $15, holds_room = $16,
     waiting_on = $17, waits_noted = $18, attempt = $19, token_nonce = $20, max_lifetime_seconds = $21,
     dispatched_at = $22, expires_at = $23, worker_started_at = $24, claimed_at = $25, cancel_deadline = $26,
     cancel_holder = $27, deferred_until = $28, deferred_seconds = $29, stopped_at = $30, ended_at = $31, reason = $32,
     report_digest = $33, task_workflow_id = $34
-WHERE id = $1 AND space_id = $2 AND pool_id = $3 AND (ended_at IS NULL OR state = $14);
+WHERE id = $1 AND space_id = $2 AND pool_id = $3;
 
 -- name: LeaseViews :many
 SELECT sqlc.embed(l), s.key AS space_key, p.name AS pool_name, t.key AS task_key, b.beat_at, b.progress, r.details
@@ -28,6 +32,11 @@ LEFT JOIN lease_pulses b ON b.lease_id = l.id
 LEFT JOIN lease_reports r ON r.lease_id = l.id AND @with_details::boolean
 WHERE l.id = ANY(@ids::bigint[])
 ORDER BY l.id DESC;
+
+-- name: LeaseLabels :one
+SELECT l.state, l.subject_kind, l.subject_id, s.key AS space_key, p.name AS pool_name, t.key AS task_key
+FROM leases l JOIN spaces s ON s.id = l.space_id JOIN pools p ON p.id = l.pool_id LEFT JOIN tasks t ON t.id = l.task_id
+WHERE l.id = $1;
 
 -- name: LeaseIDsMatching :many
 -- Run it with a plan made for its values, which drops the filters that are not given.
@@ -83,3 +92,8 @@ WHERE l.holds_place AND l.ended_at IS NULL;
 SELECT sqlc.embed(l), b.beat_at, i.up_since, i.alive_at
 FROM leases l CROSS JOIN instance i LEFT JOIN lease_pulses b ON b.lease_id = l.id
 WHERE l.id = $1;
+
+-- name: LeasesPastCap :many
+SELECT space_id, array_agg(id ORDER BY expires_at)::bigint[] AS ids FROM leases
+WHERE holds_room AND expires_at < @before::timestamptz AND state IN ('dispatched', 'running', 'paused', 'cancelling')
+GROUP BY space_id;

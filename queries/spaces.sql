@@ -8,8 +8,8 @@ SELECT * FROM spaces WHERE key = upper(@key::text);
 -- The weaker lock lets heartbeats and logs go on inserting rows that refer to the space.
 SELECT * FROM spaces WHERE id = $1 FOR NO KEY UPDATE;
 
--- name: SpaceNextTaskNumber :one
-UPDATE spaces SET last_task_number = last_task_number + 1 WHERE id = $1 RETURNING last_task_number;
+-- name: SpaceLockOnly :exec
+SELECT FROM spaces WHERE id = $1 FOR NO KEY UPDATE;
 
 -- name: SpaceCreate :one
 INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at,
@@ -25,3 +25,6 @@ WHERE id = $1;
 SELECT sqlc.embed(s), (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
 FROM users u CROSS JOIN spaces s LEFT JOIN members m ON m.space_id = s.id AND m.user_id = u.id
 WHERE u.id = @user_id AND (u.instance_admin OR m.role IS NOT NULL) AND s.id > @after_id ORDER BY s.id LIMIT @max_rows;
+
+-- name: GitHubConnectionExistsIn :one
+SELECT EXISTS (SELECT FROM github_connections WHERE space_id = $1);

@@ -1,7 +1,10 @@
 -- name: TaskCreate :one
+WITH numbered AS (
+    UPDATE spaces s SET last_task_number = last_task_number + 1 WHERE s.id = $1 RETURNING s.key || '-' || s.last_task_number AS key
+)
 INSERT INTO tasks (space_id, key, workflow_id, stage_id, type, priority, labels, properties, parent_id, external_id,
     origin_task_id, created_by, created_at, stage_entered_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, @now, @now)
+VALUES ($1, (SELECT n.key FROM numbered n), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, @now, @now)
 RETURNING *;
 
 -- name: TaskGet :one
@@ -18,6 +21,12 @@ UPDATE tasks SET workflow_id = $4, stage_id = $5, type = $6, priority = $7, labe
     stage_entered_at = $22, owed_rule_ids = $23, owed_by_entry = $24, sentinel_errors = $25, review_at = $26,
     wip_wait_id = $27, unattended_dispatches = $28, origin_task_id = $29
 WHERE id = $1 AND space_id = $2 AND key = $3;
+
+-- name: TaskTies :one
+-- What the rules need beyond a task's own row. Most tasks have neither of the last two.
+SELECT (SELECT coalesce(jsonb_object_agg(r.code, r.state), '{}') FROM check_results r WHERE r.task_id = @id)::jsonb AS checks,
+    EXISTS (SELECT FROM dependencies d WHERE d.task_id = @id) AS has_dependencies,
+    EXISTS (SELECT FROM inbound_matches m WHERE m.state = 'queued' AND m.task_id = @id) AS has_queued_matches;
 
 -- name: TaskViews :many
 SELECT sqlc.embed(t), x.title, s.key AS stage_key, s.name AS stage_name,

@@ -21,21 +21,25 @@ const (
 	// relayBatch is small, so that an urgent message never waits long behind the backlog.
 	relayBatch = 32
 	// relayPoll is also what sends a signal that has lingered.
-	relayPoll    = 250 * time.Millisecond
+	relayPoll = 250 * time.Millisecond
+	// relayGather is how long messages that are not urgent are gathered. It spares rounds, and
+	// leaves the processor to the worker that is about to claim the lease.
+	relayGather  = 10 * time.Millisecond
 	relayTimeout = 10 * time.Second
 )
 
 // relay delivers the outbox to Temporal, straight after each commit. Every delivery can be
 // repeated, so replicas need not agree on who sends what.
 func (s *Service) relay(ctx context.Context) {
-	waiter := s.Engine.Bus.Subscribe(engine.TopicOutbox)
+	waiter, urgent := s.Engine.Bus.Subscribe(engine.TopicOutbox), s.Engine.Bus.Subscribe(engine.TopicUrgentOutbox)
 	defer waiter.Close()
+	defer urgent.Close()
 	for {
 		sent, err := s.relayNext(ctx)
 		if err != nil && ctx.Err() == nil {
 			s.Engine.Log.WarnContext(ctx, "telling Temporal failed; the outbox keeps the message", "error", err)
 		}
-		if sent == 0 && !waiter.Wait(ctx, relayPoll) {
+		if sent < relayBatch && (!waiter.Wait(ctx, relayPoll) || !urgent.Wait(ctx, relayGather)) {
 			return
 		}
 	}
@@ -110,16 +114,18 @@ func (s *Service) wakeLease(ctx context.Context, message db.OutboxNextRow) error
 }
 
 func (s *Service) startLease(ctx context.Context, id int64) (fresh bool, err error) {
-	rows, err := db.New(s.Engine.Store.Pulses).LeaseViews(ctx, false, []int64{id})
-	if err != nil || len(rows) == 0 {
+	row, err := db.New(s.Engine.Store.Pulses).LeaseLabels(ctx, id)
+	if db.IsNoRows(err) {
+		return false, nil
+	}
+	if err != nil {
 		return false, err
 	}
-	row := rows[0]
-	subject := fmt.Sprint(row.Lease.SubjectKind, " ", row.Lease.SubjectID)
+	subject := fmt.Sprint(row.SubjectKind, " ", row.SubjectID)
 	attributes := []temporal.SearchAttributeUpdate{
-		spaceAttribute.ValueSet(row.SpaceKey), poolAttribute.ValueSet(row.PoolName), stateAttribute.ValueSet(string(row.Lease.State)),
+		spaceAttribute.ValueSet(row.SpaceKey), poolAttribute.ValueSet(row.PoolName), stateAttribute.ValueSet(string(row.State)),
 	}
-	if row.Lease.SubjectKind == op.SubjectTask {
+	if row.SubjectKind == op.SubjectTask {
 		subject, attributes = *row.TaskKey, append(attributes, taskAttribute.ValueSet(*row.TaskKey))
 	}
 	_, err = s.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
@@ -128,7 +134,7 @@ func (s *Service) startLease(ctx context.Context, id int64) (fresh bool, err err
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
 		TypedSearchAttributes:                    temporal.NewSearchAttributes(attributes...),
 		StaticSummary:                            fmt.Sprintf("%s, worked by pool %s in space %s", subject, row.PoolName, row.SpaceKey),
-	}, Lease, LeaseInput{LeaseID: id, Shown: row.Lease.State})
+	}, Lease, LeaseInput{LeaseID: id, Shown: row.State})
 	if is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
 		return false, nil
 	}

@@ -58,7 +58,7 @@ CREATE INDEX leases_queue ON leases (pool_id, priority DESC, id) WHERE state = '
 CREATE INDEX leases_queue_sizes ON leases (pool_id, millicpus) WHERE state = 'pending';
 CREATE INDEX leases_awaiting_worker ON leases (pool_id, millicpus) WHERE state = 'pending' AND waiting_on = 'no_worker';
 CREATE INDEX leases_unreviewed ON leases (space_id, id) WHERE state = 'pending' AND waiting_on IS NULL;
-CREATE INDEX leases_using_room ON leases (pool_id) INCLUDE (space_id, millicpus) WHERE holds_room;
+CREATE INDEX leases_using_room ON leases (pool_id) INCLUDE (space_id, millicpus, expires_at) WHERE holds_room;
 CREATE INDEX leases_lost ON leases (ended_at) WHERE state = 'lost';
 CREATE INDEX leases_of_space ON leases (space_id, id);
 CREATE INDEX leases_in_state ON leases (space_id, state, id);

@@ -103,6 +103,6 @@ func (tx *Tx) reviewUnfit(ctx context.Context, poolID int64) error {
 		return err
 	}
 	unfit, err := tx.DB.LeaseQueueReviewUnfit(ctx, poolID, room.Free())
-	tx.admission = tx.admission || unfit > 0
+	tx.review = tx.review || unfit > 0
 	return err
 }

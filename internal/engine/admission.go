@@ -9,17 +9,21 @@ import (
 	"cadence/internal/rules"
 )
 
+func (e *Engine) hasCeiling(space db.Space) bool {
+	return space.MaxMillicpus != nil || e.MaxMillicpus != nil
+}
+
 // room reads the ceilings that bind a space. A transaction that may use it takes the instance's lock.
 func (tx *Tx) room(ctx context.Context, space db.Space) (rules.Room, error) {
 	room := rules.Room{
 		Archived: space.ArchivedAt != nil,
 		Space:    rules.Ceiling{Limit: space.MaxMillicpus}, Instance: rules.Ceiling{Limit: tx.Engine.MaxMillicpus},
 	}
-	if room.Space.Limit == nil && room.Instance.Limit == nil {
+	if !tx.Engine.hasCeiling(space) {
 		return room, nil
 	}
 	if room.Instance.Limit != nil && tx.conn != nil {
-		if err := tx.DB.LeaseRoomLock(ctx); err != nil {
+		if err := tx.later.LeaseRoomLock(ctx); err != nil {
 			return room, err
 		}
 	}
@@ -66,7 +70,8 @@ func (tx *Tx) admit(ctx context.Context) error {
 			return err
 		}
 		if next == nil {
-			return tx.reviewWaits(ctx)
+			tx.review = true
+			return nil
 		}
 		if yielded || tx.admitted >= batch {
 			return tx.admitLater(ctx, tx.Space.ID)

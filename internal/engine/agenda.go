@@ -16,9 +16,10 @@ type agenda struct {
 	toSettle []int64
 	// freedWIPs are constraints that may now have room for a task that waits on them.
 	freedWIPs []int64
-	admission bool
-	settled   int
-	admitted  int
+	// admission says that a container lease may now fit, and review that a pending lease may have a wait to note.
+	admission, review bool
+	settled           int
+	admitted          int
 }
 
 // Follow has the rules look at the tasks before the transaction ends.
@@ -47,6 +48,9 @@ func (tx *Tx) Settle(ctx context.Context) error {
 		case tx.admission:
 			tx.admission = false
 			err = tx.admit(ctx)
+		case tx.review:
+			tx.review = false
+			err = tx.reviewWaits(ctx)
 		default:
 			return nil
 		}
@@ -65,7 +69,7 @@ func (tx *Tx) leaveDue(ctx context.Context) error {
 		}
 	}
 	tx.Wake(TopicDue)
-	return tx.DB.TasksMarkDue(ctx, tx.Now, ids)
+	return tx.later.TasksMarkDue(ctx, tx.Now, ids)
 }
 
 func (tx *Tx) followFirstWaiter(ctx context.Context) error {
@@ -97,13 +101,11 @@ func (tx *Tx) followDue(ctx context.Context) error {
 
 // WIPChanged offers a constraint's room to the tasks that wait on it, after it was changed or deleted.
 func (tx *Tx) WIPChanged(constraintID int64) {
-	clear(tx.wips)
 	tx.freedWIPs = append(tx.freedWIPs, constraintID)
 }
 
 // PoolChanged has admission look again at a pool's queue, after the pool was changed.
 func (tx *Tx) PoolChanged(ctx context.Context, poolID int64) error {
-	delete(tx.pools, poolID)
 	tx.admission = true
 	tx.Wake(poolTopic(poolID))
 	return tx.DB.LeaseQueueReview(ctx, tx.Space.ID, poolID)
@@ -111,7 +113,6 @@ func (tx *Tx) PoolChanged(ctx context.Context, poolID int64) error {
 
 // SpaceChanged has admission look again at every queue, after the space or many of its pools were changed.
 func (tx *Tx) SpaceChanged(ctx context.Context, space db.Space) error {
-	clear(tx.pools)
 	tx.Space, tx.admission = space, true
 	tx.Wake(topicRoom)
 	return tx.DB.LeaseQueueReview(ctx, tx.Space.ID, 0)

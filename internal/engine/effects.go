@@ -54,7 +54,12 @@ func (tx *Tx) Note(taskID int64, kind op.EntryKind, data op.EntryData) {
 // Send puts a message in the outbox, for the relay to deliver after the commit.
 func (tx *Tx) Send(message Message) {
 	tx.messages = append(tx.messages, message)
-	tx.Wake(TopicOutbox)
+	if message.Lingers {
+		return
+	}
+	if tx.Wake(TopicOutbox); message.Urgent {
+		tx.Wake(TopicUrgentOutbox)
+	}
 }
 
 // Wake publishes a topic after the commit.
@@ -66,7 +71,7 @@ func (tx *Tx) writeEffects(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := tx.DB.TimelineAppend(ctx, db.TimelineAppendParams{SpaceID: tx.Space.ID, Now: tx.Now, Entries: entries}); err != nil {
+		if err := tx.later.TimelineAppend(ctx, db.TimelineAppendParams{SpaceID: tx.Space.ID, Now: tx.Now, Entries: entries}); err != nil {
 			return err
 		}
 	}
@@ -76,7 +81,7 @@ func (tx *Tx) writeEffects(ctx context.Context) error {
 	if err := tx.queueGitHub(ctx); err != nil {
 		return err
 	}
-	return putMessages(ctx, tx.DB, tx.messages...)
+	return putMessages(ctx, tx.later, tx.messages...)
 }
 
 // putMessages merges the messages about each subject, since one statement can write a row only once.

@@ -42,8 +42,10 @@ type Engine struct {
 	leaseKey []byte
 	// turnstiles holds a channel for each external pool, through which its askers go one by one.
 	turnstiles sync.Map
-	draining   context.Context
-	drain      context.CancelFunc
+	// spaces holds a *spaceState for each space's id.
+	spaces   sync.Map
+	draining context.Context
+	drain    context.CancelFunc
 }
 
 // New makes an engine over a migrated database.
@@ -83,6 +85,8 @@ func (e *Engine) HeartbeatInterval() time.Duration { return e.HeartbeatTimeout /
 const (
 	// TopicOutbox wakes the relay.
 	TopicOutbox db.Topic = "outbox"
+	// TopicUrgentOutbox has the relay send at once, without gathering more.
+	TopicUrgentOutbox db.Topic = "urgent"
 	// TopicDue wakes whoever drains the work that transactions left over.
 	TopicDue db.Topic = "due"
 	// topicRoom says that vCPU was freed under a ceiling.

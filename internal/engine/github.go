@@ -40,6 +40,11 @@ func (tx *Tx) ShowOnGitHub(ctx context.Context, taskIDs []int64) error {
 	if len(taskIDs) == 0 {
 		return nil
 	}
+	type connectedToGitHub int64
+	connected, err := ofSetup(tx, connectedToGitHub(tx.Space.ID), func() (bool, error) { return tx.DB.GitHubConnectionExistsIn(ctx, tx.Space.ID) })
+	if err != nil || !connected {
+		return err
+	}
 	workflowIDs, err := tx.DB.GitHubLinksMarkDue(ctx, tx.Space.ID, taskIDs)
 	for _, id := range workflowIDs {
 		tx.WakeGitHub(id, "a task changed")

@@ -17,6 +17,7 @@ func (tx *Tx) holdTask(ctx context.Context, task *db.Task, hold *op.Hold) error 
 		return nil
 	}
 	if task.Hold.Blocks() {
+		task.Hold = new(*task.Hold)
 		task.Hold.Locked = task.Hold.Locked || hold.Locked
 		return tx.storeTask(ctx, task)
 	}

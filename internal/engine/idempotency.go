@@ -42,7 +42,7 @@ func (tx *Tx) Remember(ctx context.Context, result any) error {
 	if err != nil {
 		return err
 	}
-	return tx.DB.IdempotencyKeyCreate(ctx, db.IdempotencyKeyCreateParams{
+	return tx.later.IdempotencyKeyCreate(ctx, db.IdempotencyKeyCreateParams{
 		Owner: tx.Caller.keyOwner(), Key: tx.Once.Key, RequestDigest: tx.Once.Digest,
 		SealedResult: tx.Engine.Keys.Seal(sealedResult, encoded), CreatedAt: tx.Now,
 	})

@@ -9,8 +9,10 @@ import (
 )
 
 // runInboundQueue gives each pool that has no active lease on the task its oldest queued match.
-// With nothing queued it costs one probe of an index that holds only queued matches.
 func (tx *Tx) runInboundQueue(ctx context.Context, task *db.Task, stay *rules.Stay) error {
+	if !stay.InboundQueued {
+		return nil
+	}
 	turns, err := tx.DB.InboundQueueTurns(ctx, task.ID)
 	if err != nil {
 		return err

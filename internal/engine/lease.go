@@ -17,11 +17,7 @@ import (
 const maxReasonBytes = 2000
 
 func (tx *Tx) storeLease(ctx context.Context, lease *db.Lease) error {
-	saved, err := tx.DB.LeaseSave(ctx, db.LeaseSaveParams(*lease))
-	if err == nil && saved != 1 {
-		return fmt.Errorf("lease %d has ended and cannot become %s", lease.ID, lease.State)
-	}
-	return err
+	return tx.later.LeaseSave(ctx, db.LeaseSaveParams(*lease))
 }
 
 func (tx *Tx) noteLease(lease *db.Lease, pool *db.Pool, kind op.EntryKind, data op.EntryData) {
@@ -70,7 +66,7 @@ func (tx *Tx) dispatch(ctx context.Context, lease *db.Lease) error {
 	if stopped, err := tx.stopIfOverBudget(ctx, lease, pool); err != nil || stopped {
 		return err
 	}
-	if err := tx.provision(ctx, lease, pool); err != nil {
+	if err := tx.provision(ctx, lease); err != nil {
 		return tx.failSpinUpOn(ctx, lease, err)
 	}
 	if lease.TaskID != nil {
@@ -114,11 +110,11 @@ func (tx *Tx) release(ctx context.Context, lease *db.Lease) error {
 		return nil
 	}
 	lease.HoldsRoom, lease.HoldsPlace, lease.WaitingOn = false, lease.EndedAt == nil, nil
-	tx.queueChanged(lease.PoolID)
-	if tx.Space.MaxMillicpus != nil || tx.Engine.MaxMillicpus != nil {
+	tx.queueChanged(lease)
+	if tx.Engine.hasCeiling(tx.Space) {
 		tx.Wake(topicRoom)
 	}
-	return tx.DB.LeaseQueueReviewSuccessor(ctx, db.LeaseQueueReviewSuccessorParams{
+	return tx.later.LeaseQueueReviewSuccessor(ctx, db.LeaseQueueReviewSuccessorParams{
 		PoolID: lease.PoolID, SubjectKind: lease.SubjectKind, SubjectID: lease.SubjectID,
 	})
 }

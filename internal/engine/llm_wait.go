@@ -62,7 +62,7 @@ func (tx *Tx) awaitsLLMToken(ctx context.Context, head *db.Lease, pool *db.Pool)
 		tx.Wake(TopicDue)
 	}
 	unreviewed, err := tx.DB.LeaseQueueReviewForLLMToken(ctx, pool.ID, head.WorkerVersionID)
-	tx.admission = tx.admission || unreviewed > 0
+	tx.review = tx.review || unreviewed > 0
 	return true, err
 }
 

@@ -8,34 +8,17 @@ import (
 	"cadence/internal/rules"
 )
 
-// cache spares a transaction reading a row twice. For tasks it does more: every part of the
-// transaction shares one copy, so none can overwrite another's change.
+// cache spares a transaction reading a row twice.
 type cache struct {
-	tasks  map[int64]*db.Task
-	stages map[int64]*rules.Stage
-	pools  map[int64]*db.Pool
-	wips   map[int64]*[]db.WIPConstraint
-	reach  *Reach
+	// tasks are shared by every part of the transaction, so that none can overwrite another's change.
+	tasks map[int64]*db.Task
+	// idle holds the subjects that are known to have no active lease.
+	idle  map[subjectKey]bool
+	setup *setup
+	reach *Reach
 }
 
-func newCache() cache {
-	return cache{
-		tasks: map[int64]*db.Task{}, stages: map[int64]*rules.Stage{},
-		pools: map[int64]*db.Pool{}, wips: map[int64]*[]db.WIPConstraint{},
-	}
-}
-
-func cached[T any](rows map[int64]*T, id int64, load func() (T, error)) (*T, error) {
-	if row := rows[id]; row != nil {
-		return row, nil
-	}
-	row, err := load()
-	if err != nil {
-		return nil, err
-	}
-	rows[id] = &row
-	return &row, nil
-}
+func newCache() cache { return cache{tasks: map[int64]*db.Task{}, idle: map[subjectKey]bool{}} }
 
 // OrNotFound turns "no rows" into the refusal that names what was asked for.
 func OrNotFound(err error, noun string, ref any) error {
@@ -46,7 +29,15 @@ func OrNotFound(err error, noun string, ref any) error {
 }
 
 func (tx *Tx) task(ctx context.Context, id int64) (*db.Task, error) {
-	return cached(tx.tasks, id, func() (db.Task, error) { return tx.DB.TaskGet(ctx, tx.Space.ID, id) })
+	if task := tx.tasks[id]; task != nil {
+		return task, nil
+	}
+	task, err := tx.DB.TaskGet(ctx, tx.Space.ID, id)
+	if err != nil {
+		return nil, err
+	}
+	tx.tasks[id] = &task
+	return &task, nil
 }
 
 // Task returns the task that a caller names. A worker must have it in reach.
@@ -75,12 +66,13 @@ func (tx *Tx) SaveTask(ctx context.Context, task *db.Task) error {
 }
 
 func (tx *Tx) storeTask(ctx context.Context, task *db.Task) error {
-	return tx.DB.TaskSave(ctx, db.TaskSaveParams(*task))
+	return tx.later.TaskSave(ctx, db.TaskSaveParams(*task))
 }
 
 // Workflow returns the space's workflow of that id or key.
 func (tx *Tx) Workflow(ctx context.Context, ref op.Ref) (db.Workflow, error) {
-	workflow, err := tx.DB.WorkflowFind(ctx, db.WorkflowFindParams{SpaceID: tx.Space.ID, ID: ref.ID(), Key: string(ref)})
+	find := db.WorkflowFindParams{SpaceID: tx.Space.ID, ID: ref.ID(), Key: string(ref)}
+	workflow, err := ofSetup(tx, find, func() (db.Workflow, error) { return tx.DB.WorkflowFind(ctx, find) })
 	return workflow, OrNotFound(err, "workflow", ref)
 }
 
@@ -92,12 +84,14 @@ func (tx *Tx) Check(ctx context.Context, ref op.Ref) (db.Check, error) {
 
 // Pool returns the space's pool of that id or name.
 func (tx *Tx) Pool(ctx context.Context, ref op.Ref) (db.Pool, error) {
-	pool, err := tx.DB.PoolFind(ctx, db.PoolFindParams{SpaceID: tx.Space.ID, ID: ref.ID(), Name: string(ref)})
+	find := db.PoolFindParams{SpaceID: tx.Space.ID, ID: ref.ID(), Name: string(ref)}
+	pool, err := ofSetup(tx, find, func() (db.Pool, error) { return tx.DB.PoolFind(ctx, find) })
 	return pool, OrNotFound(err, "pool", ref)
 }
 
 func (tx *Tx) pool(ctx context.Context, id int64) (*db.Pool, error) {
-	return cached(tx.pools, id, func() (db.Pool, error) { return tx.Pool(ctx, op.ID(id)) })
+	pool, err := tx.Pool(ctx, op.ID(id))
+	return &pool, err
 }
 
 // Stage returns the stage of that id or key, with its rules. A workflow id narrows it to that
@@ -135,7 +129,8 @@ func (tx *Tx) EntryStage(ctx context.Context, workflowRef, ref op.Ref) (*rules.S
 	if ref != "" {
 		return tx.Stage(ctx, &workflow.ID, ref)
 	}
-	id, err := tx.DB.StageFirstID(ctx, workflow.ID)
+	type firstStageOf int64
+	id, err := ofSetup(tx, firstStageOf(workflow.ID), func() (int64, error) { return tx.DB.StageFirstID(ctx, workflow.ID) })
 	if db.IsNoRows(err) {
 		return nil, op.Invalid("workflow_id", "workflow %s has no stage for a task to enter", workflow.Key)
 	}
@@ -146,7 +141,7 @@ func (tx *Tx) EntryStage(ctx context.Context, workflowRef, ref op.Ref) (*rules.S
 }
 
 func (tx *Tx) stage(ctx context.Context, id int64) (*rules.Stage, error) {
-	return cached(tx.stages, id, func() (rules.Stage, error) {
+	stage, err := ofSetup(tx, id, func() (rules.Stage, error) {
 		row, err := tx.DB.StageGet(ctx, tx.Space.ID, id)
 		if err != nil {
 			return rules.Stage{}, err
@@ -159,6 +154,7 @@ func (tx *Tx) stage(ctx context.Context, id int64) (*rules.Stage, error) {
 			HasRepository: row.HasRepository, Rules: rulesOf(ruleRows),
 		}, err
 	})
+	return &stage, err
 }
 
 func rulesOf(rows []db.StageRule) []rules.Rule {

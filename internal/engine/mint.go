@@ -21,6 +21,13 @@ func TaskSubject(task *db.Task) Subject {
 	return Subject{Kind: op.SubjectTask, ID: task.ID, Task: task}
 }
 
+type subjectKey struct {
+	kind op.SubjectKind
+	id   int64
+}
+
+func (s Subject) key() subjectKey { return subjectKey{s.Kind, s.ID} }
+
 func (s Subject) stay() int32 {
 	if s.Task == nil {
 		return 0
@@ -76,14 +83,22 @@ func (tx *Tx) Mint(ctx context.Context, order Order) (Minted, error) {
 	if err != nil {
 		return Minted{}, err
 	}
+	delete(tx.idle, order.Subject.key())
 	tx.noteLease(&lease, pool, op.LeaseCreated, op.EntryData{Summary: fmt.Sprintf("queued lease %d of pool %s", lease.ID, pool.Name)})
 	tx.Send(Message{Kind: LeaseMessage, SubjectID: lease.ID, NeedsStart: true})
-	tx.queueChanged(pool.ID)
+	tx.queueChanged(&lease)
 	return Minted{Lease: &lease}, nil
 }
 
+func (tx *Tx) activeLeases(ctx context.Context, subject Subject) ([]db.Lease, error) {
+	if tx.idle[subject.key()] {
+		return nil, nil
+	}
+	return tx.DB.LeasesActiveAt(ctx, subject.Kind, subject.ID)
+}
+
 func (tx *Tx) leaseServing(ctx context.Context, order Order) (*db.Lease, error) {
-	active, err := tx.DB.LeasesActiveAt(ctx, order.Subject.Kind, order.Subject.ID)
+	active, err := tx.activeLeases(ctx, order.Subject)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +130,10 @@ func (tx *Tx) adopt(ctx context.Context, lease *db.Lease, order Order) error {
 	return tx.storeLease(ctx, lease)
 }
 
-func (tx *Tx) queueChanged(poolID int64) {
-	tx.admission = true
-	tx.Wake(poolTopic(poolID))
+// queueChanged follows a lease joining its pool's queue or giving up its room.
+func (tx *Tx) queueChanged(lease *db.Lease) {
+	// An external pool's workers admit its leases, and it affects others only through a ceiling.
+	tx.admission = tx.admission || lease.Runtime == op.RuntimeContainer || tx.Engine.hasCeiling(tx.Space)
+	tx.review = true
+	tx.Wake(poolTopic(lease.PoolID))
 }

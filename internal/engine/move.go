@@ -49,7 +49,7 @@ func (tx *Tx) requireSoleWorker(ctx context.Context, task *db.Task) error {
 	if tx.Caller.Lease == nil {
 		return nil
 	}
-	active, err := tx.DB.LeasesActiveAt(ctx, op.SubjectTask, task.ID)
+	active, err := tx.activeLeases(ctx, TaskSubject(task))
 	for _, lease := range active {
 		if lease.ID != tx.Caller.Lease.ID {
 			return op.Conflict("active_leases", "task %s has another active lease (%d), so a worker cannot transfer it", task.Key, lease.ID)
@@ -172,7 +172,7 @@ func (tx *Tx) enter(ctx context.Context, task *db.Task, stage *rules.Stage) erro
 }
 
 func (tx *Tx) cancelLeasesOn(ctx context.Context, task *db.Task, reason string, chosen func(db.Lease) bool) error {
-	active, err := tx.DB.LeasesActiveAt(ctx, op.SubjectTask, task.ID)
+	active, err := tx.activeLeases(ctx, TaskSubject(task))
 	if err != nil {
 		return err
 	}

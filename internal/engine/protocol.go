@@ -159,7 +159,7 @@ func (tx *Tx) Complete(ctx context.Context, lease *db.Lease, report op.Report) e
 	}
 	lease.ReportDigest = digest[:]
 	if len(report.Details) > 0 {
-		if err := tx.DB.LeaseReportCreate(ctx, lease.ID, string(report.Details)); err != nil {
+		if err := tx.later.LeaseReportCreate(ctx, lease.ID, string(report.Details)); err != nil {
 			return err
 		}
 	}

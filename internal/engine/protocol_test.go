@@ -6,7 +6,11 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"cadence/api/op"
+	"cadence/internal/engine"
 	"cadence/internal/runtime"
 	"cadence/internal/testkit"
 )
@@ -198,4 +202,34 @@ func TestAFailedSpinUpHoldsTheTask(t *testing.T) {
 	r.NoError(r.Engine.SpinUpFailed(t.Context(), containerOf(r.lastLease(task)), &runtime.Refusal{Reason: "no such image"}))
 	r.Equal(needsIntervention+"fleet (lease failed: spin-up failed: no such image)", r.isHeld(task, op.CauseSpinUpFailed).Reason)
 	r.onlyEntry(task, op.SpinUpFailed)
+}
+
+func TestCapsAreEnforcedWithoutTemporal(t *testing.T) {
+	r := newRig(t)
+	capped := func(seconds int32) func(*op.PoolCreate) {
+		return func(in *op.PoolCreate) { in.MaxLifetimeSeconds = op.Set(seconds) }
+	}
+	overdue, inTime := r.NewTask("dev"), r.NewTask("dev")
+	r.workerOn(overdue, "brief", capped(60))
+	r.workerOn(inTime, "patient", capped(90))
+
+	r.Advance(61 * time.Second)
+	require.NoError(t, r.Engine.EnforceCaps(t.Context()))
+	r.hasLeases(overdue, op.LeaseKilled)
+	r.isHeld(overdue, op.CauseLeaseKilled)
+	r.hasLeases(inTime, op.LeaseRunning)
+}
+
+func TestAnEndedLeaseCannotEndAgain(t *testing.T) {
+	r := newRig(t)
+	task, worker := r.building()
+	worker.Succeed()
+
+	require.Error(t, r.Engine.AsSystem(t.Context(), testkit.Scalar[int64](r.Kit, "SELECT id FROM spaces"), func(tx *engine.Tx) error {
+		lease, err := tx.Lease(t.Context(), worker.Lease.ID)
+		require.NoError(t, err)
+		return tx.EndLease(t.Context(), lease, op.LeaseFailed, "a second ending", nil)
+	}))
+	assert.Equal(t, op.LeaseSucceeded, r.Lease(worker.Lease.ID).State)
+	r.isFree(task)
 }

@@ -17,13 +17,15 @@ const (
 )
 
 func (tx *Tx) specOf(ctx context.Context, lease *db.Lease) (op.VersionSpec, error) {
-	version, err := tx.DB.WorkerVersionGet(ctx, lease.SpaceID, lease.WorkerVersionID)
-	return version.Spec, err
+	return ofSetup(tx, lease.WorkerVersionID, func() (op.VersionSpec, error) {
+		version, err := tx.DB.WorkerVersionGet(ctx, lease.SpaceID, lease.WorkerVersionID)
+		return version.Spec, err
+	})
 }
 
 // provision checks, as a lease is dispatched, that its worker can have all that it needs, and
 // chooses its LLM token. A *runtime.Refusal says what is missing.
-func (tx *Tx) provision(ctx context.Context, lease *db.Lease, _ *db.Pool) error {
+func (tx *Tx) provision(ctx context.Context, lease *db.Lease) error {
 	spec, err := tx.specOf(ctx, lease)
 	if err != nil {
 		return err

@@ -142,6 +142,8 @@ func (tx *Tx) runAssignments(ctx context.Context, task *db.Task, stay *rules.Sta
 	if len(assignments) == 0 {
 		return nil
 	}
+	// A new lease is added to the snapshot. Anything else that minting does has it taken again.
+	stale := false
 	for _, rule := range assignments {
 		order := Order{PoolID: rule.PoolID, Subject: TaskSubject(task), Origin: op.OriginStageRule, queuesSuccessor: task.OwedByEntry}
 		if rule.Target == op.TargetParent {
@@ -152,8 +154,12 @@ func (tx *Tx) runAssignments(ctx context.Context, task *db.Task, stay *rules.Sta
 			order.Subject, order.Origin = TaskSubject(parent), op.OriginParentRule
 		}
 		if order.Subject.Task.ArchivedAt == nil {
-			if _, err := tx.Mint(ctx, order); err != nil {
+			minted, err := tx.Mint(ctx, order)
+			if err != nil {
 				return err
+			}
+			if stale = stale || minted.Lease == nil || minted.Reused; !stale && order.Subject.Task == task {
+				countWork(stay.Pools, order.Subject, minted.Lease)
 			}
 		}
 		if task.Hold.Blocks() {
@@ -163,7 +169,8 @@ func (tx *Tx) runAssignments(ctx context.Context, task *db.Task, stay *rules.Sta
 		task.OwedRuleIDs = slices.DeleteFunc(slices.Clone(task.OwedRuleIDs), func(id int64) bool { return id == rule.ID })
 	}
 	task.OwedByEntry = task.OwedByEntry && task.Hold.Blocks()
-	if err := tx.storeTask(ctx, task); err != nil {
+	stay.Task.OwedRuleIDs = task.OwedRuleIDs
+	if err := tx.storeTask(ctx, task); err != nil || !stale {
 		return err
 	}
 	return tx.refreshWork(ctx, task, stay)

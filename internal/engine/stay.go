@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"cadence/api/op"
@@ -32,16 +33,19 @@ func (tx *Tx) scopeFacts(ctx context.Context, task *db.Task) (rules.Task, error)
 
 // gateFacts adds the task's checks to its scopeFacts.
 func (tx *Tx) gateFacts(ctx context.Context, task *db.Task) (rules.Task, error) {
-	facts, err := tx.scopeFacts(ctx, task)
-	if err != nil || task.ID == 0 {
-		return facts, err
-	}
-	results, err := tx.DB.CheckResultStates(ctx, task.ID)
-	facts.Checks = make(map[string]op.CheckState, len(results))
-	for _, result := range results {
-		facts.Checks[result.Code] = result.State
-	}
+	facts, _, err := tx.factsAndTies(ctx, task)
 	return facts, err
+}
+
+func (tx *Tx) factsAndTies(ctx context.Context, task *db.Task) (facts rules.Task, ties db.TaskTiesRow, err error) {
+	if facts, err = tx.scopeFacts(ctx, task); err != nil || task.ID == 0 {
+		return facts, ties, err
+	}
+	if ties, err = tx.DB.TaskTies(ctx, task.ID); err != nil {
+		return facts, ties, err
+	}
+	err = json.Unmarshal(ties.Checks, &facts.Checks)
+	return facts, ties, err
 }
 
 // Stay takes the snapshot of a task at its stage that the rules decide on.
@@ -51,24 +55,32 @@ func (tx *Tx) Stay(ctx context.Context, task *db.Task) (rules.Stay, error) {
 	if err != nil {
 		return stay, err
 	}
-	stay.Stage = *stage
-	if stay.Task, err = tx.gateFacts(ctx, task); err != nil {
-		return stay, err
-	}
-	if stay.Saving, err = tx.saving(ctx, task, stage); err != nil {
-		return stay, err
-	}
-	dependencies, err := tx.DB.DependenciesOf(ctx, task.ID)
+	facts, ties, err := tx.factsAndTies(ctx, task)
 	if err != nil {
 		return stay, err
 	}
-	for _, d := range dependencies {
-		stay.Task.Dependencies = append(stay.Task.Dependencies, rules.Dependency{
-			ID: d.ID, BlockerKey: d.BlockerKey, BlockerArchived: d.ArchivedAt != nil, Until: d.Until, Resolution: d.Resolution,
-			FromWorkflowID: op.Value(d.FromWorkflowID), FromPosition: op.Value(d.FromPosition),
-		})
+	stay.Stage, stay.Task, stay.InboundQueued = *stage, facts, ties.HasQueuedMatches
+	if stay.Saving, err = tx.saving(ctx, task, stage); err != nil {
+		return stay, err
+	}
+	if ties.HasDependencies {
+		if stay.Task.Dependencies, err = tx.dependencyFacts(ctx, task); err != nil {
+			return stay, err
+		}
 	}
 	return stay, tx.refreshWork(ctx, task, &stay)
+}
+
+func (tx *Tx) dependencyFacts(ctx context.Context, task *db.Task) ([]rules.Dependency, error) {
+	rows, err := tx.DB.DependenciesOf(ctx, task.ID)
+	dependencies := make([]rules.Dependency, len(rows))
+	for i, d := range rows {
+		dependencies[i] = rules.Dependency{
+			ID: d.ID, BlockerKey: d.BlockerKey, BlockerArchived: d.ArchivedAt != nil, Until: d.Until, Resolution: d.Resolution,
+			FromWorkflowID: op.Value(d.FromWorkflowID), FromPosition: op.Value(d.FromPosition),
+		}
+	}
+	return dependencies, err
 }
 
 // refreshWork reads the part of a snapshot that dispatch changes.
@@ -112,19 +124,25 @@ func (tx *Tx) poolWork(ctx context.Context, subject Subject, poolIDs []int64) ([
 		}
 		works[i] = rules.PoolWork{ID: id, Name: pool.Name, Archived: pool.ArchivedAt != nil}
 	}
+	tx.idle[subject.key()] = !slices.ContainsFunc(leases, func(lease db.Lease) bool { return !lease.State.Ended() })
 	for _, lease := range leases {
-		i := slices.Index(poolIDs, lease.PoolID)
-		if i < 0 {
-			continue
-		}
-		work, active := &works[i], !lease.State.Ended()
-		work.Active = work.Active || active
-		if lease.Stay == subject.stay() {
-			work.ActiveHere = work.ActiveHere || active
-			work.Last, work.LastEndedAt = lease.State, op.Value(lease.EndedAt)
-		}
+		countWork(works, subject, &lease)
 	}
 	return works, nil
+}
+
+// countWork adds a lease to its pool's work, of which it must be the newest so far.
+func countWork(works []rules.PoolWork, subject Subject, lease *db.Lease) {
+	i := slices.IndexFunc(works, func(work rules.PoolWork) bool { return work.ID == lease.PoolID })
+	if i < 0 {
+		return
+	}
+	work, active := &works[i], !lease.State.Ended()
+	work.Active = work.Active || active
+	if lease.Stay == subject.stay() {
+		work.ActiveHere = work.ActiveHere || active
+		work.Last, work.LastEndedAt = lease.State, op.Value(lease.EndedAt)
+	}
 }
 
 // addGates completes a snapshot for the sentinel.

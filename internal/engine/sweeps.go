@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"cadence/db"
 	"cadence/internal/rules"
@@ -57,6 +59,20 @@ func (e *Engine) soundOverdue(ctx context.Context) error {
 		if e.clockOf(db.LeaseClockRow(row), now).Due(now) != rules.NoAlarm {
 			_, failure := e.CheckLease(ctx, row.Lease.ID)
 			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// CapLeeway is how long a lease's Temporal workflow has to enforce its cap before EnforceCaps does.
+const CapLeeway = 500 * time.Millisecond
+
+// EnforceCaps kills the leases that have outlived their caps because Temporal is behind or down.
+func (e *Engine) EnforceCaps(ctx context.Context) error {
+	spaces, err := e.Reader().LeasesPastCap(ctx, e.Now().Add(-CapLeeway))
+	for _, space := range spaces {
+		for ids := range slices.Chunk(space.IDs, batch) {
+			err = errors.Join(err, e.AsSystem(ctx, space.SpaceID, func(tx *Tx) error { return tx.soundIfDue(ctx, ids...) }))
 		}
 	}
 	return err

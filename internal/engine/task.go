@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -64,13 +63,8 @@ func (tx *Tx) CreateTask(ctx context.Context, in NewTask) (*db.Task, error) {
 }
 
 func (tx *Tx) insertTask(ctx context.Context, in NewTask, draft *db.Task) (*db.Task, error) {
-	number, err := tx.DB.SpaceNextTaskNumber(ctx, tx.Space.ID)
-	if err != nil {
-		return nil, err
-	}
 	task, err := tx.DB.TaskCreate(ctx, db.TaskCreateParams{
-		SpaceID: tx.Space.ID, Key: fmt.Sprintf("%s-%d", tx.Space.Key, number),
-		WorkflowID: in.Stage.WorkflowID, StageID: in.Stage.ID,
+		SpaceID: tx.Space.ID, WorkflowID: in.Stage.WorkflowID, StageID: in.Stage.ID,
 		Type: draft.Type, Priority: in.Priority, Labels: draft.Labels, Properties: draft.Properties,
 		ParentID: draft.ParentID, ExternalID: in.ExternalID, CreatedBy: tx.actor, Now: tx.Now,
 	})
@@ -81,7 +75,7 @@ func (tx *Tx) insertTask(ctx context.Context, in NewTask, draft *db.Task) (*db.T
 	tx.Note(task.ID, op.TaskCreated, op.EntryData{
 		Summary: "created at " + in.Stage.Key, ToStageID: in.Stage.ID, To: in.Stage.Key, Forced: in.Force,
 	})
-	return &task, tx.DB.TaskTextCreate(ctx, db.TaskTextCreateParams{TaskID: task.ID, Title: in.Title, Description: in.Description})
+	return &task, tx.later.TaskTextCreate(ctx, db.TaskTextCreateParams{TaskID: task.ID, Title: in.Title, Description: in.Description})
 }
 
 // tidy drops repeated labels and checks the limits that an edit can pass bit by bit.

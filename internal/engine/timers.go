@@ -81,12 +81,17 @@ func (e *Engine) CheckLease(ctx context.Context, leaseID int64) (Standing, error
 	}
 }
 
-func (tx *Tx) soundIfDue(ctx context.Context, leaseID int64) error {
-	row, err := tx.DB.LeaseClock(ctx, leaseID)
-	if err != nil {
-		return err
+func (tx *Tx) soundIfDue(ctx context.Context, leaseIDs ...int64) error {
+	for _, id := range leaseIDs {
+		row, err := tx.DB.LeaseClock(ctx, id)
+		if err != nil {
+			return err
+		}
+		if err := tx.sound(ctx, &row.Lease, tx.Engine.clockOf(row, tx.Now).Due(tx.Now)); err != nil {
+			return err
+		}
 	}
-	return tx.sound(ctx, &row.Lease, tx.Engine.clockOf(row, tx.Now).Due(tx.Now))
+	return nil
 }
 
 func (tx *Tx) sound(ctx context.Context, lease *db.Lease, alarm rules.Alarm) error {
@@ -100,7 +105,7 @@ func (tx *Tx) sound(ctx context.Context, lease *db.Lease, alarm rules.Alarm) err
 	case rules.CancelOverdue:
 		return tx.finishCancel(ctx, lease)
 	case rules.DeferralOver:
-		tx.queueChanged(lease.PoolID)
+		tx.queueChanged(lease)
 		return tx.advance(ctx, lease, op.LeasePending, "")
 	default:
 		return nil

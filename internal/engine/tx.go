@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"cadence/api/op"
 	"cadence/db"
 )
@@ -33,7 +31,9 @@ type Tx struct {
 	// Now is read once the lock is held, so that times rise in commit order.
 	Now time.Time
 
-	conn pgx.Tx
+	conn *db.Tx
+	// later is DB for writes that cannot be refused, which then go with the next statement.
+	later *db.Queries
 	// actor is who the timeline names: the caller, or the system while rules act.
 	actor string
 	cache
@@ -43,19 +43,25 @@ type Tx struct {
 
 // Open begins an operation without a transaction or a lock.
 func (e *Engine) Open(call Call) *Tx {
-	return &Tx{Call: call, Engine: e, DB: e.Reader(), Now: e.Now(), actor: call.Caller.Actor(), cache: newCache()}
+	reader := e.Reader()
+	return &Tx{Call: call, Engine: e, DB: reader, later: reader, Now: e.Now(), actor: call.Caller.Actor(), cache: newCache()}
 }
 
 // Write runs do in one transaction under the space's lock, then all that follows from it.
 func (e *Engine) Write(ctx context.Context, call Call, do func(*Tx) error) error {
-	conn, err := e.Store.Writes.Begin(ctx)
+	done, err := e.awaitTurn(ctx, call.Space.ID)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = conn.Rollback(ctx) }()
+	defer done()
+	conn, err := e.Store.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
 
 	tx := e.Open(call)
-	tx.conn, tx.DB = conn, db.New(conn)
+	tx.conn, tx.DB, tx.later = conn, db.New(conn), conn.Later()
 	if err := tx.lock(ctx); err != nil {
 		return err
 	}
@@ -92,26 +98,32 @@ func (tx *Tx) Locked(ctx context.Context, do func(*Tx) error) error {
 }
 
 func (tx *Tx) lock(ctx context.Context) (err error) {
-	if tx.Space.ID == 0 {
+	switch {
+	case tx.Space.ID == 0:
 		return nil
-	}
-	if tx.Space, err = tx.DB.SpaceLock(ctx, tx.Space.ID); err != nil {
-		return err
+	case tx.Caller.Lease != nil:
+		err = tx.lockAsWorker(ctx)
+	default:
+		tx.Space, err = tx.DB.SpaceLock(ctx, tx.Space.ID)
 	}
 	tx.Now = tx.Engine.Now()
 	tx.Wake(SpaceTopic(tx.Space.ID))
-	if tx.Caller.Lease == nil {
-		return nil
+	return err
+}
+
+// lockAsWorker reads the lease again, which may have ended or been dispatched anew while this call queued for the lock.
+func (tx *Tx) lockAsWorker(ctx context.Context) error {
+	if err := tx.later.SpaceLockOnly(ctx, tx.Space.ID); err != nil {
+		return err
 	}
-	// The lease may have ended, or been dispatched again, while this call queued for the lock.
-	lease, err := tx.DB.LeaseGet(ctx, tx.Caller.Lease.ID)
+	row, err := tx.DB.LeaseWithSpace(ctx, tx.Caller.Lease.ID)
 	if err != nil {
 		return err
 	}
-	if lease.Attempt != tx.Caller.Lease.Attempt || (!lease.State.Working() && !tx.StoppedWorkerOK) {
+	if row.Lease.Attempt != tx.Caller.Lease.Attempt || (!row.Lease.State.Working() && !tx.StoppedWorkerOK) {
 		return ErrDeadToken
 	}
-	tx.Caller.Lease = &lease
+	tx.Space, tx.Caller.Lease = row.Space, &row.Lease
 	return nil
 }
 
@@ -124,16 +136,11 @@ func (k keptRefusal) Error() string { return k.refusal.Error() }
 // go on; tasks that were loaded before must be loaded again. The second error is the
 // transaction's own, after which it cannot.
 func (tx *Tx) Attempt(ctx context.Context, do func() error) (failure, err error) {
-	savepoint, err := tx.conn.Begin(ctx)
-	if err != nil {
-		return nil, err
-	}
 	effectsBefore, agendaBefore := tx.effects, tx.agenda
-	if failure = do(); failure == nil {
-		return nil, savepoint.Commit(ctx)
+	if failure, err = tx.conn.Attempt(ctx, do); failure != nil {
+		tx.cache, tx.effects, tx.agenda = newCache(), effectsBefore, agendaBefore
 	}
-	tx.cache, tx.effects, tx.agenda = newCache(), effectsBefore, agendaBefore
-	return failure, savepoint.Rollback(ctx)
+	return failure, err
 }
 
 // actAsSystem has the timeline name Cadence itself until the function that it returns is called.

@@ -13,11 +13,11 @@ import (
 const maxExcess = 1000
 
 func (tx *Tx) wipsOver(ctx context.Context, workflowID, stageID int64) ([]db.WIPConstraint, error) {
-	all, err := cached(tx.wips, workflowID, func() ([]db.WIPConstraint, error) { return tx.DB.WIPConstraintsOf(ctx, workflowID) })
+	all, err := ofSetup(tx, workflowID, func() ([]db.WIPConstraint, error) { return tx.DB.WIPConstraintsOf(ctx, workflowID) })
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(*all), func(wip db.WIPConstraint) bool { return !slices.Contains(wip.StageIDs, stageID) }), nil
+	return slices.DeleteFunc(slices.Clone(all), func(wip db.WIPConstraint) bool { return !slices.Contains(wip.StageIDs, stageID) }), nil
 }
 
 // fullWIPs returns the constraints with no room that a task would enter, coming from that stage.

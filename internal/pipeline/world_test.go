@@ -119,8 +119,9 @@ func (w *world) remember() {
 	var differs, empty, refill []string
 	for _, table := range Scalar[[]string](w.Kit, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
 		w.Exec(fmt.Sprintf(`CREATE TABLE remembered.%[1]s AS TABLE %[1]s`, table))
-		differs = append(differs, fmt.Sprintf(
-			`ARRAY(SELECT t::text FROM %[1]s t ORDER BY 1) <> ARRAY(SELECT t::text FROM remembered.%[1]s t ORDER BY 1)`, table))
+		// Putting a space's setup back gives it a new revision.
+		const rows = `ARRAY(SELECT to_jsonb(t) - 'setup_revision' FROM %s t ORDER BY 1)`
+		differs = append(differs, fmt.Sprintf(rows+" <> "+rows, table, "remembered."+table))
 		empty = append(empty, fmt.Sprintf(`%[1]s_ AS (DELETE FROM %[1]s)`, table))
 		refill = append(refill, fmt.Sprintf(`%[1]s_ AS (INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE remembered.%[1]s)`, table))
 	}

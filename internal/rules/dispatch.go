@@ -16,6 +16,8 @@ type Stay struct {
 	Pools []PoolWork
 	// Saving has the leases whose turn at the task is over, and whose work has yet to reach its branch.
 	Saving []int64
+	// InboundQueued is true while an inbound event waits for its turn at the task.
+	InboundQueued bool
 	// Gates has the stages in Destinations, by id.
 	Gates          map[int64]Gate
 	Now            time.Time

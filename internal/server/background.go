@@ -17,7 +17,7 @@ func (s *Server) startBackground(listening context.Context) (stop func()) {
 	var running sync.WaitGroup
 	running.Go(func() { s.pulse(listening) })
 	for _, loop := range []func(context.Context){
-		s.watchDatabase, s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.drainDue, s.removeOrphans, s.tendWorkspaces,
+		s.watchDatabase, s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.drainDue, s.enforceCaps, s.removeOrphans, s.tendWorkspaces,
 	} {
 		running.Go(func() { loop(ctx) })
 	}
@@ -50,6 +50,15 @@ func (s *Server) drainDue(ctx context.Context) {
 			s.log.WarnContext(ctx, "draining due work failed", "error", err)
 		}
 	}
+}
+
+func (s *Server) enforceCaps(ctx context.Context) {
+	every(ctx, engine.CapLeeway, func() {
+		if err := s.engine.EnforceCaps(ctx); err != nil {
+			// The lease sweep meets the same error and reports it, less often.
+			s.log.DebugContext(ctx, "enforcing caps failed", "error", err)
+		}
+	})
 }
 
 func (s *Server) removeOrphans(ctx context.Context) {
