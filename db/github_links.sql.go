@@ -10,7 +10,7 @@ import (
 )
 
 const gitHubLinkGet = `-- name: GitHubLinkGet :one
-SELECT task_id, home, repository_key, due, issue_number, issue_digest, text_digest, labels, issue_state, pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, problem FROM github_links WHERE task_id = $1
+SELECT task_id, home, repository_key, due, issue_number, issue_digest, text_digest, labels, issue_state, pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, stall, problem FROM github_links WHERE task_id = $1
 `
 
 func (q *Queries) GitHubLinkGet(ctx context.Context, taskID int64) (GitHubLink, error) {
@@ -33,6 +33,7 @@ func (q *Queries) GitHubLinkGet(ctx context.Context, taskID int64) (GitHubLink, 
 		&i.NoticeID,
 		&i.NoticeBody,
 		&i.Heard,
+		&i.Stall,
 		&i.Problem,
 	)
 	return i, err
@@ -49,14 +50,14 @@ func (q *Queries) GitHubLinkRest(ctx context.Context, taskID int64, due int64) e
 
 const gitHubLinkSave = `-- name: GitHubLinkSave :exec
 INSERT INTO github_links (task_id, home, repository_key, due, issue_number, issue_digest, text_digest, labels, issue_state,
-    pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, problem)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+    pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, stall, problem)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
 ON CONFLICT (task_id) DO UPDATE
 SET home = excluded.home, repository_key = excluded.repository_key,
     issue_number = excluded.issue_number, issue_digest = excluded.issue_digest, text_digest = excluded.text_digest,
     labels = excluded.labels, issue_state = excluded.issue_state, pull_number = excluded.pull_number, pull_state = excluded.pull_state,
     pull_title = excluded.pull_title, notice_on = excluded.notice_on, notice_id = excluded.notice_id,
-    notice_body = excluded.notice_body, heard = excluded.heard, problem = excluded.problem
+    notice_body = excluded.notice_body, heard = excluded.heard, stall = excluded.stall, problem = excluded.problem
 `
 
 type GitHubLinkSaveParams struct {
@@ -76,6 +77,7 @@ type GitHubLinkSaveParams struct {
 	NoticeID      int64
 	NoticeBody    string
 	Heard         GitHubHeard
+	Stall         string
 	Problem       *string
 }
 
@@ -98,6 +100,7 @@ func (q *Queries) GitHubLinkSave(ctx context.Context, arg GitHubLinkSaveParams) 
 		arg.NoticeID,
 		arg.NoticeBody,
 		arg.Heard,
+		arg.Stall,
 		arg.Problem,
 	)
 	return err
@@ -122,7 +125,7 @@ func (q *Queries) GitHubLinkTaskOfIssue(ctx context.Context, arg GitHubLinkTaskO
 }
 
 const gitHubLinksDue = `-- name: GitHubLinksDue :many
-SELECT l.task_id, l.home, l.repository_key, l.due, l.issue_number, l.issue_digest, l.text_digest, l.labels, l.issue_state, l.pull_number, l.pull_state, l.pull_title, l.notice_on, l.notice_id, l.notice_body, l.heard, l.problem FROM github_links l JOIN tasks t ON t.id = l.task_id
+SELECT l.task_id, l.home, l.repository_key, l.due, l.issue_number, l.issue_digest, l.text_digest, l.labels, l.issue_state, l.pull_number, l.pull_state, l.pull_title, l.notice_on, l.notice_id, l.notice_body, l.heard, l.stall, l.problem FROM github_links l JOIN tasks t ON t.id = l.task_id
 WHERE l.home = $1 AND l.due > 0 AND l.repository_key IN ('', $2::text) AND t.workflow_id = $3 ORDER BY l.task_id
 `
 
@@ -158,6 +161,7 @@ func (q *Queries) GitHubLinksDue(ctx context.Context, arg GitHubLinksDueParams) 
 			&i.NoticeID,
 			&i.NoticeBody,
 			&i.Heard,
+			&i.Stall,
 			&i.Problem,
 		); err != nil {
 			return nil, err
@@ -203,7 +207,7 @@ func (q *Queries) GitHubLinksMarkDue(ctx context.Context, spaceID int64, taskIds
 }
 
 const gitHubLinksOfOpenIssues = `-- name: GitHubLinksOfOpenIssues :many
-SELECT l.task_id, l.home, l.repository_key, l.due, l.issue_number, l.issue_digest, l.text_digest, l.labels, l.issue_state, l.pull_number, l.pull_state, l.pull_title, l.notice_on, l.notice_id, l.notice_body, l.heard, l.problem FROM stages s JOIN tasks t ON t.stage_id = s.id JOIN github_links l ON l.task_id = t.id
+SELECT l.task_id, l.home, l.repository_key, l.due, l.issue_number, l.issue_digest, l.text_digest, l.labels, l.issue_state, l.pull_number, l.pull_state, l.pull_title, l.notice_on, l.notice_id, l.notice_body, l.heard, l.stall, l.problem FROM stages s JOIN tasks t ON t.stage_id = s.id JOIN github_links l ON l.task_id = t.id
 WHERE s.workflow_id = $1 AND t.resolution IS NULL AND t.archived_at IS NULL AND l.repository_key = $2 AND l.issue_state = 'open'
 `
 
@@ -233,6 +237,7 @@ func (q *Queries) GitHubLinksOfOpenIssues(ctx context.Context, workflowID int64,
 			&i.NoticeID,
 			&i.NoticeBody,
 			&i.Heard,
+			&i.Stall,
 			&i.Problem,
 		); err != nil {
 			return nil, err

@@ -191,6 +191,7 @@ type GitHubLink struct {
 	NoticeID      int64
 	NoticeBody    string
 	Heard         GitHubHeard
+	Stall         string
 	Problem       *string
 }
 

@@ -78,12 +78,17 @@ func TestTheAgentsThatConnectMakesTakeAnIssueToAMerge(t *testing.T) {
 		}
 		return llmtest.Steps(llmtest.WriteLine("footer", "upright"))(request)
 	})
-	claudeCode.register(s, vendor)
 	s.Credential("hook", hookSecret)
 	connect := []string{"github", "connect", githubtest.Repository, "--url", hub.URL, "--image", claudeImage(t, engine), "--secret-credential", "hook"}
-	said, err := s.Cmd(append(connect, "--token-file", fileOf(t, "a-wrong-token"))...).CombinedOutput()
-	require.Error(t, err)
-	assert.Contains(t, string(said), "Bad credentials")
+	refusal := func(token string) string {
+		said, err := s.Cmd(append(connect, "--token-file", fileOf(t, token))...).CombinedOutput()
+		require.Error(t, err)
+		return string(said)
+	}
+	assert.Contains(t, refusal(githubtest.Token), "has no LLM token")
+	claudeCode.register(s, vendor)
+	assert.Contains(t, refusal("a-wrong-token"), "Bad credentials")
+	assert.Empty(t, testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items)
 	assert.Contains(t, s.CLI(append(connect, "--token-file", fileOf(t, githubtest.Token))...), "go into trunk")
 	assert.Contains(t, s.CLI(connect...), "Nothing to change")
 

@@ -16,14 +16,14 @@ WHERE t.id = l.task_id AND t.workflow_id = @workflow_id AND l.repository_key = @
 -- name: GitHubLinkSave :exec
 -- A row that exists keeps its due, to which other transactions add.
 INSERT INTO github_links (task_id, home, repository_key, due, issue_number, issue_digest, text_digest, labels, issue_state,
-    pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, problem)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+    pull_number, pull_state, pull_title, notice_on, notice_id, notice_body, heard, stall, problem)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
 ON CONFLICT (task_id) DO UPDATE
 SET home = excluded.home, repository_key = excluded.repository_key,
     issue_number = excluded.issue_number, issue_digest = excluded.issue_digest, text_digest = excluded.text_digest,
     labels = excluded.labels, issue_state = excluded.issue_state, pull_number = excluded.pull_number, pull_state = excluded.pull_state,
     pull_title = excluded.pull_title, notice_on = excluded.notice_on, notice_id = excluded.notice_id,
-    notice_body = excluded.notice_body, heard = excluded.heard, problem = excluded.problem;
+    notice_body = excluded.notice_body, heard = excluded.heard, stall = excluded.stall, problem = excluded.problem;
 
 -- name: GitHubLinksMarkDue :many
 -- Gives the workflows of those tasks that are in a connected one.

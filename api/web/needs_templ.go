@@ -96,7 +96,7 @@ var causeHeadings = map[op.HoldCause]string{
 	op.CauseLeaseKilled: "Ran out of time", op.CauseCancelled: "Cancelled by a person", op.CauseAttempts: "Workers keep getting lost",
 	op.CauseReentry: "Going round in circles", op.CauseAbandoned: "Left unfinished", op.CauseSentinelError: "Rules could not be evaluated",
 	op.CauseRule: "Held by a rule", op.CauseRunaway: "Too long without a person", op.CauseQuestion: "Questions", op.CauseBudget: "Over budget",
-	op.CauseForge: "No open pull request",
+	op.CauseForge: "Pull requests to see to",
 }
 
 func needsHeading(group op.NeedGroup) string {

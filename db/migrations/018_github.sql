@@ -51,6 +51,8 @@ CREATE TABLE github_links (
     notice_body text NOT NULL DEFAULT '',
     -- The comments and reviews that the task has been given.
     heard jsonb NOT NULL DEFAULT '{}',
+    -- Why the task waits in vain, as was last flagged. A flag that a person has cleared is not raised again.
+    stall text NOT NULL DEFAULT '',
     problem text
 );
 CREATE INDEX github_links_due ON github_links (home, task_id) WHERE due > 0;

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -27,8 +28,11 @@ var githubTemplate = template.Must(template.New("").Funcs(template.FuncMap{"quot
 const githubHelp = `Set up a workflow that takes a repository's labelled issues to pull requests.
 
 It stores the token or the App's key as a credential, and applies a small file, which --print shows.
-It takes no issue until the server has reached the repository.
+It takes no issue until the server has reached the repository, and the agents have an LLM token.
 Running it again applies that file again, over any change that you have made to what it lists.`
+
+// noLLMToken is the code of what lint says of a pool whose agents cannot start.
+const noLLMToken = "no_llm_token"
 
 // githubSetup is what the file is made from.
 type githubSetup struct {
@@ -140,6 +144,10 @@ func (a *app) connectGitHub(ctx context.Context, setup githubSetup, workflowName
 	if err != nil && secretFile == "" && strings.Contains(err.Error(), strconv.Quote(setup.Credential)) {
 		return usagef("there is no usable credential %s; give --token-file, or --app-id with --key-file", setup.Credential)
 	}
+	if i := slices.IndexFunc(applied.Findings, func(f op.FileFinding) bool { return f.Code == noLLMToken }); i >= 0 && setup.Paused {
+		// Every issue would become a task that fails, and a comment that says so.
+		return fmt.Errorf("the connection stays paused until you run this again: %s", applied.Findings[i].Message)
+	}
 	if err == nil && setup.Paused {
 		err = setup.start(ctx, c, workflow)
 	}
@@ -152,7 +160,7 @@ func (a *app) connectGitHub(ctx context.Context, setup githubSetup, workflowName
 	text := describeApplied(applied, "--print") +
 		fmt.Sprintf("Issues of %s that are labelled %s become tasks, and their pull requests go into %s.\n", setup.Repository, setup.Label, setup.BaseBranch)
 	if setup.Pool == "" {
-		text += fmt.Sprintf("The agents need the image %s (cadence image build) and a token for %s (cadence llm-tokens create).\n", setup.Image, setup.Vendor)
+		text += fmt.Sprintf("The agents need the image %s (cadence image build).\n", setup.Image)
 	}
 	status := op.Action{Operation: op.GitHubConnectionsGet.Name, Args: map[string]string{"workflow_id": setup.Workflow}}
 	_, err = io.WriteString(a.stdout, printable(text+"To see how the connection is doing: "+status.CommandLine(space)+"\n"))

@@ -43,6 +43,21 @@ func (tx *Tx) HoldForForge(ctx context.Context, task *db.Task, reason string) er
 	return tx.placeHold(ctx, task, rules.Brake(op.CauseForge, reason))
 }
 
+// FlagForForge asks for a person with an advisory hold, which stops nothing. With no reason it takes
+// that back. Anyone else's hold stays as it is.
+func (tx *Tx) FlagForForge(ctx context.Context, task *db.Task, reason string) error {
+	switch hold := task.Hold; {
+	case hold.Blocks() || hold != nil && !hold.Is(op.CauseForge):
+		return nil
+	case reason != "":
+		return tx.placeHold(ctx, task, &op.Hold{Kind: op.HoldAdvisory, Cause: op.CauseForge, Reason: reason})
+	}
+	if err := tx.dropHold(ctx, task); err != nil {
+		return err
+	}
+	return tx.storeTask(ctx, task)
+}
+
 // Withdraw cancels a task that is no longer wanted, with all its work. Reopening it resumes that.
 func (tx *Tx) Withdraw(ctx context.Context, task *db.Task, reason string) error {
 	if err := tx.Resolve(ctx, task, op.ResolutionCancelled); err != nil {

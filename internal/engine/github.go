@@ -102,7 +102,7 @@ func (tx *Tx) refuseGitHubsCheck(ctx context.Context, task *db.Task, code string
 	return err
 }
 
-// proposal gives the task's pull request, if that is open and a connection is following it.
+// proposal gives the task's pull request, or the lack of one, if a connection is following the task.
 func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, error) {
 	var link db.GitHubLink
 	connection, err := tx.DB.GitHubConnectionGet(ctx, task.WorkflowID)
@@ -112,7 +112,7 @@ func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, err
 	if err != nil && !db.IsNoRows(err) {
 		return nil, err
 	}
-	if link.PullState != "open" || link.Home != connection.Home || link.RepositoryKey != connection.RepositoryKey {
+	if link.TaskID == 0 || link.Home != connection.Home || link.RepositoryKey != "" && link.RepositoryKey != connection.RepositoryKey {
 		return nil, nil
 	}
 	settings := connection.Settings
@@ -121,7 +121,7 @@ func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, err
 		return nil, err
 	}
 	return &rules.Proposal{
-		URL: fmt.Sprint(link.Home, "/pull/", link.PullNumber), CICheck: settings.CICheck, ReviewCheck: settings.ReviewCheck,
+		URL: fmt.Sprint(link.Home, "/pull/", link.PullNumber), State: link.PullState, CICheck: settings.CICheck, ReviewCheck: settings.ReviewCheck,
 		Obstacle: cmp.Or(outOfTouch(connection), op.Value(link.Problem), op.Value(ci.Summary)),
 	}, nil
 }

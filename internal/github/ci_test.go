@@ -78,13 +78,14 @@ func TestAFailureThatAnOutsiderMayHaveCausedAsksForAPerson(t *testing.T) {
 			fail(b, task, commit)
 			assert.Equal(t, op.CheckPending, b.ci(task))
 			assert.NotContains(t, b.briefing(task), words)
-			assert.True(t, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].NeedsPerson)
+			assert.Contains(t, op.Value(b.Task(task).Hold).Reason, "trust_ci")
 			assert.Contains(t, b.hub.Issue(pull).Comments[0].Body, "`"+source+"`")
 
 			b.settings.TrustCI = []string{source}
 			b.connect()
 			assert.Equal(t, op.CheckFailed, b.ci(task))
 			assert.Contains(t, b.briefing(task), words)
+			assert.Nil(t, b.Task(task).Hold)
 		})
 	}
 }
@@ -126,9 +127,11 @@ func TestATaskSaysWhenItWaitsForCIInVain(t *testing.T) {
 		require.Equal(t, op.CheckPending, b.ci(task))
 		assert.Len(t, b.Entries(task, op.CheckSet), entries, "it is said once")
 		reasons := Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons
-		require.Len(t, reasons, 1)
-		assert.Contains(t, reasons[0].Message, message)
-		assert.Equal(t, needsPerson, reasons[0].NeedsPerson)
+		last := reasons[len(reasons)-1]
+		assert.Contains(t, last.Message, message)
+		assert.Equal(t, needsPerson, last.NeedsPerson)
+		assert.Equal(t, needsPerson, Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Total == 1)
+		assert.False(t, b.Task(task).Hold.Blocks())
 	}
 	explains(5*time.Minute, false, "it waits for CI")
 	explains(6*time.Minute, true, "no CI has started")
@@ -142,6 +145,9 @@ func TestATaskSaysWhenItWaitsForCIInVain(t *testing.T) {
 	explains(time.Hour, true, "was cancelled")
 	b.refuse(http.MethodGet, "/check-runs", http.StatusForbidden)
 	explains(0, true, "Not possible")
+	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.sync()
+	assert.Nil(t, b.Task(task).Hold, "a person has seen it")
 }
 
 func TestOnlyAPersonOverrulesCI(t *testing.T) {

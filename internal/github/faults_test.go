@@ -182,12 +182,15 @@ func TestARefusedRequestIsRepeatedEverLessOften(t *testing.T) {
 		assert.Contains(t, op.Value(b.link(task).Problem), "Not possible")
 		b.Advance(time.Minute)
 	}
-	assert.EqualValues(t, 4, count.Load(), "after 0, 1, 3 and 7 minutes")
+	assert.EqualValues(t, 5, count.Load(), "at once and, since the flag changed the task, after 1, 2, 4 and 8 minutes")
+	assert.Contains(t, op.Value(b.Task(task).Hold).Reason, "refused")
+	assert.Contains(t, b.hub.Issue(1).Comments[0].Body, "needs a person")
 	b.hub.Fail(nil)
 	Do(b.Admin, op.GitHubConnectionsSync, dev)
 	b.sync()
 	assert.Equal(t, []int{pull}, b.hub.Pulls())
 	assert.Nil(t, b.link(task).Problem)
+	assert.Nil(t, b.Task(task).Hold)
 }
 
 func TestAServerErrorOnOneIssueDoesNotStopTheRest(t *testing.T) {

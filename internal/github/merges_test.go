@@ -79,6 +79,7 @@ func TestAnyOtherMergeHoldsTheTaskUntilItIsResolved(t *testing.T) {
 				require.Contains(t, op.Value(b.Task(task).Hold).Reason, reason)
 				assert.Contains(t, b.hub.Issue(pull).Comments[0].Body, reason)
 				Do(b.Admin, op.TasksClearHold, TaskRef(task))
+				assert.Equal(t, op.TasksResolve.Name, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].Action.Operation)
 			}
 			Do(b.Admin, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(task)})
 			b.sync()

@@ -10,6 +10,9 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"cadence/api/op"
+	"cadence/db"
+	"cadence/internal/engine"
+	"cadence/internal/ops/forges"
 )
 
 const (
@@ -32,7 +35,7 @@ func (r *run) notice(s *subject) string {
 	switch hold := s.task.Hold; {
 	case !s.open && s.link.PullState == stateOpen && op.Value(s.task.Resolution) != op.ResolutionCompleted:
 		return fmt.Sprintf("Work on %s has stopped. Merge or close this pull request as you see fit.", r.taskLink(s))
-	case s.stall != "" && s.link.PullState == stateOpen && !hold.Blocks():
+	case s.stall != "" && !hold.Blocks():
 		return fmt.Sprintf("%s needs a person: %s.", r.taskLink(s), s.stall)
 	case !s.open || !hold.Blocks():
 		return ""
@@ -43,6 +46,21 @@ func (r *run) notice(s *subject) string {
 	default:
 		return fmt.Sprintf("%s is on hold (%s) and needs a person. Cadence has the details.", r.taskLink(s), strings.ReplaceAll(string(hold.Cause), "_", " "))
 	}
+}
+
+// flag has Cadence ask for a person while the task is stalled, and nothing else is asking.
+func (r *run) flag(ctx context.Context, s *subject) error {
+	stall := forges.Stall{TaskRef: taskRef(s.link), Reason: s.stall}
+	if s.task.Hold.Blocks() {
+		stall.Reason = ""
+	}
+	if stall.Reason == s.link.Stall {
+		return nil
+	}
+	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error {
+		s.link.Stall = stall.Reason
+		return do(ctx, tx, forges.Flag, stall)
+	})
 }
 
 // syncNotice keeps one comment on the pull request or, until there is one, on the issue.

@@ -25,7 +25,7 @@ type subject struct {
 	open bool
 	// awaited are those of the connection's two checks for which the task's stage asks.
 	awaited []string
-	// stall says why CI will give no verdict, if the task waits for one in vain.
+	// stall says why no verdict is coming, if the task waits for one in vain.
 	stall string
 }
 
@@ -45,7 +45,7 @@ func (r *run) load(ctx context.Context, link *db.GitHubLink) (*subject, error) {
 		return nil, err
 	}
 	s := &subject{link: link, task: views[0], open: isOpen(task)}
-	if s.awaited, err = r.awaited(ctx, tx, task); err != nil || !slices.Contains(s.awaited, r.CICheck) {
+	if s.awaited, err = r.awaited(ctx, tx, task); err != nil || !slices.Contains(s.awaited, r.CICheck) || link.PullState != stateOpen {
 		return s, err
 	}
 	ci, err := result(ctx, tx.DB, task.ID, r.CICheck)
@@ -75,6 +75,12 @@ func (r *run) syncTask(ctx context.Context, link *db.GitHubLink) error {
 	var s *subject
 	var refusal error
 	notice := func(ctx context.Context, s *subject) error {
+		if refusal != nil && len(s.awaited) > 0 {
+			s.stall = "something was refused for its pull request; its page in Cadence says what"
+		}
+		if err := r.flag(ctx, s); err != nil {
+			return err
+		}
 		return r.attempt(s.piece("notice"), func() error { return r.syncNotice(ctx, s) })
 	}
 	// The notice goes second, since the pull request may be why the task is held.

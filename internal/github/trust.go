@@ -53,6 +53,10 @@ func (r *run) vet(ctx context.Context, issue *gh.Issue) (v vetted, _ error) {
 		return v, err
 	}
 	v = vetted{title: issue.GetTitle(), labels: []string{}}
+	if i := lastEvent(events, "renamed", ""); i >= 0 {
+		// The list may be older than the label, and so have a title that nobody vouched for.
+		v.title = events[i].GetRename().GetTo()
+	}
 	labelled := -1
 	for _, label := range issue.Labels {
 		i := lastEvent(events, "labeled", label.Name)

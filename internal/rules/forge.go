@@ -6,9 +6,11 @@ import (
 	"cadence/api/op"
 )
 
-// Proposal is a task's open pull request.
+// Proposal is a task's pull request.
 type Proposal struct {
 	URL string
+	// State is open, closed or merged. It is empty until there is one.
+	State string
 	// CICheck and ReviewCheck are the checks that its forge sets.
 	CICheck, ReviewCheck string
 	// Obstacle says, while CICheck is pending, why no verdict is on its way.
@@ -19,12 +21,20 @@ func (p *Proposal) sets(code string) bool {
 	return p != nil && (code == p.CICheck || code == p.ReviewCheck)
 }
 
-// onForge says what a stage that asks for the forge's verdicts is waiting for. It offers no fix: to
-// pass those checks or move the task on by hand would complete work that has not been merged.
+// onForge says what a stage that asks for the forge's verdicts is waiting for. It does not offer to
+// pass those checks or move the task on, which would complete work that has not been merged.
 func (s Stay) onForge() []Reason {
 	switch p := s.Proposal; {
 	case !slices.ContainsFunc(s.Stage.ChecksFor(s.Task, op.CheckCreate), p.sets):
 		return nil
+	case p.State == "merged":
+		return []Reason{stuck(PullRequest, "its pull request, %s, has been merged", p.URL).fixedBy(op.TasksResolve.Name, "id", s.Task.Key)}
+	case p.State == "closed":
+		return []Reason{stuck(PullRequest, "its pull request, %s, is closed", p.URL)}
+	case p.State == "" && p.Obstacle != "":
+		return []Reason{stuck(PullRequest, "it has no pull request: %s", p.Obstacle)}
+	case p.State == "":
+		return []Reason{passing(PullRequest, "it has no pull request yet")}
 	case !slices.Contains(s.checksIn(op.CheckPending), p.CICheck):
 		return []Reason{stuck(PullRequest, "it waits for a person to review and merge its pull request, %s", p.URL)}
 	case p.Obstacle != "":

@@ -28,6 +28,11 @@ type event struct {
 	Actor     User      `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Label     *label    `json:"label,omitempty"`
+	Rename    *rename   `json:"rename,omitempty"`
+}
+
+type rename struct {
+	To string `json:"to"`
 }
 
 // Comment is a comment on an issue or a pull request.
@@ -118,7 +123,11 @@ func (m *Mock) act(number int, by, kind string, about *label, change func(*Issue
 	issue := m.issues[number-1]
 	change(issue)
 	if issue.UpdatedAt = m.stamp(); kind != "" {
-		issue.events = append(issue.events, event{kind, user(by), m.stamp(), about})
+		added := event{Event: kind, Actor: user(by), CreatedAt: m.stamp(), Label: about}
+		if kind == "renamed" {
+			added.Rename = &rename{issue.Title}
+		}
+		issue.events = append(issue.events, added)
 	}
 }
 

@@ -20,6 +20,21 @@ func Hold(ctx context.Context, tx *engine.Tx, in op.HoldSet) (struct{}, error) {
 	return struct{}{}, err
 }
 
+// Stall says why a task waits in vain or, with no reason, that it no longer does.
+type Stall struct {
+	op.TaskRef
+	Reason string `json:"reason" rule:"max=10000"`
+}
+
+// Flag shows a stall among the things that need a person.
+func Flag(ctx context.Context, tx *engine.Tx, in Stall) (struct{}, error) {
+	task, err := tx.Task(ctx, in.ID)
+	if err == nil {
+		err = tx.FlagForForge(ctx, task, in.Reason)
+	}
+	return struct{}{}, err
+}
+
 // Origin says which issue a task was made from.
 type Origin struct {
 	op.TaskRef
