@@ -32,7 +32,7 @@ func TestAChangeToTheSetupReachesEveryReplicaAtOnce(t *testing.T) {
 
 	assert.Len(t, afterChanging(func() { k.Assign("work", pool.ID) }).ActiveLeases, 1)
 	renamed := afterChanging(func() { k.Exec("UPDATE stages SET key = 'toil' WHERE key = 'work'") })
-	assert.Equal(t, "created at toil", (&rig{Kit: k}).onlyEntry(renamed, op.TaskCreated).Data.Summary)
+	assert.Equal(t, "created at toil", k.Entries(renamed, op.TaskCreated)[0].Data.Summary)
 }
 
 func TestAChangeToTheSetupIsSeenByItsTransactionAndForgottenIfUndone(t *testing.T) {
