@@ -29,10 +29,8 @@ const namespace = "chaos"
 var temporalTuning = []string{
 	// Only the process is killed, so what it has written need not have reached the disk.
 	"--sqlite-pragma=journal_mode=wal", "--sqlite-pragma=synchronous=off",
+	// As in the embedded server. A backlog in one partition is not helped by pollers that wait at another.
 	"--dynamic-config-value=matching.numTaskqueueReadPartitions=1", "--dynamic-config-value=matching.numTaskqueueWritePartitions=1",
-	// It would read them from its one database connection at every use.
-	"--dynamic-config-value=system.forceSearchAttributesCacheRefreshOnRead=false",
-	`--dynamic-config-value=system.namespaceCacheRefreshInterval="1s"`,
 }
 
 // temporalServer is the temporal program's development server, which keeps its state in a file.
@@ -53,7 +51,7 @@ func startTemporal(t *testing.T, dir string) *temporalServer {
 			needs.Program(t, "temporal"), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--namespace", namespace,
 			"--db-filename", filepath.Join(dir, "temporal.db"),
 		}, temporalTuning...),
-		env: []string{"HOME=" + dir, "GOGC=400"}, logFile: filepath.Join(dir, "temporal.log"),
+		env: []string{"HOME=" + dir}, logFile: filepath.Join(dir, "temporal.log"),
 		ready: func(ctx context.Context) error {
 			conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 			if err != nil {
