@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
+	"cadence/internal/testkit/samples"
 )
 
 // usualCaller is the caller whose input gets furthest while still being confined to one space.
@@ -54,11 +55,11 @@ func badValues(f furniture, decl *op.Decl, s slot) map[string]any {
 	case op.BytesShape:
 		bad["too much"] = make([]byte, over)
 	case op.ListShape:
-		bad["too much"] = slices.Repeat([]any{f.sample(decl, s.Field, s.Shape.Elem)}, over)
+		bad["too much"] = slices.Repeat([]any{f.Sample(decl, s.Field, s.Shape.Elem)}, over)
 	case op.MapShape:
 		entries := object{}
 		for i := range over {
-			entries["k"+strconv.Itoa(i)] = f.sample(decl, s.Field, s.Shape.Elem)
+			entries["k"+strconv.Itoa(i)] = f.Sample(decl, s.Field, s.Shape.Elem)
 		}
 		bad["too much"] = entries
 	default:
@@ -73,7 +74,7 @@ func holding(shape *op.Shape, text string) any {
 		return text
 	}
 	if shape.Kind == op.DocumentShape || shape.Kind == op.MapShape && shape.Elem.Kind == op.TextShape {
-		return object{sampleKey: text}
+		return object{samples.Key: text}
 	}
 	if shape.Kind == op.ListShape && holding(shape.Elem, text) != nil {
 		return []any{holding(shape.Elem, text)}
@@ -87,14 +88,14 @@ func TestBadInputIsRefusedByNameAndChangesNothing(t *testing.T) {
 	for _, decl := range op.All() {
 		kind := usualCaller(decl)
 		valid := w.home.input(decl, kind)
-		_, err := decl.Decode(op.Input{Body: valid.json(), OwnTask: 1, OwnLease: 1})
+		_, err := decl.Decode(op.Input{Body: valid.JSON(), OwnTask: 1, OwnLease: 1})
 		assert.NoError(t, err, "the sample input of %s", decl.Name)
 
 		for _, body := range []string{`{"id":`, `[]`, `{} {}`} {
 			assert.Equal(t, op.CodeMalformed, op.Value(w.send(kind, decl, []byte(body))).Code, "%s of %s", decl.Name, body)
 		}
 		assert.Equal(t, op.CodeTooLarge, op.Value(w.send(kind, decl, huge[:decl.RequestLimit()+1])).Code, decl.Name)
-		assert.Equal(t, []string{"bogus"}, op.Value(w.call(kind, decl, valid.with("bogus", 1))).Fields, decl.Name)
+		assert.Equal(t, []string{"bogus"}, op.Value(w.call(kind, decl, valid.With("bogus", 1))).Fields, decl.Name)
 		for _, s := range w.home.slots(decl, kind) {
 			for fault, value := range badValues(w.home, decl, s) {
 				refusal := op.Value(w.call(kind, decl, s.fill(value)))
@@ -111,12 +112,12 @@ func TestNamingWhatIsMissingOrInAnotherSpaceIsRefused(t *testing.T) {
 	for _, decl := range op.All() {
 		kind := usualCaller(decl)
 		for _, s := range w.home.slots(decl, kind) {
-			noun := namedBy(decl, s.Field)
+			noun := samples.NamedBy(decl, s.Field)
 			if noun == "" {
 				continue
 			}
 			strangers := []any{int64(math.MaxInt64), -1, "no-such-thing"}
-			if id, has := w.abroad.ids[noun]; has && noun != "users" {
+			if id, has := w.abroad.IDs[noun]; has && noun != "users" {
 				strangers = append(strangers, id)
 			}
 			for _, id := range strangers {
@@ -126,7 +127,7 @@ func TestNamingWhatIsMissingOrInAnotherSpaceIsRefused(t *testing.T) {
 				in := s.fill(id)
 				// A filter may simply match nothing.
 				if refusal := w.call(kind, decl, in); decl.Effect != op.Reads || s.Rules.Required || s.Rules.Own != "" {
-					assert.NotNil(t, refusal, "%s accepted %s", decl.Name, in.json())
+					assert.NotNil(t, refusal, "%s accepted %s", decl.Name, in.JSON())
 				}
 			}
 		}
@@ -151,7 +152,7 @@ func TestNoValueOfTheRightShapeIsAServerError(t *testing.T) {
 			if s.Shape.Kind == op.TextShape && s.Rules.Max != nil {
 				longest = long[:min(len(long), int(*s.Rules.Max))]
 			}
-			values := []any{w.home.sample(decl, s.Field, s.Shape), holding(s.Shape, longest), holding(s.Shape, "")}
+			values := []any{w.home.Sample(decl, s.Field, s.Shape), holding(s.Shape, longest), holding(s.Shape, "")}
 			if s.Rules.Scrub {
 				values = append(values, holding(s.Shape, "a\x00b"))
 			}

@@ -3,18 +3,16 @@ package pipeline_test
 import (
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
 	"cadence/internal/engine"
 	. "cadence/internal/testkit"
+	"cadence/internal/testkit/samples"
 )
 
 // world is an install with one of everything in each of two spaces, and every kind of caller in
@@ -41,68 +39,23 @@ func newWorld(t testing.TB) *world {
 	return w
 }
 
-// furnish fills a space. The author writes what only its author or an admin may delete.
 func (w *world) furnish(k *Kit, author Actor) furniture {
-	workflow := k.Workflow("dev", "build", "review", "done")
-	pool := k.Pool("builders", Sized(2), Scoped(op.ScopeSpace))
-	rule := k.Assign("build", pool.ID)
-	finished := k.NewTask("dev")
-	dead := k.Start(pool.ID)
-	dead.Succeed()
-	task := k.NewTask("dev")
-	live := k.Start(pool.ID)
-	w.actors[liveWorker], w.actors[deadWorker], w.actors[poolToken] = live.Actor, dead.Actor, k.PoolToken(pool.ID)
-
-	draft := k.Draft(op.Agent, "coder")
-	f := furniture{space: k.Space, ids: map[string]int64{
-		"workflows": workflow.ID, "stages": workflow.Stages[1].ID, "to_stages": workflow.Stages[2].ID, "stage_rules": rule.ID,
-		"pools": pool.ID, "workers": draft.WorkerID, "worker_versions": draft.ID, "ready_versions": pool.WorkerVersionID,
-		"tasks": task.ID, "blockers": finished.ID, "leases": live.Lease.ID, "checks": k.Check(sampleKey).ID,
-		"users": Do(k.User(op.RoleRead), op.UsersMe, struct{}{}).ID, "wip_constraints": k.WIP("dev", 5, "done").ID,
-	}}
-	f.add(author, op.CommentsCreate.Decl, nil)
-	f.add(author, op.AttachmentsCreate.Decl, nil)
-	f.add(author, op.DependenciesCreate.Decl, object{"task_id": finished.ID, "blocker_id": task.ID})
-	f.add(k.Admin, op.APITokensCreate.Decl, object{"pool_id": pool.ID})
-	f.add(k.Admin, op.ImagesRegister.Decl, nil)
-	f.add(k.Admin, op.AgentSkillsRegister.Decl, nil)
-	f.add(k.Admin, op.AgentSkillVersionsCreateDraft.Decl, object{"content": "Be brief."})
-	f.add(k.Admin, op.ScheduledRulesCreate.Decl, object{"pool_id": pool.ID, "subject_kind": "space", "every_seconds": 3600})
-	f.add(k.Admin, op.InboundSourcesCreate.Decl, nil)
-	f.add(k.Admin, op.InboundRulesCreate.Decl, object{"pool_id": pool.ID, "task": task.Key})
-	f.ids["inbound_deliveries"] = Scalar[int64](k, `INSERT INTO inbound_deliveries (source_id, headers, event, received_at)
-		VALUES ($1, '{}', '{}', now()) RETURNING id`, f.ids["inbound_sources"])
-	f.ids["inbound_queue"] = Do(k.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(f.ids["inbound_deliveries"])}}).Matches[0].ID
-	f.addSecrets(k.Admin)
-	return f
+	f, live, dead := samples.Furnish(k, author, k.Engine.Store.Writes)
+	w.actors[liveWorker], w.actors[deadWorker], w.actors[poolToken] = live, dead, k.PoolToken(f.IDs["pools"])
+	return furniture{f}
 }
 
 // furnishInstance adds the things that the instance itself can own.
 func (w *world) furnishInstance() furniture {
-	f := furniture{ids: map[string]int64{}}
-	f.addSecrets(w.Admin)
+	f := furniture{samples.Furniture{IDs: map[string]int64{}}}
+	f.AddSecrets(w.Admin)
 	w.Exec(`DROP SCHEMA remembered CASCADE`)
 	w.remember()
 	return f
 }
 
-func (f furniture) addSecrets(admin Actor) {
-	f.add(admin, op.CredentialsCreate.Decl, nil)
-	f.add(admin, op.LLMProvidersRegister.Decl, nil)
-	f.add(admin, op.LLMTokensCreate.Decl, nil)
-}
-
-// add calls an operation that creates something, and notes its id.
-func (f furniture) add(a Actor, decl *op.Decl, extra object) {
-	in := f.input(decl, instanceAdmin)
-	maps.Copy(in, extra)
-	out, err := a.Call(decl, op.Input{Body: in.json()})
-	require.NoError(a.Kit.T, err, decl.Name)
-	f.ids[nounOf(decl)] = reflect.ValueOf(out).FieldByName("ID").Int()
-}
-
 func (w *world) call(kind callers, decl *op.Decl, in object) *op.Error {
-	return w.send(kind, decl, in.json())
+	return w.send(kind, decl, in.JSON())
 }
 
 // send returns the refusal, if there is one. None may be a 500, which is also what an operation

@@ -36,6 +36,18 @@ func (a Actor) Call(decl *op.Decl, input op.Input) (any, error) {
 	return a.Kit.Pipeline.Call(ctx, caller, decl, input)
 }
 
+// Send calls an operation in its flat form, with JSON for its input and its result.
+func (a Actor) Send(decl *op.Decl, body []byte) ([]byte, error) {
+	if a.Kit.URL != "" {
+		return client.New(a.Kit.URL, a.Token).Raw(a.Kit.T.Context(), decl.Name, body)
+	}
+	out, err := a.Call(decl, op.Input{Body: body})
+	if err != nil {
+		return nil, err
+	}
+	return op.Marshal(out)
+}
+
 // Try calls an operation in its flat form.
 func Try[In, Out any](a Actor, o op.Op[In, Out], in In) (out Out, err error) {
 	if key := reflect.ValueOf(&in).Elem().FieldByName("SpaceKey"); key.IsValid() && key.IsZero() && o.Access.Level != op.InstanceLevel {
