@@ -12,7 +12,7 @@ import (
 
 const inboundDeliveriesList = `-- name: InboundDeliveriesList :many
 SELECT id, source_id, delivery_id, headers, ''::text AS event, received_at FROM inbound_deliveries
-WHERE source_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+WHERE source_id >= $1 AND (source_id, id) < ($1, $2::bigint) ORDER BY source_id DESC, id DESC LIMIT $3
 `
 
 type InboundDeliveriesListParams struct {
@@ -30,6 +30,7 @@ type InboundDeliveriesListRow struct {
 	ReceivedAt time.Time
 }
 
+// A range, because with an equality the planner may walk the primary key through other sources' deliveries.
 func (q *Queries) InboundDeliveriesList(ctx context.Context, arg InboundDeliveriesListParams) ([]InboundDeliveriesListRow, error) {
 	rows, err := q.db.Query(ctx, inboundDeliveriesList, arg.SourceID, arg.BeforeID, arg.MaxRows)
 	if err != nil {

@@ -42,6 +42,9 @@ CREATE INDEX tasks_of_space ON tasks (space_id, id);
 CREATE INDEX tasks_of_workflow ON tasks (workflow_id, id);
 CREATE INDEX tasks_at_stage ON tasks (stage_id, id);
 CREATE INDEX tasks_open_at_stage ON tasks (stage_id, id) WHERE resolution IS NULL AND archived_at IS NULL;
+-- The tasks that a change of a stage's rules can affect, as TasksMarkDueAtStages has it.
+CREATE INDEX tasks_subject_to_rules ON tasks (stage_id)
+    WHERE archived_at IS NULL AND (resolved_in_stay IS DISTINCT FROM stay OR (resolved_by = 'system' AND owed_rule_ids <> '{}'));
 CREATE INDEX tasks_archived ON tasks (space_id, id) WHERE archived_at IS NOT NULL;
 CREATE INDEX tasks_held ON tasks (space_id, id) WHERE hold IS NOT NULL;
 CREATE INDEX tasks_of_parent ON tasks (parent_id, id) WHERE parent_id IS NOT NULL;

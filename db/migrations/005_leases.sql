@@ -100,6 +100,7 @@ CREATE TABLE pool_losses (
     blocked boolean NOT NULL DEFAULT false,
     PRIMARY KEY (task_id, pool_id)
 );
+CREATE INDEX pool_losses_of_pool ON pool_losses (pool_id);
 
 -- Spaces whose admission was left for a later transaction. No key is unique, so that a
 -- transaction that holds one space's lock never waits on another's row.

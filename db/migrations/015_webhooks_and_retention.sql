@@ -59,4 +59,4 @@ CREATE INDEX inbound_deliveries_to_prune ON inbound_deliveries (received_at) WHE
 
 -- For the metrics.
 ALTER TABLE outbox ADD COLUMN queued_at timestamptz NOT NULL DEFAULT now();
-CREATE INDEX tasks_open_and_held ON tasks ((hold ->> 'cause')) WHERE hold IS NOT NULL AND resolution IS NULL AND archived_at IS NULL;
+CREATE INDEX tasks_open_and_held ON tasks (space_id) WHERE hold IS NOT NULL AND resolution IS NULL AND archived_at IS NULL;
