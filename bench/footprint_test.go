@@ -34,22 +34,36 @@ func usage(b *testing.B, pid int) (megabytes int, cpu time.Duration) {
 	return field(residentPages) * os.Getpagesize() / 1e6, time.Duration(field(user)+field(system)) * tick
 }
 
-func BenchmarkFootprint(b *testing.B) {
+// BenchmarkFootprintOfServer runs the demo, whose workers wait and whose schedule adds a task every half minute.
+func BenchmarkFootprintOfServer(b *testing.B) {
+	server := rig.Own(b)
+	server.Command = "demo"
+	require.NoError(b, server.Start())
+	rig.Await(b, "the demo to be set up", server.Log, func(log string) bool { return strings.Contains(log, "Ctrl-C stops the demo") })
+	admin := Remote(b, server.URL, server.Token(), "DEMO").Admin
+	awaitRest := func() {
+		rig.Await(b, "the demo's tasks to come to rest", func() []op.Lease { return Do(admin, op.LeasesList, op.LeaseFilter{Active: true}).Items },
+			func(active []op.Lease) bool { return len(active) == 0 })
+	}
+	awaitRest()
+	require.NoError(b, server.Interrupt())
+	report("Ready after a restart", "%v", timed(func() { require.NoError(b, server.Start()) }).Round(10*time.Millisecond))
+
+	const settling, idle = 5 * time.Second, time.Minute
+	time.Sleep(settling)
+	awaitRest()
+	_, before := usage(b, server.PID())
+	time.Sleep(idle)
+	megabytes, after := usage(b, server.PID())
+	report("cadenced, idle with the demo's configuration", "%.1f%% of a core, %d MB", 100*float64(after-before)/float64(idle), megabytes)
+}
+
+func BenchmarkFootprintOfClient(b *testing.B) {
 	p := newPlant(b)
 	pool := p.line("dev", []string{"work", "done"}, Pinning(p.Runner("sleeper", func(v *op.VersionFields) { v.Command = op.Set("sleep 600") })))[0]
-	require.NoError(b, p.server.Interrupt())
-	report("Ready after a restart", "%v", timed(func() { require.NoError(b, p.server.Start()) }).Round(10*time.Millisecond))
-
 	worker := p.Work(pool.ID)
-	time.Sleep(5 * time.Second)
-	const idle = 30 * time.Second
-	_, before := usage(b, p.server.PID())
-	time.Sleep(idle)
-	megabytes, after := usage(b, p.server.PID())
-	report("cadenced, idle with a worker waiting", "%.1f%% of a core, %d MB", 100*float64(after-before)/float64(idle), megabytes)
-
 	p.AwaitLease(p.NewTask("dev"), 0, op.LeaseRunning)
-	megabytes, _ = usage(b, worker.Process.Pid)
+	megabytes, _ := usage(b, worker.Process.Pid)
 	file, err := os.Stat(rig.Binary("cadence"))
 	require.NoError(b, err)
 	start := sample(50, func() time.Duration {
