@@ -93,17 +93,27 @@ func (q *Queries) AttachmentGet(ctx context.Context, spaceID int64, iD int64) (A
 }
 
 const attachmentsList = `-- name: AttachmentsList :many
-SELECT id, task_id, name, version, content_type, size, sha256, actor, created_at FROM attachments WHERE task_id = $1 AND id > $2 ORDER BY id LIMIT $3
+SELECT id, task_id, name, version, content_type, size, sha256, actor, created_at FROM attachments WHERE task_id = $1
+    AND CASE WHEN $2::boolean THEN id < $3 ELSE id > $4 END
+ORDER BY CASE WHEN $2 THEN -id ELSE id END LIMIT $5
 `
 
 type AttachmentsListParams struct {
-	TaskID  int64
-	AfterID int64
-	MaxRows int32
+	TaskID      int64
+	NewestFirst bool
+	BeforeID    int64
+	AfterID     int64
+	MaxRows     int32
 }
 
 func (q *Queries) AttachmentsList(ctx context.Context, arg AttachmentsListParams) ([]Attachment, error) {
-	rows, err := q.db.Query(ctx, attachmentsList, arg.TaskID, arg.AfterID, arg.MaxRows)
+	rows, err := q.db.Query(ctx, attachmentsList,
+		arg.TaskID,
+		arg.NewestFirst,
+		arg.BeforeID,
+		arg.AfterID,
+		arg.MaxRows,
+	)
 	if err != nil {
 		return nil, err
 	}

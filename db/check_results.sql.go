@@ -117,13 +117,17 @@ func (q *Queries) CheckResultStates(ctx context.Context, taskID int64) ([]CheckR
 const checkResultsList = `-- name: CheckResultsList :many
 SELECT r.task_id, r.space_id, r.code, r.state, r.summary, r.actor, r.updated_at, r.commit_id, c.id AS check_id, c.name
 FROM check_results r JOIN checks c ON c.space_id = r.space_id AND c.code = r.code
-WHERE r.task_id = $1 AND c.id > $2 ORDER BY c.id LIMIT $3
+WHERE r.task_id = $1
+    AND CASE WHEN $2::boolean THEN c.id < $3 ELSE c.id > $4 END
+ORDER BY CASE WHEN $2 THEN -c.id ELSE c.id END LIMIT $5
 `
 
 type CheckResultsListParams struct {
-	TaskID  int64
-	AfterID int64
-	MaxRows int32
+	TaskID      int64
+	NewestFirst bool
+	BeforeID    int64
+	AfterID     int64
+	MaxRows     int32
 }
 
 type CheckResultsListRow struct {
@@ -133,7 +137,13 @@ type CheckResultsListRow struct {
 }
 
 func (q *Queries) CheckResultsList(ctx context.Context, arg CheckResultsListParams) ([]CheckResultsListRow, error) {
-	rows, err := q.db.Query(ctx, checkResultsList, arg.TaskID, arg.AfterID, arg.MaxRows)
+	rows, err := q.db.Query(ctx, checkResultsList,
+		arg.TaskID,
+		arg.NewestFirst,
+		arg.BeforeID,
+		arg.AfterID,
+		arg.MaxRows,
+	)
 	if err != nil {
 		return nil, err
 	}

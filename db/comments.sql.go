@@ -65,18 +65,60 @@ func (q *Queries) CommentGet(ctx context.Context, spaceID int64, iD int64) (Comm
 	return i, err
 }
 
-const commentsList = `-- name: CommentsList :many
-SELECT id, task_id, body, actor, created_at FROM comments WHERE task_id = $1 AND id > $2 ORDER BY id LIMIT $3
+const commentSizes = `-- name: CommentSizes :many
+SELECT id, octet_length(body)::integer AS size FROM (
+    (SELECT a.id, a.task_id, a.body, a.actor, a.created_at FROM comments a WHERE a.task_id = $1 AND a.id > $2 AND NOT $3::boolean ORDER BY a.id LIMIT $4)
+    UNION ALL
+    (SELECT b.id, b.task_id, b.body, b.actor, b.created_at FROM comments b WHERE b.task_id = $1 AND b.id < $5 AND $3 ORDER BY b.id DESC LIMIT $4)) c
+ORDER BY CASE WHEN $3 THEN -id ELSE id END
 `
 
-type CommentsListParams struct {
-	TaskID  int64
-	AfterID int64
-	MaxRows int32
+type CommentSizesParams struct {
+	TaskID      int64
+	AfterID     int64
+	NewestFirst bool
+	MaxRows     int32
+	BeforeID    int64
 }
 
-func (q *Queries) CommentsList(ctx context.Context, arg CommentsListParams) ([]Comment, error) {
-	rows, err := q.db.Query(ctx, commentsList, arg.TaskID, arg.AfterID, arg.MaxRows)
+type CommentSizesRow struct {
+	ID   int64
+	Size int32
+}
+
+// A text's length is known without reading it. The branches keep each direction on the index.
+func (q *Queries) CommentSizes(ctx context.Context, arg CommentSizesParams) ([]CommentSizesRow, error) {
+	rows, err := q.db.Query(ctx, commentSizes,
+		arg.TaskID,
+		arg.AfterID,
+		arg.NewestFirst,
+		arg.MaxRows,
+		arg.BeforeID,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []CommentSizesRow{}
+	for rows.Next() {
+		var i CommentSizesRow
+		if err := rows.Scan(&i.ID, &i.Size); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const commentsGet = `-- name: CommentsGet :many
+SELECT id, task_id, body, actor, created_at FROM comments WHERE id = ANY($1::bigint[]) ORDER BY CASE WHEN $2::boolean THEN -id ELSE id END
+`
+
+func (q *Queries) CommentsGet(ctx context.Context, iDs []int64, newestFirst bool) ([]Comment, error) {
+	rows, err := q.db.Query(ctx, commentsGet, iDs, newestFirst)
 	if err != nil {
 		return nil, err
 	}

@@ -15,13 +15,17 @@ import (
 const dependenciesList = `-- name: DependenciesList :many
 SELECT d.id, d.task_id, d.blocker_id, d.until, d.from_stage_id, t.key AS task_key, b.key AS blocker_key, b.resolution
 FROM dependencies d JOIN tasks t ON t.id = d.task_id JOIN tasks b ON b.id = d.blocker_id
-WHERE (d.task_id = $1 OR d.blocker_id = $1) AND d.id > $2 ORDER BY d.id LIMIT $3
+WHERE (d.task_id = $1 OR d.blocker_id = $1)
+    AND CASE WHEN $2::boolean THEN d.id < $3 ELSE d.id > $4 END
+ORDER BY CASE WHEN $2 THEN -d.id ELSE d.id END LIMIT $5
 `
 
 type DependenciesListParams struct {
-	TaskID  int64
-	AfterID int64
-	MaxRows int32
+	TaskID      int64
+	NewestFirst bool
+	BeforeID    int64
+	AfterID     int64
+	MaxRows     int32
 }
 
 type DependenciesListRow struct {
@@ -32,7 +36,13 @@ type DependenciesListRow struct {
 }
 
 func (q *Queries) DependenciesList(ctx context.Context, arg DependenciesListParams) ([]DependenciesListRow, error) {
-	rows, err := q.db.Query(ctx, dependenciesList, arg.TaskID, arg.AfterID, arg.MaxRows)
+	rows, err := q.db.Query(ctx, dependenciesList,
+		arg.TaskID,
+		arg.NewestFirst,
+		arg.BeforeID,
+		arg.AfterID,
+		arg.MaxRows,
+	)
 	if err != nil {
 		return nil, err
 	}

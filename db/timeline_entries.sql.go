@@ -64,3 +64,41 @@ func (q *Queries) TimelineList(ctx context.Context, arg TimelineListParams) ([]T
 	}
 	return items, nil
 }
+
+const timelineListNewest = `-- name: TimelineListNewest :many
+SELECT id, space_id, task_id, kind, actor, at, data FROM timeline_entries WHERE task_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+`
+
+type TimelineListNewestParams struct {
+	TaskID   int64
+	BeforeID int64
+	MaxRows  int32
+}
+
+func (q *Queries) TimelineListNewest(ctx context.Context, arg TimelineListNewestParams) ([]TimelineEntry, error) {
+	rows, err := q.db.Query(ctx, timelineListNewest, arg.TaskID, arg.BeforeID, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []TimelineEntry{}
+	for rows.Next() {
+		var i TimelineEntry
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.TaskID,
+			&i.Kind,
+			&i.Actor,
+			&i.At,
+			&i.Data,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

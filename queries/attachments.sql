@@ -10,7 +10,9 @@ SELECT a.* FROM attachments a JOIN tasks t ON t.id = a.task_id WHERE t.space_id 
 SELECT count(*) FROM attachments WHERE task_id = $1;
 
 -- name: AttachmentsList :many
-SELECT * FROM attachments WHERE task_id = @task_id AND id > @after_id ORDER BY id LIMIT @max_rows;
+SELECT * FROM attachments WHERE task_id = @task_id
+    AND CASE WHEN @newest_first::boolean THEN id < @before_id ELSE id > @after_id END
+ORDER BY CASE WHEN @newest_first THEN -id ELSE id END LIMIT @max_rows;
 
 -- name: AttachmentsNewest :many
 SELECT DISTINCT ON (name) * FROM attachments WHERE task_id = @task_id AND name = ANY(@names::text[]) ORDER BY name, version DESC;

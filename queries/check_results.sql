@@ -19,4 +19,6 @@ SELECT code, state FROM check_results WHERE task_id = $1;
 -- name: CheckResultsList :many
 SELECT sqlc.embed(r), c.id AS check_id, c.name
 FROM check_results r JOIN checks c ON c.space_id = r.space_id AND c.code = r.code
-WHERE r.task_id = @task_id AND c.id > @after_id ORDER BY c.id LIMIT @max_rows;
+WHERE r.task_id = @task_id
+    AND CASE WHEN @newest_first::boolean THEN c.id < @before_id ELSE c.id > @after_id END
+ORDER BY CASE WHEN @newest_first THEN -c.id ELSE c.id END LIMIT @max_rows;

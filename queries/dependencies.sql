@@ -19,7 +19,9 @@ WHERE d.task_id = $1 ORDER BY d.id;
 -- name: DependenciesList :many
 SELECT sqlc.embed(d), t.key AS task_key, b.key AS blocker_key, b.resolution
 FROM dependencies d JOIN tasks t ON t.id = d.task_id JOIN tasks b ON b.id = d.blocker_id
-WHERE (d.task_id = @task_id OR d.blocker_id = @task_id) AND d.id > @after_id ORDER BY d.id LIMIT @max_rows;
+WHERE (d.task_id = @task_id OR d.blocker_id = @task_id)
+    AND CASE WHEN @newest_first::boolean THEN d.id < @before_id ELSE d.id > @after_id END
+ORDER BY CASE WHEN @newest_first THEN -d.id ELSE d.id END LIMIT @max_rows;
 
 -- name: DependencyNeighbourIDs :many
 SELECT d.blocker_id FROM dependencies d WHERE d.task_id = @id

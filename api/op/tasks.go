@@ -53,6 +53,12 @@ type OfTask struct {
 type TaskPage struct {
 	OfTask
 	Page
+	Order
+}
+
+// Order turns round a list of what belongs to a task.
+type Order struct {
+	NewestFirst bool `json:"newest_first,omitempty" doc:"Start from the end of the list."`
 }
 
 // TaskFields are what a new task says about itself.

@@ -88,6 +88,7 @@ func (d EntryData) String() string { return d.Summary }
 type TimelineQuery struct {
 	TaskRef
 	Page
+	Order
 }
 
 // Reason is one thing that keeps a task where it is.

@@ -10,13 +10,40 @@ import (
 	"cadence/api/web/ui"
 )
 
-const recentMoments = 30
+// A task shows its latest moments, which are sought among rather more of its entries.
+const (
+	recentMoments = 30
+	recentEntries = 200
+)
 
 // moment is an entry of the timeline, or a comment.
 type moment struct {
 	at      time.Time
 	entry   op.Entry
 	comment *op.Comment
+}
+
+// activityOf reads a task's whole history only if the visitor asks for it.
+func activityOf(v *visit, task op.Ref) (moments []moment, abridged bool) {
+	timeline, parts := op.TimelineQuery{TaskRef: op.TaskRef{ID: task}}, op.TaskPage{OfTask: op.OfTask{TaskID: task}}
+	if v.Query("history") == "all" {
+		return interleave(askAll(v, op.TasksTimeline, timeline), askAll(v, op.CommentsList, parts)), false
+	}
+	timeline.Limit, timeline.NewestFirst, parts.Limit, parts.NewestFirst = recentEntries, true, recentMoments, true
+	entries, comments := ask(v, op.TasksTimeline, timeline), ask(v, op.CommentsList, parts)
+	slices.Reverse(entries.Items)
+	slices.Reverse(comments.Items)
+	// Further back than either list reaches, the other alone would tell half the story.
+	var since time.Time
+	if entries.NextCursor != nil {
+		since = entries.Items[0].At
+	}
+	if comments.NextCursor != nil && len(comments.Items) > 0 && comments.Items[0].CreatedAt.After(since) {
+		since = comments.Items[0].CreatedAt
+	}
+	read := interleave(entries.Items, comments.Items)
+	moments = highlights(where(read, func(m moment) bool { return !m.at.Before(since) }))
+	return moments, !since.IsZero() || len(moments) < len(read)
 }
 
 func interleave(entries []op.Entry, comments []op.Comment) (moments []moment) {

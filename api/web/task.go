@@ -33,8 +33,8 @@ type drawer struct {
 	cost         op.Spending
 	questions    []op.Question
 	activity     []moment
-	// omitted counts the moments that activity leaves out.
-	omitted int
+	// abridged says that activity leaves some moments out.
+	abridged bool
 }
 
 func taskPage(v *visit) (string, templ.Component) {
@@ -56,7 +56,6 @@ func loadDrawer(v *visit, ref op.Ref) drawer {
 		attachments:  askAll(v, op.AttachmentsList, parts),
 		children:     ask(v, op.TasksList, op.TaskFilter{ParentID: ref}),
 		leases:       ask(v, op.LeasesList, op.LeaseFilter{TaskID: ref, Page: op.Page{Limit: recentLeases}}).Items,
-		activity:     interleave(askAll(v, op.TasksTimeline, op.TimelineQuery{TaskRef: self}), askAll(v, op.CommentsList, parts)),
 	}
 	d.leaseCosts = map[int64]op.Spending{}
 	for _, lease := range d.leases {
@@ -70,10 +69,7 @@ func loadDrawer(v *visit, ref op.Ref) drawer {
 	if d.task.ParentID != nil {
 		d.parent = ask(v, op.TasksGet, op.TaskRef{ID: op.ID(*d.task.ParentID)})
 	}
-	if whole := len(d.activity); v.Query("history") != "all" {
-		d.activity = highlights(d.activity)
-		d.omitted = whole - len(d.activity)
-	}
+	d.activity, d.abridged = activityOf(v, ref)
 	return d
 }
 

@@ -76,7 +76,9 @@ func List(ctx context.Context, tx *engine.Tx, in op.TaskPage) (op.List[op.Attach
 		if err != nil {
 			return nil, err
 		}
-		return tx.DB.AttachmentsList(ctx, db.AttachmentsListParams{TaskID: task.ID, AfterID: w.After, MaxRows: w.Rows()})
+		return tx.DB.AttachmentsList(ctx, db.AttachmentsListParams{
+			TaskID: task.ID, AfterID: w.After, BeforeID: w.Before(), NewestFirst: in.NewestFirst, MaxRows: w.Rows(),
+		})
 	}, func(row db.Attachment) (int64, op.Attachment) { return row.ID, view(row) })
 }
 

@@ -26,7 +26,9 @@ func SetCheck(ctx context.Context, tx *engine.Tx, in op.CheckResultSet) (op.Chec
 // ListChecks handles check_results_list.
 func ListChecks(ctx context.Context, tx *engine.Tx, in op.TaskPage) (op.List[op.CheckResult], error) {
 	return listOf(ctx, tx, in.TaskID, in.Page, func(taskID int64, w paging.Window) ([]db.CheckResultsListRow, error) {
-		return tx.DB.CheckResultsList(ctx, db.CheckResultsListParams{TaskID: taskID, AfterID: w.After, MaxRows: w.Rows()})
+		return tx.DB.CheckResultsList(ctx, db.CheckResultsListParams{
+			TaskID: taskID, AfterID: w.After, BeforeID: w.Before(), NewestFirst: in.NewestFirst, MaxRows: w.Rows(),
+		})
 	}, func(row db.CheckResultsListRow) (int64, op.CheckResult) {
 		return row.CheckID, checkResultView(row.CheckResult, row.Name)
 	})

@@ -19,11 +19,30 @@ func CreateComment(ctx context.Context, tx *engine.Tx, in op.CommentCreate) (op.
 	return commentView(comment), err
 }
 
-// ListComments handles comments_list.
-func ListComments(ctx context.Context, tx *engine.Tx, in op.TaskPage) (op.List[op.Comment], error) {
-	return listOf(ctx, tx, in.TaskID, in.Page, func(taskID int64, w paging.Window) ([]db.Comment, error) {
-		return tx.DB.CommentsList(ctx, db.CommentsListParams{TaskID: taskID, AfterID: w.After, MaxRows: w.Rows()})
-	}, func(c db.Comment) (int64, op.Comment) { return c.ID, commentView(c) })
+// ListComments handles comments_list. It weighs a page before it reads it, since each comment can be long.
+func ListComments(ctx context.Context, tx *engine.Tx, in op.TaskPage) (none op.List[op.Comment], _ error) {
+	task, err := tx.Task(ctx, in.TaskID)
+	if err != nil {
+		return none, err
+	}
+	w, err := paging.Parse(in.Page)
+	if err != nil {
+		return none, err
+	}
+	weighed, err := tx.DB.CommentSizes(ctx, db.CommentSizesParams{
+		TaskID: task.ID, AfterID: w.After, BeforeID: w.Before(), NewestFirst: in.NewestFirst, MaxRows: w.Rows(),
+	})
+	if err != nil {
+		return none, err
+	}
+	w = paging.Lighten(w, weighed, func(row db.CommentSizesRow) int { return int(row.Size) })
+	page := paging.Cut(w, weighed, func(row db.CommentSizesRow) (int64, int64) { return row.ID, row.ID })
+	rows, err := tx.DB.CommentsGet(ctx, page.Items, in.NewestFirst)
+	list := op.List[op.Comment]{Items: make([]op.Comment, len(rows)), NextCursor: page.NextCursor}
+	for i, row := range rows {
+		list.Items[i] = commentView(row)
+	}
+	return list, err
 }
 
 // DeleteComment handles comments_delete.

@@ -42,7 +42,9 @@ func CreateDependency(ctx context.Context, tx *engine.Tx, in op.DependencyCreate
 // ListDependencies handles dependencies_list.
 func ListDependencies(ctx context.Context, tx *engine.Tx, in op.TaskPage) (op.List[op.Dependency], error) {
 	return listOf(ctx, tx, in.TaskID, in.Page, func(taskID int64, w paging.Window) ([]db.DependenciesListRow, error) {
-		return tx.DB.DependenciesList(ctx, db.DependenciesListParams{TaskID: taskID, AfterID: w.After, MaxRows: w.Rows()})
+		return tx.DB.DependenciesList(ctx, db.DependenciesListParams{
+			TaskID: taskID, AfterID: w.After, BeforeID: w.Before(), NewestFirst: in.NewestFirst, MaxRows: w.Rows(),
+		})
 	}, func(row db.DependenciesListRow) (int64, op.Dependency) { return row.Dependency.ID, dependencyView(row) })
 }
 

@@ -12,6 +12,9 @@ import (
 // Timeline handles tasks_timeline.
 func Timeline(ctx context.Context, tx *engine.Tx, in op.TimelineQuery) (op.List[op.Entry], error) {
 	return listOf(ctx, tx, in.ID, in.Page, func(taskID int64, w paging.Window) ([]db.TimelineEntry, error) {
+		if in.NewestFirst {
+			return tx.DB.TimelineListNewest(ctx, db.TimelineListNewestParams{TaskID: taskID, BeforeID: w.Before(), MaxRows: w.Rows()})
+		}
 		return tx.DB.TimelineList(ctx, db.TimelineListParams{TaskID: taskID, AfterID: w.After, MaxRows: w.Rows()})
 	}, func(e db.TimelineEntry) (int64, op.Entry) {
 		return e.ID, op.Entry{ID: e.ID, At: e.At, By: e.Actor, Kind: e.Kind, Data: e.Data}
