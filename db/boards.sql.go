@@ -43,24 +43,42 @@ func (q *Queries) BoardAssignees(ctx context.Context, spaceID int64) ([]BoardAss
 	return items, nil
 }
 
-const boardColumnTaskIDs = `-- name: BoardColumnTaskIDs :many
-SELECT id FROM tasks WHERE stage_id = $1 AND archived_at IS NULL
-ORDER BY (resolution IS NULL) DESC, stage_entered_at DESC, id DESC LIMIT $2
+const boardColumns = `-- name: BoardColumns :many
+SELECT s.id AS stage_id,
+    (SELECT count(*) FROM (
+        SELECT FROM tasks o WHERE o.stage_id BETWEEN s.id AND s.id AND o.resolution IS NULL AND o.archived_at IS NULL
+        ORDER BY o.stage_id, o.id LIMIT $1) open_tasks) AS open,
+    ARRAY(SELECT t.id FROM tasks t WHERE t.stage_id = s.id AND t.archived_at IS NULL
+        ORDER BY (t.resolution IS NULL) DESC, t.stage_entered_at DESC, t.id DESC LIMIT $2)::bigint[] AS ids
+FROM stages s WHERE s.workflow_id = $3
 `
 
-func (q *Queries) BoardColumnTaskIDs(ctx context.Context, stageID int64, maxRows int32) ([]int64, error) {
-	rows, err := q.db.Query(ctx, boardColumnTaskIDs, stageID, maxRows)
+type BoardColumnsParams struct {
+	UpTo       int32
+	MaxRows    int32
+	WorkflowID int64
+}
+
+type BoardColumnsRow struct {
+	StageID int64
+	Open    int64
+	IDs     []int64
+}
+
+// Each stage's latest arrivals, and its open tasks counted as TaskCountOpenAt does. That is a range, for BoardPosition's reason.
+func (q *Queries) BoardColumns(ctx context.Context, arg BoardColumnsParams) ([]BoardColumnsRow, error) {
+	rows, err := q.db.Query(ctx, boardColumns, arg.UpTo, arg.MaxRows, arg.WorkflowID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []int64{}
+	items := []BoardColumnsRow{}
 	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
+		var i BoardColumnsRow
+		if err := rows.Scan(&i.StageID, &i.Open, &i.IDs); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -1,6 +1,12 @@
--- name: BoardColumnTaskIDs :many
-SELECT id FROM tasks WHERE stage_id = @stage_id AND archived_at IS NULL
-ORDER BY (resolution IS NULL) DESC, stage_entered_at DESC, id DESC LIMIT @max_rows;
+-- name: BoardColumns :many
+-- Each stage's latest arrivals, and its open tasks counted as TaskCountOpenAt does. That is a range, for BoardPosition's reason.
+SELECT s.id AS stage_id,
+    (SELECT count(*) FROM (
+        SELECT FROM tasks o WHERE o.stage_id BETWEEN s.id AND s.id AND o.resolution IS NULL AND o.archived_at IS NULL
+        ORDER BY o.stage_id, o.id LIMIT @up_to) open_tasks) AS open,
+    ARRAY(SELECT t.id FROM tasks t WHERE t.stage_id = s.id AND t.archived_at IS NULL
+        ORDER BY (t.resolution IS NULL) DESC, t.stage_entered_at DESC, t.id DESC LIMIT @max_rows)::bigint[] AS ids
+FROM stages s WHERE s.workflow_id = @workflow_id;
 
 -- name: BoardPosition :one
 -- Within a space ids rise in commit order, so the sum changes with every entry in any of them.

@@ -15,7 +15,7 @@ var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 // List handles tasks_list.
 func List(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (op.List[op.Task], error) {
 	return paging.List(in.Page, func(w paging.Window) ([]op.Task, error) {
-		params, err := filter(ctx, tx, in)
+		params, err := Filter(ctx, tx, in)
 		if err != nil {
 			return nil, err
 		}
@@ -28,7 +28,8 @@ func List(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (op.List[op.Task
 	}, func(task op.Task) (int64, op.Task) { return task.ID, task })
 }
 
-func filter(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (params db.TaskIDsMatchingParams, err error) {
+// Filter turns a list's filter into the parameters of its query, less the window.
+func Filter(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (params db.TaskIDsMatchingParams, err error) {
 	reach, err := tx.Reach(ctx)
 	if err != nil {
 		return params, err

@@ -3,9 +3,11 @@ package watch
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"cadence/api/op"
+	"cadence/db"
 	"cadence/internal/engine"
 	"cadence/internal/ops/board"
 	"cadence/internal/ops/tasks"
@@ -22,16 +24,27 @@ func Board(ctx context.Context, tx *engine.Tx, in op.BoardQuery) (op.Board, erro
 		return op.Board{}, err
 	}
 	in.Limit = cmp.Or(in.Limit, op.DefaultPageSize)
+	contents, err := contentsOf(ctx, tx, workflow.ID, in)
+	if err != nil {
+		return op.Board{}, err
+	}
+	var ids []int64
+	for _, content := range contents {
+		ids = append(ids, content.IDs[:min(len(content.IDs), int(in.Limit))]...)
+	}
+	shown, err := tx.TaskSummaries(ctx, ids)
+	if err != nil {
+		return op.Board{}, err
+	}
+	tasksAt := map[int64][]op.Task{}
+	for _, task := range shown {
+		tasksAt[task.Stage.ID] = append(tasksAt[task.Stage.ID], task)
+	}
 	var result op.Board
 	for _, stage := range workflow.Stages {
-		column := op.BoardColumn{Stage: stage}
+		content := contents[stage.ID]
+		column := op.BoardColumn{Stage: stage, Open: content.Open, Tasks: tasksAt[stage.ID], More: len(content.IDs) > int(in.Limit)}
 		column.Limits = slices.DeleteFunc(slices.Clone(usages), func(u op.WIPUsage) bool { return !slices.Contains(u.StageIDs, stage.ID) })
-		if column.Open, err = tx.DB.TaskCountOpenAt(ctx, []int64{stage.ID}, op.MaxCounted); err != nil {
-			return op.Board{}, err
-		}
-		if column.Tasks, column.More, err = tasksAt(ctx, tx, stage.ID, in); err != nil {
-			return op.Board{}, err
-		}
 		slices.SortStableFunc(column.Tasks, inBoardOrder)
 		if stage.ArchivedAt == nil || len(column.Tasks) > 0 {
 			result.Columns = append(result.Columns, column)
@@ -55,21 +68,30 @@ func wipUsages(ctx context.Context, tx *engine.Tx, workflowID int64) ([]op.WIPUs
 	return usages, nil
 }
 
-// tasksAt gives the latest arrivals or, under a filter, the newest tasks that match.
-func tasksAt(ctx context.Context, tx *engine.Tx, stageID int64, in op.BoardQuery) (_ []op.Task, more bool, _ error) {
-	if in.Filtered() {
-		list, err := tasks.List(ctx, tx, op.TaskFilter{
-			Page: op.Page{Limit: in.Limit}, StageID: op.ID(stageID), Q: in.Q, Label: in.Label, Type: in.Type,
-			Assignee: in.Assignee, Held: in.Held, Resolved: in.Resolved, Archived: in.Archived,
-		})
-		return list.Items, list.NextCursor != nil, err
+// contentsOf gives each stage's latest arrivals or, under a filter, its newest tasks that match. It
+// gives one more than the limit, which shows whether there are more.
+func contentsOf(ctx context.Context, tx *engine.Tx, workflowID int64, in op.BoardQuery) (map[int64]db.BoardColumnsRow, error) {
+	rows, err := tx.DB.BoardColumns(ctx, db.BoardColumnsParams{WorkflowID: workflowID, MaxRows: in.Limit + 1, UpTo: op.MaxCounted})
+	if err != nil {
+		return nil, err
 	}
-	ids, err := tx.DB.BoardColumnTaskIDs(ctx, stageID, in.Limit+1)
-	if err != nil || len(ids) == 0 {
-		return nil, false, err
+	filter, err := tasks.Filter(ctx, tx, op.TaskFilter{
+		Q: in.Q, Label: in.Label, Type: in.Type, Assignee: in.Assignee, Held: in.Held, Resolved: in.Resolved, Archived: in.Archived,
+	})
+	if err != nil {
+		return nil, err
 	}
-	shown, err := tx.TaskSummaries(ctx, ids[:min(len(ids), int(in.Limit))])
-	return shown, len(ids) > int(in.Limit), err
+	contents := map[int64]db.BoardColumnsRow{}
+	for _, row := range rows {
+		if in.Archived || in.Filtered() && len(row.IDs) > 0 {
+			filter.StageID, filter.BeforeID, filter.MaxRows = &row.StageID, math.MaxInt64, in.Limit+1
+			if row.IDs, err = tx.DB.Replanned().TaskIDsMatching(ctx, filter); err != nil {
+				return nil, err
+			}
+		}
+		contents[row.StageID] = row
+	}
+	return contents, nil
 }
 
 func inBoardOrder(a, b op.Task) int {
