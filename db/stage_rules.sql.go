@@ -36,6 +36,33 @@ func (q *Queries) StageIDsLeadingTo(ctx context.Context, ids []int64) ([]int64, 
 	return items, nil
 }
 
+const stageIDsWatched = `-- name: StageIDsWatched :many
+SELECT DISTINCT s.id FROM stages s JOIN stage_rules r ON r.stage_id = s.id
+WHERE s.space_id = $1 AND s.workflow_id = coalesce($2, s.workflow_id) AND r.kind IN ('sentinel', 'assignment')
+`
+
+// The stages whose rules can start work on a task or move it. A last stage, with every task that
+// ever reached it, is seldom one.
+func (q *Queries) StageIDsWatched(ctx context.Context, spaceID int64, workflowID *int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, stageIDsWatched, spaceID, workflowID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const stageRuleCreate = `-- name: StageRuleCreate :one
 INSERT INTO stage_rules (space_id, stage_id, kind, scope, position, pool_id, target, check_code, mode, predicate, action,
     to_stage_id, hold_reason, resolution, created_at)
@@ -90,6 +117,47 @@ DELETE FROM stage_rules WHERE id = $1
 func (q *Queries) StageRuleDelete(ctx context.Context, id int64) error {
 	_, err := q.db.Exec(ctx, stageRuleDelete, id)
 	return err
+}
+
+const stageRuleGet = `-- name: StageRuleGet :one
+SELECT r.id, r.space_id, r.stage_id, r.kind, r.scope, r.position, r.pool_id, r.target, r.check_code, r.mode, r.predicate, r.action, r.to_stage_id, r.hold_reason, r.resolution, r.created_at, s.key AS stage_key, destination.key AS to_stage_key, p.name AS pool_name
+FROM stage_rules r JOIN stages s ON s.id = r.stage_id
+LEFT JOIN stages destination ON destination.id = r.to_stage_id LEFT JOIN pools p ON p.id = r.pool_id
+WHERE r.space_id = $1 AND r.id = $2
+`
+
+type StageRuleGetRow struct {
+	StageRule  StageRule
+	StageKey   string
+	ToStageKey *string
+	PoolName   *string
+}
+
+func (q *Queries) StageRuleGet(ctx context.Context, spaceID int64, iD int64) (StageRuleGetRow, error) {
+	row := q.db.QueryRow(ctx, stageRuleGet, spaceID, iD)
+	var i StageRuleGetRow
+	err := row.Scan(
+		&i.StageRule.ID,
+		&i.StageRule.SpaceID,
+		&i.StageRule.StageID,
+		&i.StageRule.Kind,
+		&i.StageRule.Scope,
+		&i.StageRule.Position,
+		&i.StageRule.PoolID,
+		&i.StageRule.Target,
+		&i.StageRule.CheckCode,
+		&i.StageRule.Mode,
+		&i.StageRule.Predicate,
+		&i.StageRule.Action,
+		&i.StageRule.ToStageID,
+		&i.StageRule.HoldReason,
+		&i.StageRule.Resolution,
+		&i.StageRule.CreatedAt,
+		&i.StageKey,
+		&i.ToStageKey,
+		&i.PoolName,
+	)
+	return i, err
 }
 
 const stageRuleSave = `-- name: StageRuleSave :exec
@@ -186,15 +254,14 @@ SELECT r.id, r.space_id, r.stage_id, r.kind, r.scope, r.position, r.pool_id, r.t
 FROM stage_rules r JOIN stages s ON s.id = r.stage_id
 LEFT JOIN stages destination ON destination.id = r.to_stage_id LEFT JOIN pools p ON p.id = r.pool_id
 WHERE s.space_id = $1 AND s.workflow_id = coalesce($2, s.workflow_id)
-    AND s.id = coalesce($3, s.id) AND r.id = coalesce($4, r.id) AND $5::text IN ('', r.kind)
-ORDER BY s.workflow_id, s.position, r.kind, r.position, r.id LIMIT $7 OFFSET $6::bigint
+    AND s.id = coalesce($3, s.id) AND $4::text IN ('', r.kind)
+ORDER BY s.workflow_id, s.position, r.kind, r.position, r.id LIMIT $6 OFFSET $5::bigint
 `
 
 type StageRulesListParams struct {
 	SpaceID    int64
 	WorkflowID *int64
 	StageID    *int64
-	ID         *int64
 	Kind       string
 	Skip       int64
 	MaxRows    int32
@@ -212,7 +279,6 @@ func (q *Queries) StageRulesList(ctx context.Context, arg StageRulesListParams) 
 		arg.SpaceID,
 		arg.WorkflowID,
 		arg.StageID,
-		arg.ID,
 		arg.Kind,
 		arg.Skip,
 		arg.MaxRows,

@@ -22,8 +22,20 @@ SELECT sqlc.embed(r), s.key AS stage_key, destination.key AS to_stage_key, p.nam
 FROM stage_rules r JOIN stages s ON s.id = r.stage_id
 LEFT JOIN stages destination ON destination.id = r.to_stage_id LEFT JOIN pools p ON p.id = r.pool_id
 WHERE s.space_id = @space_id AND s.workflow_id = coalesce(sqlc.narg(workflow_id), s.workflow_id)
-    AND s.id = coalesce(sqlc.narg(stage_id), s.id) AND r.id = coalesce(sqlc.narg(id), r.id) AND @kind::text IN ('', r.kind)
+    AND s.id = coalesce(sqlc.narg(stage_id), s.id) AND @kind::text IN ('', r.kind)
 ORDER BY s.workflow_id, s.position, r.kind, r.position, r.id LIMIT @max_rows OFFSET @skip::bigint;
+
+-- name: StageRuleGet :one
+SELECT sqlc.embed(r), s.key AS stage_key, destination.key AS to_stage_key, p.name AS pool_name
+FROM stage_rules r JOIN stages s ON s.id = r.stage_id
+LEFT JOIN stages destination ON destination.id = r.to_stage_id LEFT JOIN pools p ON p.id = r.pool_id
+WHERE r.space_id = $1 AND r.id = $2;
+
+-- name: StageIDsWatched :many
+-- The stages whose rules can start work on a task or move it. A last stage, with every task that
+-- ever reached it, is seldom one.
+SELECT DISTINCT s.id FROM stages s JOIN stage_rules r ON r.stage_id = s.id
+WHERE s.space_id = @space_id AND s.workflow_id = coalesce(sqlc.narg(workflow_id), s.workflow_id) AND r.kind IN ('sentinel', 'assignment');
 
 -- name: StageIDsLeadingTo :many
 SELECT DISTINCT stage_id FROM stage_rules WHERE to_stage_id = ANY(@ids::bigint[]);

@@ -75,7 +75,7 @@ func UnarchiveSpace(ctx context.Context, tx *engine.Tx, _ op.InSpace) (op.Space,
 	if space.ArchivedAt == nil {
 		return spaceView(space, tx.Role), nil
 	}
-	stageIDs, err := tx.DB.StageIDsIn(ctx, space.ID, nil)
+	stageIDs, err := tx.DB.StageIDsWatched(ctx, space.ID, nil)
 	if err != nil {
 		return op.Space{}, err
 	}

@@ -61,6 +61,21 @@ func TestTurningAutoAdvanceOnMovesTheTasksThatWait(t *testing.T) {
 	assert.Equal(t, "done", stageOf(k, task))
 }
 
+func TestAChangeToAWorkflowLeavesAloneTheTasksThatNoRuleActsOn(t *testing.T) {
+	k := New(t)
+	k.Workflow("dev", "work", "done")
+	k.Sentinel("work", op.AllPassed, "done")
+	k.NewTask("dev", func(in *op.TaskCreate) { in.StageID = "done" })
+	version := func() string { return Scalar[string](k, "SELECT xmin::text FROM tasks") }
+	before := version()
+
+	Do(k.Admin, op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "done"}, Position: new(int32(1))})
+	Do(k.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
+	Do(k.Admin, op.SpacesArchive, op.InSpace{})
+	Do(k.Admin, op.SpacesUnarchive, op.InSpace{})
+	assert.Equal(t, before, version())
+}
+
 func TestDeletingAWorkflow(t *testing.T) {
 	k := New(t)
 	k.Workflow("docs", "draft")

@@ -106,14 +106,8 @@ func DeleteRule(ctx context.Context, tx *engine.Tx, in op.ByID) (op.Deleted, err
 }
 
 func findRule(ctx context.Context, tx *engine.Tx, ref op.Ref) (db.StageRulesListRow, error) {
-	rows, err := tx.DB.StageRulesList(ctx, db.StageRulesListParams{SpaceID: tx.Space.ID, ID: new(ref.ID()), MaxRows: 1})
-	if err == nil && len(rows) == 0 {
-		err = op.NotFound("stage rule", ref)
-	}
-	if err != nil {
-		return db.StageRulesListRow{}, err
-	}
-	return rows[0], nil
+	row, err := tx.DB.StageRuleGet(ctx, tx.Space.ID, ref.ID())
+	return db.StageRulesListRow(row), engine.OrNotFound(err, "stage rule", ref)
 }
 
 func ruleChanged(ctx context.Context, tx *engine.Tx, rule db.StageRule) error {

@@ -94,7 +94,7 @@ func DeleteWorkflow(ctx context.Context, tx *engine.Tx, in op.ByID) (op.Deleted,
 }
 
 func workflowChanged(ctx context.Context, tx *engine.Tx, workflowID int64) error {
-	stageIDs, err := tx.DB.StageIDsIn(ctx, tx.Space.ID, &workflowID)
+	stageIDs, err := tx.DB.StageIDsWatched(ctx, tx.Space.ID, &workflowID)
 	if err != nil {
 		return err
 	}
