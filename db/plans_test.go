@@ -32,7 +32,7 @@ var steadyTables = strings.Fields(`
 var current = regexp.MustCompile(`state = '(pending|queued|open)'|(ended_at|resolution|closed_at) IS NULL|holds_(room|place)|(review_at|wip_wait_id) IS NOT NULL|due > 0|IS DISTINCT FROM stay`)
 
 // narrowing are the columns of which one value leads to one task, lease or delivery, and what belongs to it.
-var narrowing = strings.Fields(`id key token_hash external_id task_id parent_id blocker_id subject_id lease_id attachment_id delivery_id turn`)
+var narrowing = strings.Fields(`id key token_hash external_id task_id parent_id blocker_id subject_id lease_id attachment_id delivery_id issue_number turn`)
 
 // mayScan gives the reason for each query that reads more than the rules above allow.
 var mayScan = map[string]string{
@@ -43,6 +43,7 @@ var mayScan = map[string]string{
 
 	"TaskIDsMatching": replanned, "LeaseIDsMatching": replanned, "WebhookDeliveriesList": replanned,
 
+	"GitHubLinksRehome":  "it rewrites the links that it reads, once, when a repository has been renamed",
 	"TaskKeysByProperty": "it reads the tasks that have one value of a property, which is meant to name one",
 }
 

@@ -274,3 +274,54 @@ func (q *Queries) WorkerVersionsList(ctx context.Context, arg WorkerVersionsList
 	}
 	return items, nil
 }
+
+const workerVersionsNewestReady = `-- name: WorkerVersionsNewestReady :many
+SELECT v.id, v.space_id, v.worker_id, v.number, v.state, v.spec, v.image_ids, v.skill_version_ids, v.millicpus, v.forked_from_id, v.created_at, v.published_at, w.id, w.space_id, w.kind, w.key, w.name, w.description, w.created_at FROM workers w JOIN worker_versions v ON v.id = (
+    SELECT r.id FROM worker_versions r WHERE r.worker_id = w.id AND r.state = 'ready' ORDER BY r.number DESC LIMIT 1)
+WHERE w.space_id = $1
+`
+
+type WorkerVersionsNewestReadyRow struct {
+	WorkerVersion WorkerVersion
+	Worker        Worker
+}
+
+func (q *Queries) WorkerVersionsNewestReady(ctx context.Context, spaceID int64) ([]WorkerVersionsNewestReadyRow, error) {
+	rows, err := q.db.Query(ctx, workerVersionsNewestReady, spaceID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []WorkerVersionsNewestReadyRow{}
+	for rows.Next() {
+		var i WorkerVersionsNewestReadyRow
+		if err := rows.Scan(
+			&i.WorkerVersion.ID,
+			&i.WorkerVersion.SpaceID,
+			&i.WorkerVersion.WorkerID,
+			&i.WorkerVersion.Number,
+			&i.WorkerVersion.State,
+			&i.WorkerVersion.Spec,
+			&i.WorkerVersion.ImageIDs,
+			&i.WorkerVersion.SkillVersionIDs,
+			&i.WorkerVersion.Millicpus,
+			&i.WorkerVersion.ForkedFromID,
+			&i.WorkerVersion.CreatedAt,
+			&i.WorkerVersion.PublishedAt,
+			&i.Worker.ID,
+			&i.Worker.SpaceID,
+			&i.Worker.Kind,
+			&i.Worker.Key,
+			&i.Worker.Name,
+			&i.Worker.Description,
+			&i.Worker.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

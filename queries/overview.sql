@@ -1,7 +1,8 @@
 -- In these queries a day is a number, counted from zero at the start of the window.
+-- date_part works in floating point, and so is several times quicker than extract.
 
 -- name: OverviewTasks :many
-SELECT floor(extract(epoch FROM e.at - @since::timestamptz) / 86400)::integer AS day,
+SELECT date_part('day', e.at - @since::timestamptz)::integer AS day,
     count(*) FILTER (WHERE NOT e.completed) AS created, count(*) FILTER (WHERE e.completed) AS completed
 FROM (
     SELECT t.created_at AS at, false AS completed FROM tasks t WHERE t.space_id = @space_id AND t.created_at >= @since::timestamptz
@@ -12,7 +13,7 @@ FROM (
 GROUP BY 1;
 
 -- name: OverviewOutcomes :many
-SELECT floor(extract(epoch FROM ended_at - @since::timestamptz) / 86400)::integer AS day, pool_id,
+SELECT date_part('day', ended_at - @since::timestamptz)::integer AS day, pool_id,
     count(*) FILTER (WHERE state = 'succeeded') AS succeeded, count(*) FILTER (WHERE state IN ('failed', 'killed', 'lost')) AS failed
 FROM leases WHERE space_id = @space_id AND ended_at >= @since::timestamptz
 GROUP BY 1, 2;
@@ -23,8 +24,8 @@ SELECT coalesce(w.day, -1)::integer AS day, count(*) AS waits,
     coalesce(percentile_cont(0.5) WITHIN GROUP (ORDER BY w.seconds), 0)::float8 AS median_seconds,
     coalesce(percentile_disc(0.9) WITHIN GROUP (ORDER BY w.seconds), 0)::float8 AS p90_seconds
 FROM (
-    SELECT floor(extract(epoch FROM dispatched_at - @since::timestamptz) / 86400) AS day,
-        extract(epoch FROM dispatched_at - created_at)::float8 AS seconds
+    SELECT date_part('day', dispatched_at - @since::timestamptz) AS day,
+        date_part('epoch', dispatched_at - created_at) AS seconds
     FROM leases
     WHERE space_id = @space_id AND (stopped_at >= @since::timestamptz OR stopped_at IS NULL)
         AND dispatched_at >= @since::timestamptz AND attempt = 1
@@ -43,7 +44,7 @@ WITH turns AS (
     UNION ALL
     SELECT generate_series(@since::timestamptz, @now::timestamptz, interval '24 hours'), 0
 )
-SELECT floor(extract(epoch FROM l.at - @since::timestamptz) / 86400)::integer AS day, max(l.level)::bigint AS millicpus
+SELECT date_part('day', l.at - @since::timestamptz)::integer AS day, max(l.level)::bigint AS millicpus
 FROM (SELECT at, sum(change) OVER (ORDER BY at) AS level FROM steps) l
 GROUP BY 1;
 

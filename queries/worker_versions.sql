@@ -36,3 +36,8 @@ WHERE v.image_ids @> ARRAY[@image_id::bigint] ORDER BY v.number DESC LIMIT 1;
 SELECT w.key, v.number FROM worker_versions v JOIN workers w ON w.id = v.worker_id
 WHERE v.skill_version_ids && @skill_version_ids::bigint[] AND (@state::text = '' OR v.state = @state)
 ORDER BY v.number DESC LIMIT 1;
+
+-- name: WorkerVersionsNewestReady :many
+SELECT sqlc.embed(v), sqlc.embed(w) FROM workers w JOIN worker_versions v ON v.id = (
+    SELECT r.id FROM worker_versions r WHERE r.worker_id = w.id AND r.state = 'ready' ORDER BY r.number DESC LIMIT 1)
+WHERE w.space_id = $1;

@@ -106,7 +106,7 @@ func (o *operation) perform(ctx context.Context, c *client.Client) error {
 	if err != nil {
 		return err
 	}
-	if cursor := nextCursor(reply); cursor != "" && !o.json {
+	if cursor := o.nextCursor(reply); cursor != "" {
 		defer o.notef("There is more: add --all, or --cursor %s", cursor)
 	}
 	return o.printResult(reply)
@@ -169,7 +169,11 @@ func (o *operation) paged() bool {
 		!o.followable()
 }
 
-func nextCursor(reply []byte) string {
+// nextCursor gives the cursor to tell a person of, if there is one.
+func (o *operation) nextCursor(reply []byte) string {
+	if o.json || o.decl.OutputShape().Field("next_cursor") == nil {
+		return ""
+	}
 	var page op.List[struct{}]
 	_ = json.Unmarshal(reply, &page) // What is not a page has no cursor.
 	return op.Value(page.NextCursor)

@@ -18,9 +18,13 @@ func (s *survey) readWorkers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	newest, err := fleet.NewestVersions(ctx, s.tx)
+	if err != nil {
+		return err
+	}
 	for _, view := range workers.Items {
 		worker := carried(spacefile.Default[spacefile.Worker](view.Key), view)
-		versions, err := s.versionsOf(ctx, view)
+		versions, err := s.versionsOf(ctx, view, newest[view.ID])
 		if err == nil && len(versions) > 0 {
 			worker.Version, err = s.version(ctx, versions[0])
 		}
@@ -36,19 +40,21 @@ func (s *survey) readWorkers(ctx context.Context) error {
 
 // versionsOf gives first the newest version that a pool runs, so that a file shows what is at
 // work even after someone has gone back a version, and then the newest that is ready.
-func (s *survey) versionsOf(ctx context.Context, worker op.Worker) ([]op.WorkerVersion, error) {
-	newest, err := fleet.ListVersions(ctx, s.tx, op.VersionFilter{Page: op.Page{Limit: 1}, WorkerID: op.ID(worker.ID), State: op.VersionReady})
+func (s *survey) versionsOf(ctx context.Context, worker op.Worker, newest op.WorkerVersion) ([]op.WorkerVersion, error) {
+	if newest.ID == 0 {
+		return nil, nil
+	}
 	var pinned int64
 	for _, pool := range s.pools {
 		if pool.Worker.ID == worker.ID && pool.ArchivedAt == nil {
 			pinned = max(pinned, pool.WorkerVersionID)
 		}
 	}
-	if err != nil || pinned == 0 || pinned == newest.Items[0].ID {
-		return newest.Items, err
+	if pinned == 0 || pinned == newest.ID {
+		return []op.WorkerVersion{newest}, nil
 	}
 	current, err := fleet.GetVersion(ctx, s.tx, op.VersionRef{ID: pinned})
-	return []op.WorkerVersion{current, newest.Items[0]}, err
+	return []op.WorkerVersion{current, newest}, err
 }
 
 func (s *survey) version(ctx context.Context, view op.WorkerVersion) (spacefile.Version, error) {

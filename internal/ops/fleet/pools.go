@@ -235,7 +235,7 @@ func refuseField(code, field, message string) *op.Error {
 }
 
 func showPool(ctx context.Context, tx *engine.Tx, id int64) (op.Pool, error) {
-	rows, err := tx.DB.PoolViews(ctx, db.PoolViewsParams{SpaceID: tx.Space.ID, ID: id, MaxRows: 1, MaxQueued: op.MaxQueuedCount})
+	rows, err := tx.DB.PoolViews(ctx, db.PoolViewsParams{SpaceID: tx.Space.ID, ID: id, AfterID: id - 1, MaxRows: 1, MaxQueued: op.MaxQueuedCount})
 	if len(rows) == 0 {
 		return op.Pool{}, cmp.Or[error](err, op.NotFound("pool", id))
 	}

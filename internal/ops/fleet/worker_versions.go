@@ -69,6 +69,16 @@ func ListVersions(ctx context.Context, tx *engine.Tx, in op.VersionFilter) (op.L
 	})
 }
 
+// NewestVersions gives the newest ready version of each worker that has one, by the worker's id.
+func NewestVersions(ctx context.Context, tx *engine.Tx) (map[int64]op.WorkerVersion, error) {
+	rows, err := tx.DB.WorkerVersionsNewestReady(ctx, tx.Space.ID)
+	newest := map[int64]op.WorkerVersion{}
+	for _, r := range rows {
+		newest[r.Worker.ID] = (&workerVersion{row: r.WorkerVersion, worker: r.Worker}).view()
+	}
+	return newest, err
+}
+
 // workerVersion is a worker's version. Its row has no id until it is inserted.
 type workerVersion struct {
 	row    db.WorkerVersion
