@@ -20,6 +20,7 @@ import (
 	"cadence/api/client"
 	"cadence/api/op"
 	"cadence/e2e/rig"
+	"cadence/internal/runtime/docker/dockertest"
 	. "cadence/internal/testkit"
 )
 
@@ -184,7 +185,9 @@ func (in *install) acrossAShutdown(t *testing.T, docker *dockerEngine) {
 
 // register adds the engine's test image to the space, and returns what makes a version run in it.
 func (d *dockerEngine) register(s rig.Space) func(*op.VersionFields) {
-	image := Do(s.Admin, op.ImagesRegister, op.ImageRegister{Ref: d.Busybox(s.T), Label: op.Label{Name: "busybox"}})
+	// Each container gets a volume, so that there is one to leave behind.
+	ref := d.Import(s.T, dockertest.Image{Changes: []string{"VOLUME /data"}})
+	image := Do(s.Admin, op.ImagesRegister, op.ImageRegister{Ref: ref, Label: op.Label{Name: "busybox"}})
 	return func(v *op.VersionFields) {
 		v.ImageID, v.Size = op.Set(op.ID(image.ID)), &op.Size{CPU: 1, Memory: "256Mi"}
 	}
