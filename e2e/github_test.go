@@ -90,7 +90,6 @@ func TestTheAgentsThatConnectMakesTakeAnIssueToAMerge(t *testing.T) {
 	assert.Contains(t, refusal("a-wrong-token"), "Bad credentials")
 	assert.Empty(t, testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items)
 	assert.Contains(t, s.CLI(append(connect, "--token-file", fileOf(t, githubtest.Token))...), "go into trunk")
-	assert.Contains(t, s.CLI(connect...), "Nothing to change")
 
 	// Polls are a minute apart, so each step from here is the work of a wake-up.
 	pull := rig.Await(t, "a pull request", hub.Pulls, func(pulls []int) bool { return len(pulls) > 0 })[0]
@@ -109,5 +108,54 @@ func TestTheAgentsThatConnectMakesTakeAnIssueToAMerge(t *testing.T) {
 	assert.Contains(t, s.CLI("github-connections", "list"), "connected")
 	assert.NotContains(t, shared.Log(), githubtest.Token)
 	assert.False(t, sawAll(vendor, githubtest.Token))
+	s.CLI("github-connections", "delete", "--workflow-id", "app")
+}
+
+func TestConnectCanBeRunAgain(t *testing.T) {
+	s := space(t)
+	hub := githubtest.New(t, time.Now)
+	hub.Open(githubtest.Maintainer, "Fix the footer", "", "robot")
+	s.Pool("crew")
+	app, token := op.RepositoryRef{WorkflowID: "app"}, fileOf(t, "\uFEFF"+githubtest.Token+"\r")
+	connect := func(args ...string) { s.CLI(append([]string{"github", "connect"}, args...)...) }
+	refusal := func(args ...string) string {
+		said, err := s.Cmd(append([]string{"github", "connect"}, args...)...).CombinedOutput()
+		require.Error(t, err, "%s", said)
+		return string(said)
+	}
+	await := func(state op.GitHubState) op.GitHubSettings {
+		get := func() op.GitHubConnection { return testkit.Do(s.Admin, op.GitHubConnectionsGet, app) }
+		return rig.Await(t, string(state), get, func(c op.GitHubConnection) bool { return c.State == state }).GitHubSettings
+	}
+	s.Workflow("mine", "implement", "done")
+	assert.Contains(t, refusal(githubtest.Repository, "--url", hub.URL, "--token-file", token, "--workflow", "mine"), "was not made by this command")
+
+	connect(githubtest.Repository, "--url", hub.URL, "--token-file", token, "--label", "robot", "--pool", "crew")
+	settings := await(op.GitHubConnected)
+	settings.Priorities = map[string]int32{"urgent": 10}
+	testkit.Do(s.Admin, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: app, GitHubSettings: settings})
+	file := testkit.Do(s.Admin, op.SpacesExport, op.InSpace{}).YAML
+
+	assert.Contains(t, refusal(githubtest.Repository, "--token-file", fileOf(t, "a-wrong-token")), "Bad credentials")
+	connect(githubtest.Repository, "--token-file", token)
+	assert.Equal(t, file, testkit.Do(s.Admin, op.SpacesExport, op.InSpace{}).YAML, "a new token changes nothing else")
+
+	s.CLI("github-connections", "delete", "--workflow-id", "app")
+	assert.Contains(t, refusal("other/app", "--url", hub.URL), "is for "+hub.CloneURL())
+	assert.Contains(t, refusal(githubtest.Repository, "--workflow", "app", "--url", githubtest.New(t, time.Now).URL), "is for another host")
+	connect(githubtest.Repository, "--label", "robot")
+	await(op.GitHubConnected)
+
+	hub.RenameRepository("example/shop")
+	s.CLI("github-connections", "sync", "--workflow-id", "app")
+	await(op.GitHubMoved)
+	assert.Contains(t, refusal("example/shop", "--url", hub.URL), "add --workflow app")
+	connect("example/shop", "--workflow", "app")
+	connect("example/shop", "--token-file", token)
+	assert.Equal(t, "example/shop", await(op.GitHubConnected).Repository)
+	assert.Equal(t, hub.CloneURL(), testkit.Do(s.Admin, op.RepositoriesGet, app).URL)
+	tasks := testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items
+	require.Len(t, tasks, 1)
+	assert.Empty(t, s.Entries(tasks[0], op.TaskResolved))
 	s.CLI("github-connections", "delete", "--workflow-id", "app")
 }
