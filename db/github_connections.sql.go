@@ -268,12 +268,12 @@ func (q *Queries) GitHubSkipSet(ctx context.Context, arg GitHubSkipSetParams) er
 	return err
 }
 
-const gitHubSkipsClear = `-- name: GitHubSkipsClear :exec
-DELETE FROM github_skips WHERE workflow_id = $1
+const gitHubSkipsKeep = `-- name: GitHubSkipsKeep :exec
+DELETE FROM github_skips WHERE workflow_id = $1 AND issue_number <> ALL($2::integer[])
 `
 
-func (q *Queries) GitHubSkipsClear(ctx context.Context, workflowID int64) error {
-	_, err := q.db.Exec(ctx, gitHubSkipsClear, workflowID)
+func (q *Queries) GitHubSkipsKeep(ctx context.Context, workflowID int64, issueNumbers []int32) error {
+	_, err := q.db.Exec(ctx, gitHubSkipsKeep, workflowID, issueNumbers)
 	return err
 }
 

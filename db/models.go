@@ -440,6 +440,18 @@ type Need struct {
 	Since   time.Time
 }
 
+type NeedsOfWork struct {
+	SpaceID int64
+	Kind    string
+	Cause   string
+	TaskID  int64
+	LeaseID int64
+	RuleID  int64
+	Title   string
+	Reason  string
+	Since   time.Time
+}
+
 type Outbox struct {
 	Kind         string
 	SubjectID    int64

@@ -36,8 +36,8 @@ ON CONFLICT (workflow_id, issue_number) DO UPDATE SET reason = excluded.reason W
 -- name: GitHubSkipDelete :exec
 DELETE FROM github_skips WHERE workflow_id = $1 AND issue_number = $2;
 
--- name: GitHubSkipsClear :exec
-DELETE FROM github_skips WHERE workflow_id = $1;
+-- name: GitHubSkipsKeep :exec
+DELETE FROM github_skips WHERE workflow_id = @workflow_id AND issue_number <> ALL(@issue_numbers::integer[]);
 
 -- name: GitHubSkipsList :many
 SELECT issue_number AS issue, reason FROM github_skips WHERE workflow_id = @workflow_id ORDER BY issue_number DESC LIMIT @max_rows;

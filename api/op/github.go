@@ -47,11 +47,12 @@ const (
 	GitHubPaused      GitHubState = "paused"
 	GitHubRateLimited GitHubState = "rate_limited"
 	GitHubFailing     GitHubState = "failing"
+	GitHubMoved       GitHubState = "moved"
 )
 
 // Values lists the states.
 func (GitHubState) Values() []GitHubState {
-	return []GitHubState{GitHubStarting, GitHubConnected, GitHubPaused, GitHubRateLimited, GitHubFailing}
+	return []GitHubState{GitHubStarting, GitHubConnected, GitHubPaused, GitHubRateLimited, GitHubFailing, GitHubMoved}
 }
 
 // GitHubConnection ties a workflow's tasks to a repository's issues and pull requests.

@@ -54,13 +54,16 @@ type NeedKind string
 
 // The kinds of need.
 const (
-	NeedApproval  NeedKind = "approval"
-	NeedFailedRun NeedKind = "failed_run"
-	NeedHold      NeedKind = "hold"
+	NeedApproval   NeedKind = "approval"
+	NeedConnection NeedKind = "connection"
+	NeedFailedRun  NeedKind = "failed_run"
+	NeedHold       NeedKind = "hold"
 )
 
 // Values lists the kinds.
-func (NeedKind) Values() []NeedKind { return []NeedKind{NeedApproval, NeedFailedRun, NeedHold} }
+func (NeedKind) Values() []NeedKind {
+	return []NeedKind{NeedApproval, NeedConnection, NeedFailedRun, NeedHold}
+}
 
 // NeedsQuery asks what waits for a person.
 type NeedsQuery struct {
@@ -82,7 +85,7 @@ type Needs struct {
 type NeedGroup struct {
 	SpaceKey string   `json:"space_key" col:"SPACE"`
 	Kind     NeedKind `json:"kind" col:"KIND"`
-	Cause    *string  `json:"cause" col:"CAUSE" doc:"A hold's cause, or the code of a check that only people can set."`
+	Cause    *string  `json:"cause" col:"CAUSE" doc:"A hold's cause, the code of a check that only people can set, or the key of a connection's workflow."`
 	Check    *string  `json:"check" doc:"That check's name."`
 	Count    int      `json:"count" col:"COUNT"`
 	Items    []Need   `json:"items" doc:"Longest waiting first."`
@@ -122,7 +125,7 @@ var (
 		Effect: Reads, Access: readers, Routes: get(spacePath + "/assignees"),
 	})
 	NeedsList = declare[NeedsQuery, Needs](Decl{
-		Name: "needs_list", Summary: "List the holds, approvals and failed scheduled runs in all your spaces, by cause.",
+		Name: "needs_list", Summary: "List the holds, approvals, failed scheduled runs and failing connections in all your spaces, by cause.",
 		Effect: Reads, Access: anyPerson, Routes: get("/needs"),
 	})
 	NeedsTotal = declare[struct{}, NeedsCount](Decl{

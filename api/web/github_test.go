@@ -32,4 +32,11 @@ func TestGitHubConnectionsAndLinksAreShown(t *testing.T) {
 	tab.See("main", "Rate limited")
 	tab.See("main", "Issue #9")
 	tab.Look("github")
+
+	s.Exec(`UPDATE github_connections SET state = 'failing', failures = 6, problem = '401 Bad credentials'`)
+	tab.Go("/needs-you")
+	tab.See(`a[href="/spaces/OPS/automation/github"]`, "401 Bad credentials")
+	tab.Look("github-needs")
+	tab.Click("#needs-OPS-connection-dev li button")
+	tab.See("body", "Asked for a sync")
 }

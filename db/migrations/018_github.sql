@@ -64,3 +64,13 @@ CREATE TABLE github_skips (
     reason text NOT NULL,
     PRIMARY KEY (workflow_id, issue_number)
 );
+
+-- A connection that keeps failing waits for a person. Six failures take about three minutes, which a short outage does not.
+ALTER VIEW needs RENAME TO needs_of_work;
+CREATE VIEW needs AS
+SELECT c.space_id, 'connection'::text AS kind, w.key::text AS cause, 0::bigint AS task_id, 0::bigint AS lease_id, 0::bigint AS rule_id,
+    (c.settings ->> 'repository')::text AS title, coalesce(c.problem, '')::text AS reason, coalesce(c.synced_at, w.created_at)::timestamptz AS since
+FROM github_connections c JOIN workflows w ON w.id = c.workflow_id
+WHERE c.state = 'moved' OR c.state = 'failing' AND c.failures > 5
+UNION ALL
+SELECT * FROM needs_of_work;

@@ -128,11 +128,11 @@ func (tx *Tx) proposal(ctx context.Context, task *db.Task) (*rules.Proposal, err
 
 // outOfTouch says why a connection will bring no news until a person acts. A short outage is no such reason.
 func outOfTouch(connection db.GitHubConnection) string {
-	const lastingFailures = 5
+	const lastingFailures = 5 // The view needs has the same number.
 	switch {
 	case connection.Settings.Paused:
 		return "the connection to GitHub is paused"
-	case connection.State == op.GitHubFailing && connection.Failures > lastingFailures:
+	case connection.State == op.GitHubMoved || connection.State == op.GitHubFailing && connection.Failures > lastingFailures:
 		return "the connection to GitHub keeps failing"
 	default:
 		return ""

@@ -41,6 +41,9 @@ func (r *run) conclude(ctx context.Context, failure error) {
 			wait = firstLimitedRetry * doubled
 		}
 	}
+	if errors.Is(failure, errMoved) {
+		c.State = op.GitHubMoved
+	}
 	if statusOf(failure) == http.StatusUnauthorized {
 		c.TokenExpiresAt = nil
 	}

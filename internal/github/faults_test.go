@@ -256,3 +256,63 @@ func TestAnEnterpriseAddressIsGuarded(t *testing.T) {
 	assert.Contains(t, op.Value(connection.Problem), "CADENCE_OUTBOUND_ALLOW")
 	assert.Zero(t, b.hub.Traffic().Requests)
 }
+
+func TestAMergeThatComesBeforeTheRecoveryFromACrashCompletesTheTask(t *testing.T) {
+	b := newBoard(t)
+	task := b.begin()
+	b.work("echo one > footer")
+	b.crashAfterPosting("/pulls")
+	b.hub.Merge(pull, maintainer)
+	b.sync()
+	task = b.Task(task)
+	assert.Equal(t, []any{"done", op.ResolutionCompleted}, []any{task.Stage.Key, op.Value(task.Resolution)})
+	assert.Equal(t, []int{pull}, b.hub.Pulls())
+}
+
+func TestACancelledTaskGetsNoPullRequest(t *testing.T) {
+	b := newBoard(t)
+	b.begin()
+	b.work("echo one > footer")
+	b.hub.Close(1, maintainer)
+	b.sync()
+	assert.Empty(t, b.hub.Pulls())
+}
+
+func TestACrashWhileReplacingADeletedCommentMakesNoSecond(t *testing.T) {
+	b := newBoard(t)
+	task, _ := b.propose()
+	Do(b.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait."})
+	b.sync()
+	b.hub.Reword(pull, b.hub.Issue(pull).Comments[0].Body, "")
+	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.hub.Close(pull, maintainer)
+	b.crashAfterPosting("/comments")
+	b.sync()
+	assert.Len(t, b.hub.Issue(pull).Comments, 1)
+}
+
+func TestNoRedirectOrLinkLeadsToAnotherHost(t *testing.T) {
+	b := newBoard(t)
+	var strays atomic.Int32
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) }))
+	defer other.Close()
+	b.hub.Open(maintainer, "An issue", "", "agent")
+	for _, status := range []int{http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect} {
+		b.hub.Fail(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+			http.Redirect(w, r, other.URL+r.URL.Path, status)
+			return true
+		})
+		_, connection := b.trySync()
+		assert.NotContains(t, *connection.Problem, githubtest.Token)
+		b.Advance(time.Hour)
+	}
+	b.hub.Fail(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		if r.FormValue("page") == "" {
+			w.Header().Set("Link", fmt.Sprintf(`<%s%s?page=2>; rel="next"`, other.URL, r.URL.Path))
+		}
+		return false
+	})
+	b.sync()
+	assert.Equal(t, 1, b.tasks())
+	assert.Zero(t, strays.Load())
+}

@@ -24,6 +24,7 @@ const (
 	overlap = time.Minute
 
 	maxTitleBytes = 1000
+	// maxBodyBytes is for a description and for a comment.
 	maxBodyBytes  = 1 << 20
 	maxLabelBytes = 100
 )
@@ -73,13 +74,19 @@ func (r *run) scan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	listed := make([]int32, len(issues))
+	for i, issue := range issues {
+		listed[i] = int32(issue.GetNumber())
+	}
+	if err := r.writer().GitHubSkipsKeep(ctx, r.connection.WorkflowID, listed); err != nil {
+		return err
+	}
 	links, err := r.Engine.Reader().GitHubLinksOfOpenIssues(ctx, r.connection.WorkflowID, r.connection.RepositoryKey)
 	for _, link := range links {
-		number := int(link.IssueNumber)
-		if _, listed := slices.BinarySearchFunc(issues, number, func(issue *gh.Issue, number int) int { return issue.GetNumber() - number }); listed {
+		if _, found := slices.BinarySearch(listed, link.IssueNumber); found {
 			continue
 		}
-		issue, _, err := r.api.Issues.Get(ctx, r.owner, r.name, number)
+		issue, _, err := r.api.Issues.Get(ctx, r.owner, r.name, int(link.IssueNumber))
 		if status := statusOf(err); isMoved(err) || status == http.StatusNotFound || status == http.StatusGone {
 			link.IssueDigest = ""
 			err = r.withdraw(ctx, &link, stateGone)
@@ -247,6 +254,6 @@ func (r *run) withdraw(ctx context.Context, link *db.GitHubLink, state string) e
 		if link.IssueState = state; !cancel || !isOpen(task) {
 			return nil
 		}
-		return do(ctx, tx, forges.Withdraw, forges.Withdrawal{TaskRef: taskRef(link), Reason: "the task's issue is " + state})
+		return do(ctx, tx, forges.Withdraw, forges.Ruling{TaskRef: taskRef(link), Reason: "the task's issue is " + state})
 	})
 }

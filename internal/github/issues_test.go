@@ -257,3 +257,15 @@ func TestTheConnectionIsPartOfTheSpacesFile(t *testing.T) {
 	assert.Len(t, Do(b.Admin, op.SpacesApply, op.SpaceApply{YAML: file}).Changes, 1)
 	assert.Equal(t, []op.GitHubConnection{before}, Do(b.Admin, op.GitHubConnectionsList, op.SpacePage{}).Items)
 }
+
+func TestADeletedIssueIsNoLongerListedAsSkipped(t *testing.T) {
+	b := newBoard(t)
+	for range 2 {
+		b.hub.Open(stranger, "Labelled by a template", "", "agent")
+	}
+	require.Len(t, b.sync().Skipped, 2)
+	b.hub.Remove(1, http.StatusGone)
+	assert.Len(t, b.sync().Skipped, 1)
+	b.hub.Remove(2, http.StatusGone)
+	assert.Empty(t, b.sync().Skipped)
+}

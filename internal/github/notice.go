@@ -50,7 +50,7 @@ func (r *run) notice(s *subject) string {
 
 // flag has Cadence ask for a person while the task is stalled, and nothing else is asking.
 func (r *run) flag(ctx context.Context, s *subject) error {
-	stall := forges.Stall{TaskRef: taskRef(s.link), Reason: s.stall}
+	stall := forges.Ruling{TaskRef: taskRef(s.link), Reason: s.stall}
 	if s.task.Hold.Blocks() {
 		stall.Reason = ""
 	}
@@ -103,11 +103,12 @@ func (r *run) post(ctx context.Context, s *subject, text string, needed bool) (e
 	if link.NoticeID != 0 {
 		_, _, err = r.api.Issues.UpdateComment(ctx, r.owner, r.name, link.NoticeID, comment)
 		if statusOf(err) == http.StatusNotFound {
-			// Someone has deleted it.
-			link.NoticeID, err = 0, nil
+			// Someone has deleted it. With that on record, a crash leads to a search for its replacement.
+			link.NoticeID = 0
+			err = r.save(ctx, link)
 		}
 	}
-	if link.NoticeID == 0 && needed {
+	if err == nil && link.NoticeID == 0 && needed {
 		var created *gh.IssueComment
 		created, _, err = r.api.Issues.CreateComment(ctx, r.owner, r.name, int(link.NoticeOn), comment)
 		link.NoticeID = created.GetID()

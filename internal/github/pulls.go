@@ -23,6 +23,8 @@ type subject struct {
 	link *db.GitHubLink
 	task op.Task
 	open bool
+	// head is the task's current commit. It is empty until its branch has work.
+	head string
 	// awaited are those of the connection's two checks for which the task's stage asks.
 	awaited []string
 	// stall says why no verdict is coming, if the task waits for one in vain.
@@ -44,7 +46,7 @@ func (r *run) load(ctx context.Context, link *db.GitHubLink) (*subject, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &subject{link: link, task: views[0], open: isOpen(task)}
+	s := &subject{link: link, task: views[0], open: isOpen(task), head: op.Value(op.Value(views[0].Branch).Commit)}
 	if s.awaited, err = r.awaited(ctx, tx, task); err != nil || !slices.Contains(s.awaited, r.CICheck) || link.PullState != stateOpen {
 		return s, err
 	}
@@ -142,7 +144,9 @@ func (r *run) syncPull(ctx context.Context, s *subject) error {
 	}
 	// One that is refused, as for want of a permission, must not stop the others.
 	var refusal error
-	for i, step := range []func(context.Context, *subject, *gh.PullRequest) error{r.adoptPush, r.syncCI, r.syncComments, r.syncReviews, r.sendBack, r.retitle} {
+	for i, step := range []func(context.Context, *subject, *gh.PullRequest) error{
+		r.adoptPush, r.retractStalePasses, r.syncCI, r.syncComments, r.syncReviews, r.sendBack, r.retitle,
+	} {
 		if err = r.attempt(s.piece(fmt.Sprint("step ", i)), func() error { return step(ctx, s, pull) }); err != nil && !isRefusal(err) {
 			return err
 		}
@@ -156,22 +160,23 @@ func (r *run) hold(ctx context.Context, s *subject, reason string) error {
 		return nil
 	}
 	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error {
-		return do(ctx, tx, forges.Hold, op.HoldSet{TaskRef: taskRef(s.link), Kind: op.HoldBlocking, Reason: reason})
+		return do(ctx, tx, forges.Hold, forges.Ruling{TaskRef: taskRef(s.link), Reason: reason})
 	})
 }
 
 // propose gives the task its pull request, once its branch has work.
 func (r *run) propose(ctx context.Context, s *subject) error {
 	branch := op.Value(s.task.Branch)
-	if branch.Commit == nil {
+	if s.head == "" {
 		return r.holdIfEmpty(ctx, s)
 	}
-	if branch.MergedCommit != nil || !s.open && op.Value(s.task.Resolution) != op.ResolutionCompleted {
+	if branch.MergedCommit != nil {
 		return nil
 	}
+	// A cancelled task gets none, but may have one that was never recorded, whose merge closed its issue.
 	pull, rival, err := r.findPull(ctx, s, branch)
 	switch {
-	case err != nil:
+	case err != nil || pull == nil && !s.open && op.Value(s.task.Resolution) != op.ResolutionCompleted:
 		return err
 	case pull == nil && rival != nil:
 		return r.hold(ctx, s, fmt.Sprintf(
@@ -235,7 +240,7 @@ func (r *run) holdIfEmpty(ctx context.Context, s *subject) error {
 		return err
 	}
 	s, err := r.load(ctx, s.link)
-	if err != nil || op.Value(s.task.Branch).Commit != nil {
+	if err != nil || s.head != "" {
 		return err
 	}
 	return r.hold(ctx, s, "the work changed nothing, so there is no pull request to open; move the task back and clear this hold, or resolve it")
@@ -267,14 +272,14 @@ func (r *run) retitle(ctx context.Context, s *subject, pull *gh.PullRequest) err
 // adoptPush makes a commit that someone else pushed the task's current one. It asks git, because a
 // pull request's head also differs while GitHub is catching up with a push of ours.
 func (r *run) adoptPush(ctx context.Context, s *subject, pull *gh.PullRequest) error {
-	recorded, head := op.Value(op.Value(s.task.Branch).Commit), pull.GetHead().GetSHA()
-	if recorded == head {
+	head := pull.GetHead().GetSHA()
+	if s.head == head {
 		return nil
 	}
 	if branch, err := call(ctx, r.read(), workspaces.Branch, taskRef(s.link)); err != nil || op.Value(branch.Commit) != head {
 		return err
 	}
-	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error {
-		return do(ctx, tx, forges.AdoptPush, forges.Push{TaskRef: taskRef(s.link), From: recorded, To: head})
-	})
+	push := forges.Push{TaskRef: taskRef(s.link), From: s.head, To: head}
+	s.head = head
+	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error { return do(ctx, tx, forges.AdoptPush, push) })
 }

@@ -14,8 +14,6 @@ import (
 	"cadence/internal/ops/tasks"
 )
 
-const maxCommentBytes = 1 << 20
-
 // remark is something that a trusted person has said.
 type remark struct{ key, text string }
 
@@ -59,7 +57,7 @@ func (t *thread) passOn(ctx context.Context, tx *engine.Tx, link *db.GitHubLink)
 		if hasHeard(link, r.key) {
 			continue
 		}
-		comment, err := call(ctx, tx, tasks.CreateComment, op.CommentCreate{OfTask: ofTask(link), Body: clip(r.text, maxCommentBytes)})
+		comment, err := call(ctx, tx, tasks.CreateComment, op.CommentCreate{OfTask: ofTask(link), Body: clip(r.text, maxBodyBytes)})
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 	"cadence/db"
 )
+
+var errMoved = errors.New("has been renamed or transferred")
 
 // reach signs in, and makes sure that the repository is the one that was connected.
 func (r *run) reach(ctx context.Context) error {
@@ -21,7 +24,7 @@ func (r *run) reach(ctx context.Context) error {
 	switch {
 	case isMoved(err):
 		// git follows no redirect, so the workflow's own address has to change too.
-		return fmt.Errorf("%s has been renamed or transferred; connect this workflow to its new name, and the tasks carry on", r.Repository)
+		return fmt.Errorf("%s %w; connect this workflow to its new name, and the tasks carry on", r.Repository, errMoved)
 	case statusOf(err) == http.StatusNotFound:
 		return fmt.Errorf("%s does not exist, or the credential has no access to it: %w", r.Repository, err)
 	case err != nil:

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
+	"cadence/internal/github/githubtest"
 	. "cadence/internal/testkit"
 )
 
@@ -19,13 +20,42 @@ func (b *board) problem() string {
 	return *connection.Problem
 }
 
+func TestAConnectionThatKeepsFailingNeedsAPerson(t *testing.T) {
+	b := newBoard(t)
+	task, commit := b.propose()
+	useToken := func(token string) {
+		Do(b.Admin, op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{ID: "token"}, Value: &token})
+	}
+	needs := func() []op.NeedGroup {
+		groups := Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Groups
+		assert.Equal(t, len(groups) > 0, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].NeedsPerson, "explain agrees")
+		return groups
+	}
+	useToken("a-revoked-token")
+	for range 6 {
+		require.Empty(t, needs())
+		b.problem()
+	}
+	group := needs()[0]
+	assert.Equal(t, []any{op.NeedConnection, "dev", "example/app"}, []any{group.Kind, *group.Cause, group.Items[0].Title})
+	assert.Contains(t, *group.Items[0].Reason, "Bad credentials")
+
+	useToken(b.hub.InstallApp())
+	assert.Contains(t, b.problem(), "holds a private key, not a token")
+	useToken(githubtest.Token)
+	Do(b.Admin, op.GitHubConnectionsSync, dev)
+	b.hub.Job(commit, "test", "success", "")
+	b.sync()
+	assert.Zero(t, Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Total)
+}
+
 func TestTasksCarryOnInARenamedRepository(t *testing.T) {
 	b := newBoard(t)
 	task, commit := b.propose()
 	b.hub.RenameRepository("example/shop")
-	for range 6 {
-		assert.Contains(t, b.problem(), "has been renamed")
-	}
+	_, connection := b.trySync()
+	assert.Equal(t, op.GitHubMoved, connection.State)
+	assert.Contains(t, *Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Groups[0].Items[0].Reason, "has been renamed")
 	assert.Contains(t, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].Message, "keeps failing")
 
 	b.settings.Repository = "example/shop"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,6 +47,9 @@ func (r *run) reviews(ctx context.Context, pull *gh.PullRequest) (reviews, error
 		}
 		if state != reviewCommented {
 			found.decisions[login] = review
+		} else if found.requestsChanges(review, pull) {
+			// The author cannot approve, so this request stands until someone else next does.
+			maps.DeleteFunc(found.decisions, func(_ string, other *gh.PullRequestReview) bool { return other.GetState() == reviewApproved })
 		}
 		if state != reviewDismissed {
 			found.submitted = append(found.submitted, review)
@@ -128,16 +132,15 @@ func (r *run) requestChanges(ctx context.Context, tx *engine.Tx, task *db.Task, 
 	})
 }
 
-// syncApproval passes the check, and takes that back after a push or a dismissal.
+// syncApproval passes the check, and takes that back after a dismissal. It leaves a person's own verdict.
 func (r *run) syncApproval(ctx context.Context, s *subject, approver, head string) error {
 	had, err := result(ctx, r.Engine.Reader(), s.task.ID, r.ReviewCheck)
-	ours := had.State == op.CheckPassed && had.Actor == Actor
 	switch {
 	case err != nil:
 		return err
-	case approver == "" && ours:
+	case approver == "" && isOurPass(had):
 		return r.setCheckAtHead(ctx, s.link, op.CheckResultSet{Code: r.ReviewCheck, State: op.CheckPending, Commit: head})
-	case approver != "" && (had.State == op.CheckPending || ours && op.Value(had.CommitID) != head):
+	case approver != "" && (had.State == op.CheckPending || had.State == op.CheckFailed && had.Actor == Actor):
 		return r.setCheckAtHead(ctx, s.link, op.CheckResultSet{
 			Code: r.ReviewCheck, State: op.CheckPassed, Summary: approver + " approved the pull request", Commit: head,
 		})

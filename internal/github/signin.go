@@ -26,7 +26,9 @@ func (r *run) signIn(ctx context.Context) (err error) {
 	var token string
 	if r.AppID == 0 {
 		r.connection.Token = nil
-		token, err = r.secret(ctx)
+		if token, err = r.secret(ctx); strings.Contains(token, "PRIVATE KEY") {
+			return fmt.Errorf("credential %q holds a private key, not a token; give its App's id too", r.Credential)
+		}
 	} else {
 		token, err = r.installationToken(ctx)
 	}

@@ -35,6 +35,23 @@ func (r *run) setCheckAtHead(ctx context.Context, link *db.GitHubLink, verdict o
 	})
 }
 
+// retractStalePasses takes back what passed for an earlier commit. It asks GitHub nothing, so that no
+// refusal or lag there leaves one standing.
+func (r *run) retractStalePasses(ctx context.Context, s *subject, _ *gh.PullRequest) error {
+	for _, code := range []string{r.CICheck, r.ReviewCheck} {
+		had, err := result(ctx, r.Engine.Reader(), s.task.ID, code)
+		if isOurPass(had) && op.Value(had.CommitID) != s.head {
+			err = r.setCheckAtHead(ctx, s.link, op.CheckResultSet{Code: code, State: op.CheckPending, Commit: s.head})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isOurPass(had db.CheckResult) bool { return had.State == op.CheckPassed && had.Actor == Actor }
+
 // sendBack does not leave this to a sentinel rule, which would wait for the other check's verdict too.
 func (r *run) sendBack(ctx context.Context, s *subject, _ *gh.PullRequest) error {
 	if r.ReworkStage == "" || len(s.awaited) == 0 {

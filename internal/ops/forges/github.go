@@ -30,7 +30,7 @@ func SetGitHub(ctx context.Context, tx *engine.Tx, in op.GitHubConnectionSet) (n
 	if err != nil {
 		return none, err
 	}
-	if err := tx.DB.GitHubSkipsClear(ctx, workflow.ID); err != nil {
+	if err := tx.DB.GitHubSkipsKeep(ctx, workflow.ID, []int32{}); err != nil {
 		return none, err
 	}
 	open, err := tx.DB.GitHubOpenTaskIDs(ctx, workflow.ID)

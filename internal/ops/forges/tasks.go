@@ -11,28 +11,33 @@ import (
 // These are the handlers that only a forge's connection calls, whichever forge that is. They have no
 // route. For all else it calls the handlers that people and workers do.
 
-// Hold is tasks_set_hold with a cause of its own and a lock. It leaves a blocking hold as it is.
-func Hold(ctx context.Context, tx *engine.Tx, in op.HoldSet) (struct{}, error) {
-	task, err := tx.Task(ctx, in.ID)
-	if err == nil {
-		err = tx.HoldForForge(ctx, task, in.Reason)
-	}
-	return struct{}{}, err
-}
-
-// Stall says why a task waits in vain or, with no reason, that it no longer does.
-type Stall struct {
+// Ruling is something done to a task for a reason that lies on its forge.
+type Ruling struct {
 	op.TaskRef
 	Reason string `json:"reason" rule:"max=10000"`
 }
 
-// Flag shows a stall among the things that need a person.
-func Flag(ctx context.Context, tx *engine.Tx, in Stall) (struct{}, error) {
+func (in Ruling) apply(ctx context.Context, tx *engine.Tx, act func(context.Context, *db.Task, string) error) (struct{}, error) {
 	task, err := tx.Task(ctx, in.ID)
 	if err == nil {
-		err = tx.FlagForForge(ctx, task, in.Reason)
+		err = act(ctx, task, in.Reason)
 	}
 	return struct{}{}, err
+}
+
+// Hold is tasks_set_hold with a cause of its own and a lock. It leaves a blocking hold as it is.
+func Hold(ctx context.Context, tx *engine.Tx, in Ruling) (struct{}, error) {
+	return in.apply(ctx, tx, tx.HoldForForge)
+}
+
+// Flag shows a task that waits in vain among the things that need a person or, with no reason, no longer does.
+func Flag(ctx context.Context, tx *engine.Tx, in Ruling) (struct{}, error) {
+	return in.apply(ctx, tx, tx.FlagForForge)
+}
+
+// Withdraw cancels a task with all its work.
+func Withdraw(ctx context.Context, tx *engine.Tx, in Ruling) (struct{}, error) {
+	return in.apply(ctx, tx, tx.Withdraw)
 }
 
 // Origin says which issue a task was made from.
@@ -52,21 +57,6 @@ func SetOrigin(ctx context.Context, tx *engine.Tx, in Origin) (none struct{}, _ 
 	}
 	task.ExternalID = &in.ExternalID
 	return none, tx.SaveTask(ctx, task)
-}
-
-// Withdrawal says that a task is no longer wanted.
-type Withdrawal struct {
-	op.TaskRef
-	Reason string `json:"reason" rule:"required,max=10000"`
-}
-
-// Withdraw cancels a task with all its work.
-func Withdraw(ctx context.Context, tx *engine.Tx, in Withdrawal) (struct{}, error) {
-	task, err := tx.Task(ctx, in.ID)
-	if err == nil {
-		err = tx.Withdraw(ctx, task, in.Reason)
-	}
-	return struct{}{}, err
 }
 
 // Push is a change to a task's branch that was made on the forge.
