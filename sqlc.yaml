@@ -13,7 +13,7 @@ sql:
         emit_empty_slices: true
         query_parameter_limit: 2
         initialisms: [id, llm, url, usd, wip, api]
-        rename: {github_connection: GitHubConnection, github_link: GitHubLink, github_skip: GitHubSkip, image_ids: ImageIDs, skipped_version_ids: SkippedVersionIDs, skill_version_ids: SkillVersionIDs, pool_ids: PoolIDs, stage_ids: StageIDs, owed_rule_ids: OwedRuleIDs, ids: IDs, reach_ids: ReachIDs, reach_parent_ids: ReachParentIDs}
+        rename: {github_connection: GitHubConnection, github_link: GitHubLink, github_skip: GitHubSkip, image_ids: ImageIDs, lease_ids: LeaseIDs, skipped_version_ids: SkippedVersionIDs, skill_version_ids: SkillVersionIDs, pool_ids: PoolIDs, stage_ids: StageIDs, owed_rule_ids: OwedRuleIDs, ids: IDs, reach_ids: ReachIDs, reach_parent_ids: ReachParentIDs}
         overrides:
           - {db_type: timestamptz, go_type: time.Time}
           - {db_type: timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}

@@ -10,32 +10,48 @@ import (
 	"time"
 )
 
-const leasePulseRecord = `-- name: LeasePulseRecord :one
-INSERT INTO lease_pulses AS b (lease_id, beat_at, forwarded_at, progress)
-VALUES ($1, $2, $3, $4)
-ON CONFLICT (lease_id) DO UPDATE SET beat_at = excluded.beat_at, progress = coalesce(excluded.progress, b.progress),
-    forwarded_at = CASE WHEN b.forwarded_at < $5::timestamptz THEN excluded.beat_at ELSE b.forwarded_at END
-RETURNING (forwarded_at = beat_at)::boolean AS forward
+const leasePulsesRecord = `-- name: LeasePulsesRecord :many
+WITH recorded AS (
+    INSERT INTO lease_pulses AS b (lease_id, beat_at, forwarded_at, progress)
+    SELECT unnest($1::bigint[]), $2, unnest($3::timestamptz[]), nullif(unnest($4::text[]), '')
+    ON CONFLICT (lease_id) DO UPDATE SET beat_at = excluded.beat_at, progress = coalesce(excluded.progress, b.progress),
+        forwarded_at = CASE WHEN b.forwarded_at < $5::timestamptz THEN excluded.beat_at ELSE b.forwarded_at END
+    RETURNING lease_id, forwarded_at = beat_at AS forward
+)
+SELECT lease_id FROM recorded WHERE forward
 `
 
-type LeasePulseRecordParams struct {
-	LeaseID          int64
-	Now              time.Time
-	FirstForwardedAt time.Time
-	Progress         *string
-	ForwardIfBefore  time.Time
+type LeasePulsesRecordParams struct {
+	LeaseIDs        []int64
+	Now             time.Time
+	DispatchedAt    []time.Time
+	Progress        []string
+	ForwardIfBefore time.Time
 }
 
-// Says whether this beat is one of the few that the lease's Temporal workflow is told of.
-func (q *Queries) LeasePulseRecord(ctx context.Context, arg LeasePulseRecordParams) (bool, error) {
-	row := q.db.QueryRow(ctx, leasePulseRecord,
-		arg.LeaseID,
+// Gives the few leases whose Temporal workflows are to be told of this beat.
+func (q *Queries) LeasePulsesRecord(ctx context.Context, arg LeasePulsesRecordParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, leasePulsesRecord,
+		arg.LeaseIDs,
 		arg.Now,
-		arg.FirstForwardedAt,
+		arg.DispatchedAt,
 		arg.Progress,
 		arg.ForwardIfBefore,
 	)
-	var forward bool
-	err := row.Scan(&forward)
-	return forward, err
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var lease_id int64
+		if err := rows.Scan(&lease_id); err != nil {
+			return nil, err
+		}
+		items = append(items, lease_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -724,6 +724,65 @@ func (q *Queries) LeasesActiveIn(ctx context.Context, spaceID int64) ([]Lease, e
 	return items, nil
 }
 
+const leasesGet = `-- name: LeasesGet :many
+SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases WHERE id = ANY($1::bigint[])
+`
+
+func (q *Queries) LeasesGet(ctx context.Context, ids []int64) ([]Lease, error) {
+	rows, err := q.db.Query(ctx, leasesGet, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Lease{}
+	for rows.Next() {
+		var i Lease
+		if err := rows.Scan(
+			&i.ID,
+			&i.SpaceID,
+			&i.PoolID,
+			&i.WorkerVersionID,
+			&i.Runtime,
+			&i.SubjectKind,
+			&i.SubjectID,
+			&i.TaskID,
+			&i.Origin,
+			&i.Stay,
+			&i.Priority,
+			&i.Millicpus,
+			&i.CreatedAt,
+			&i.State,
+			&i.HoldsPlace,
+			&i.HoldsRoom,
+			&i.WaitingOn,
+			&i.WaitsNoted,
+			&i.Attempt,
+			&i.TokenNonce,
+			&i.MaxLifetimeSeconds,
+			&i.DispatchedAt,
+			&i.ExpiresAt,
+			&i.WorkerStartedAt,
+			&i.ClaimedAt,
+			&i.CancelDeadline,
+			&i.CancelHolder,
+			&i.DeferredUntil,
+			&i.DeferredSeconds,
+			&i.StoppedAt,
+			&i.EndedAt,
+			&i.Reason,
+			&i.ReportDigest,
+			&i.TaskWorkflowID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const leasesLatestAt = `-- name: LeasesLatestAt :many
 SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases WHERE id = ANY(ARRAY(
     SELECT (SELECT max(l.id) FROM leases l

@@ -63,11 +63,13 @@ INSERT INTO outbox AS o (kind, subject_id, needs_start, signal, urgent, lingers_
 SELECT m ->> 'kind', (m ->> 'subject_id')::bigint, (m ->> 'needs_start')::boolean, m ->> 'signal', (m ->> 'urgent')::boolean,
     CASE WHEN (m ->> 'lingers')::boolean THEN now() + interval '1 second' ELSE '-infinity' END
 FROM jsonb_array_elements($1::jsonb) m
+ORDER BY 1, 2
 ON CONFLICT (kind, subject_id) DO UPDATE SET needs_start = o.needs_start OR excluded.needs_start,
     signal = excluded.signal, urgent = o.urgent OR excluded.urgent,
     lingers_until = least(nullif(o.lingers_until, '-infinity'), excluded.lingers_until), revision = DEFAULT, not_before = DEFAULT
 `
 
+// In one order, so that a transaction and a batch of heartbeats cannot deadlock.
 func (q *Queries) OutboxPut(ctx context.Context, messages []byte) error {
 	_, err := q.db.Exec(ctx, outboxPut, messages)
 	return err

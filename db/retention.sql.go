@@ -81,8 +81,8 @@ WHERE (g.lease_id, g.attempt, g.seq) = (last.lease_id, last.attempt, last.seq)
 `
 
 // The last chunk stays and spans the whole log, so that a reader at any offset is given the notice.
-func (q *Queries) RetentionPruneLogs(ctx context.Context, notice string, leaseIds []int64) error {
-	_, err := q.db.Exec(ctx, retentionPruneLogs, notice, leaseIds)
+func (q *Queries) RetentionPruneLogs(ctx context.Context, notice string, leaseIDs []int64) error {
+	_, err := q.db.Exec(ctx, retentionPruneLogs, notice, leaseIDs)
 	return err
 }
 
@@ -111,7 +111,7 @@ UPDATE lease_transcripts t SET start_offset = 0, entries = $1 FROM last
 WHERE (t.lease_id, t.attempt, t.seq) = (last.lease_id, last.attempt, last.seq)
 `
 
-func (q *Queries) RetentionPruneTranscripts(ctx context.Context, notice []byte, leaseIds []int64) error {
-	_, err := q.db.Exec(ctx, retentionPruneTranscripts, notice, leaseIds)
+func (q *Queries) RetentionPruneTranscripts(ctx context.Context, notice []byte, leaseIDs []int64) error {
+	_, err := q.db.Exec(ctx, retentionPruneTranscripts, notice, leaseIDs)
 	return err
 }

@@ -7,6 +7,9 @@ RETURNING *;
 -- name: LeaseGet :one
 SELECT * FROM leases WHERE id = $1;
 
+-- name: LeasesGet :many
+SELECT * FROM leases WHERE id = ANY(@ids::bigint[]);
+
 -- name: LeaseWithSpace :one
 SELECT sqlc.embed(l), sqlc.embed(s) FROM leases l JOIN spaces s ON s.id = l.space_id WHERE l.id = $1;
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -92,10 +93,7 @@ func (e *Engine) Authenticate(ctx context.Context, token string) (Caller, error)
 func (e *Engine) holderOf(ctx context.Context, token string) (Caller, error) {
 	if rest, isLease := strings.CutPrefix(token, leaseTokenPrefix); isLease {
 		id, _, _ := strings.Cut(rest, "_")
-		lease, err := db.New(e.Store.Pulses).LeaseGet(ctx, op.Ref(id).ID())
-		if err == nil && (lease.Attempt == 0 || !hmac.Equal([]byte(token), []byte(e.leaseToken(&lease)))) {
-			err = errUnknownToken
-		}
+		lease, err := e.leaseOfToken(ctx, op.Ref(id).ID(), token)
 		return Caller{Lease: &lease}, err
 	}
 	if strings.HasPrefix(token, PoolTokenPrefix) {
@@ -104,4 +102,18 @@ func (e *Engine) holderOf(ctx context.Context, token string) (Caller, error) {
 	}
 	user, err := e.Reader().APITokenUser(ctx, HashToken(token))
 	return Caller{User: &user}, err
+}
+
+func (e *Engine) leaseOfToken(ctx context.Context, id int64, token string) (db.Lease, error) {
+	leases, err := e.leases.Do(ctx, id)
+	for i := range leases {
+		if lease := &leases[i]; lease.ID == id && lease.Attempt > 0 && hmac.Equal([]byte(token), []byte(e.leaseToken(lease))) {
+			return *lease, nil
+		}
+	}
+	return db.Lease{}, cmp.Or[error](err, errUnknownToken)
+}
+
+func (e *Engine) readLeases(ctx context.Context, ids []int64) ([]db.Lease, error) {
+	return db.New(e.Store.Pulses).LeasesGet(ctx, ids)
 }

@@ -40,6 +40,9 @@ type Engine struct {
 	InstallID string
 
 	leaseKey []byte
+	// Heartbeats are most of all calls, so their two statements are each made for many at once.
+	leases *db.Batcher[int64, []db.Lease]
+	beats  *db.Batcher[beat, struct{}]
 	// turnstiles holds a channel for each external pool, through which its askers go one by one.
 	turnstiles sync.Map
 	// spaces holds a *spaceState for each space's id.
@@ -58,6 +61,7 @@ func New(ctx context.Context, store *db.Store, config Config) (*Engine, error) {
 		Config: config, Store: store, Bus: db.NewBus(store),
 		InstallID: instance.InstallID, leaseKey: []byte(instance.LeaseKey),
 	}
+	e.leases, e.beats = db.NewBatcher(e.readLeases), db.NewBatcher(e.recordBeats)
 	e.draining, e.drain = context.WithCancel(context.Background())
 	return e, nil
 }
@@ -77,9 +81,6 @@ func (e *Engine) Now() time.Time { return e.Clock().UTC().Truncate(time.Microsec
 
 // Reader returns queries that run outside any transaction.
 func (e *Engine) Reader() *db.Queries { return db.New(e.Store.Reads) }
-
-// HeartbeatInterval is how often workers are told to beat.
-func (e *Engine) HeartbeatInterval() time.Duration { return e.HeartbeatTimeout / 8 }
 
 // The topics that are not about one row.
 const (

@@ -108,24 +108,6 @@ func refuseAfter(err error, refusal *op.Error) error {
 	return keptRefusal{refusal}
 }
 
-// Heartbeat records that the worker is alive, with no lock and on connections of its own.
-func (tx *Tx) Heartbeat(ctx context.Context, lease *db.Lease, progress string) (op.Control, error) {
-	if err := RequireWorking(lease); err != nil {
-		return "", err
-	}
-	pulses := db.New(tx.Engine.Store.Pulses)
-	// With a beat every eighth of the timeout, Temporal hears of one at least every half.
-	forward, err := pulses.LeasePulseRecord(ctx, db.LeasePulseRecordParams{
-		LeaseID: lease.ID, Now: tx.Now, Progress: op.Optional(progress),
-		FirstForwardedAt: *lease.DispatchedAt, ForwardIfBefore: tx.Now.Add(-3 * tx.Engine.HeartbeatInterval()),
-	})
-	if err == nil && forward {
-		err = putMessages(ctx, pulses, Message{Kind: LeaseMessage, SubjectID: lease.ID, Signal: HeartbeatSignal})
-		tx.Engine.Bus.Publish(TopicOutbox)
-	}
-	return rules.Control(lease.State, *lease.ExpiresAt, tx.Now), err
-}
-
 // Defer gives up the lease's worker and room for a while.
 func (tx *Tx) Defer(ctx context.Context, lease *db.Lease, wait time.Duration, reason string) error {
 	if lease.State == op.LeaseDeferred {

@@ -1,0 +1,40 @@
+package db_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"cadence/db"
+)
+
+func TestCallsThatArriveDuringABatchShareTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		batcher := db.NewBatcher(func(ctx context.Context, ins []int) ([]int, error) {
+			time.Sleep(time.Second)
+			return ins, ctx.Err()
+		})
+		var callers sync.WaitGroup
+		call := func(ctx context.Context, in int, want []int, wantErr error) {
+			callers.Go(func() {
+				got, err := batcher.Do(ctx, in)
+				assert.ErrorIs(t, err, wantErr)
+				assert.Equal(t, want, got)
+			})
+			synctest.Wait()
+		}
+		impatient, cancel := context.WithCancel(t.Context())
+		call(t.Context(), 1, []int{1}, nil)
+		call(impatient, 2, nil, context.Canceled)
+		call(t.Context(), 3, []int{2, 3}, nil)
+		cancel()
+		callers.Wait()
+
+		call(t.Context(), 4, []int{4}, nil)
+		callers.Wait()
+	})
+}
