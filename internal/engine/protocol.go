@@ -130,7 +130,7 @@ func (tx *Tx) Defer(ctx context.Context, lease *db.Lease, wait time.Duration, re
 // Complete takes the worker's report. The first one wins, and the same one again changes nothing.
 func (tx *Tx) Complete(ctx context.Context, lease *db.Lease, report op.Report) error {
 	report.Outcome = cmp.Or(report.Outcome, op.Success)
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", report.Outcome, report.Reason, report.Details))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", report.Outcome, report.Reason, op.Canonical(report.Details)))
 	if slices.Equal(lease.ReportDigest, digest[:]) {
 		return tx.RequireWithinGrace(lease)
 	}

@@ -135,6 +135,14 @@ func TestTheFirstReportWinsAndTheTokenOutlivesItByTwoMinutes(t *testing.T) {
 	r.onlyEntry(task, op.LeaseSucceeded.Entry())
 }
 
+func TestAReportIsTheSameWhateverTheOrderOfItsKeys(t *testing.T) {
+	r := newRig(t)
+	_, worker := r.building()
+	ended := testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(`{"a":1,"b":{"c":2,"d":3}}`)})
+	r.Equal(ended, testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(`{"b":{"d":3,"c":2},"a":1}`)}))
+	testkit.Refused(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(`{"a":1,"b":{"c":3,"d":2}}`)}, op.CodeLeaseEnded)
+}
+
 func TestAReportWithNULAndBadUTF8EndsTheLease(t *testing.T) {
 	r := newRig(t)
 	task, worker := r.building()
