@@ -33,7 +33,7 @@ func BenchmarkScale(b *testing.B) {
 	store, err := db.Open(b.Context(), database.Config().ConnString())
 	require.NoError(b, err)
 	defer store.Close()
-	sweeper, err := engine.New(b.Context(), store, engine.Config{HeartbeatTimeout: 2 * time.Minute, Log: slog.Default(), Clock: time.Now})
+	sweeper, err := engine.New(b.Context(), store, engine.Config{HeartbeatTimeout: 2 * time.Minute, ClaimTimeout: 10 * time.Minute, Log: slog.Default(), Clock: time.Now})
 	require.NoError(b, err)
 
 	waiting := op.TaskRef{ID: op.Ref(p.Space.Space + "-1000")}

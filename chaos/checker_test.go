@@ -92,14 +92,12 @@ func (c checker) checkLease(lease op.Lease) {
 	case op.LeaseFailed:
 		caused = times("fail") == 1 || dockerRestarted
 	case op.LeaseLost:
-		caused = dockerRestarted || (!inContainer && c.harmed(lease, c.Holders[lease.ID]))
+		caused = dockerRestarted || (!inContainer && c.harmed(lease, c.Holders[lease.ID])) || c.askerHarmed(lease)
 		// A healthy worker may well beat before its lease is looked at. One that is truly silent
 		// shows every time whether the timeout began again. A container can be lost by vanishing.
 		c.demand(inContainer || !slices.ContainsFunc(c.Outages, func(o span) bool {
 			return lease.EndedAt.After(o.From) && lease.EndedAt.Before(o.To.Add(heartbeatTimeout))
 		}), outageNotSilence, "lease %d was lost at %s", lease.ID, lease.EndedAt)
-	case op.LeaseCancelled:
-		caused = c.Cancelled[lease.ID]
 	}
 	c.demand(caused, healthyNotBlamed, "lease %d of pool %s is %s: %s", lease.ID, lease.PoolName, lease.State, op.Value(lease.Reason))
 }
@@ -108,6 +106,14 @@ func (c checker) checkLease(lease op.Lease) {
 func (c checker) harmed(lease op.Lease, victim string) bool {
 	return slices.ContainsFunc(c.Harms, func(h harm) bool {
 		return h.Victim == victim && h.From.Before(op.Value(lease.EndedAt)) && h.To.After(op.Value(lease.DispatchedAt))
+	})
+}
+
+// askerHarmed reports whether an unclaimed lease may have gone to a worker that could not claim it.
+// No client need have seen its token, and the ask may have been granted just after its worker died.
+func (c checker) askerHarmed(lease op.Lease) bool {
+	return lease.ClaimedAt == nil && slices.ContainsFunc(c.Harms, func(h harm) bool {
+		return h.PoolID == lease.PoolID && h.From.Before(*lease.EndedAt) && h.To.Add(heartbeatTimeout).After(op.Value(lease.DispatchedAt))
 	})
 }
 
@@ -131,7 +137,6 @@ func (c checker) checkTask(task op.Task) {
 		op.CauseLeaseFailed:  last.State == op.LeaseFailed && strings.Contains(hold.Reason, op.Value(last.Reason)),
 		op.CauseSpinUpFailed: last.State == op.LeaseFailed && last.ClaimedAt == nil,
 		op.CauseAttempts:     losses == 3,
-		op.CauseCancelled:    last.State == op.LeaseCancelled,
 	}
 	stage := lastStage
 	if passed < len(stages) {

@@ -29,9 +29,9 @@ type notes struct {
 	Created, Commented map[int64]string
 	// Holders says which worker process bore each lease's token.
 	Holders map[int64]string
-	// Reported are the leases whose report was acknowledged, and Cancelled those that the run cancelled.
-	Reported, Cancelled map[int64]bool
-	Harms               []harm
+	// Reported are the leases whose report was acknowledged.
+	Reported map[int64]bool
+	Harms    []harm
 	// Outages are times, each longer than the heartbeat timeout, in which no worker could be heard.
 	Outages []span
 	// ServerErrors are the paths that were answered 500.
@@ -41,8 +41,7 @@ type notes struct {
 
 func newNotes() notes {
 	return notes{
-		Created: map[int64]string{}, Commented: map[int64]string{}, Holders: map[int64]string{},
-		Reported: map[int64]bool{}, Cancelled: map[int64]bool{},
+		Created: map[int64]string{}, Commented: map[int64]string{}, Holders: map[int64]string{}, Reported: map[int64]bool{},
 	}
 }
 

@@ -29,6 +29,8 @@ type span struct{ From, To time.Time }
 // harm is a time in which a worker, or the Docker engine, was kept from its work.
 type harm struct {
 	Victim string
+	// PoolID is a worker's pool.
+	PoolID int64
 	span
 }
 
@@ -100,16 +102,16 @@ func (r *run) killTemporal(*rand.Rand) error {
 }
 
 func (r *run) restartDocker(*rand.Rand) error {
-	defer r.harm(theEngine)()
+	defer r.harm(theEngine, 0)()
 	r.docker.stop(syscall.SIGTERM)
 	return r.docker.start()
 }
 
 // harm notes that the victim suffers until over is called.
-func (r *run) harm(victim string) (over func()) {
+func (r *run) harm(victim string, poolID int64) (over func()) {
 	from := time.Now()
 	return func() {
-		r.note(func(notes *notes) { notes.Harms = append(notes.Harms, harm{victim, span{from, time.Now()}}) })
+		r.note(func(notes *notes) { notes.Harms = append(notes.Harms, harm{victim, poolID, span{from, time.Now()}}) })
 	}
 }
 
@@ -121,16 +123,15 @@ func (r *run) victim(dice *rand.Rand, nth int) *worker {
 func (r *run) killWorker(dice *rand.Rand) error {
 	w := r.victim(dice, 0)
 	name := w.name
-	defer r.harm(name)()
+	defer r.harm(name, w.pool.ID)()
 	w.stop(os.Kill)
-	killed := time.Now()
-	return errors.Join(r.startWorker(w), r.awaitLeasesOf(name), r.cancelUnclaimed(w.pool.Name, killed))
+	return errors.Join(r.startWorker(w), r.awaitLeasesOf(name))
 }
 
 // freezeWorker thaws it once its leases are lost, to have its late word.
 func (r *run) freezeWorker(dice *rand.Rand) error {
 	w := r.victim(dice, 1)
-	defer r.harm(w.name)()
+	defer r.harm(w.name, w.pool.ID)()
 	return errors.Join(w.cmd.Process.Signal(syscall.SIGSTOP), r.awaitLeasesOf(w.name), w.cmd.Process.Signal(syscall.SIGCONT))
 }
 
@@ -144,22 +145,4 @@ func (r *run) awaitLeasesOf(worker string) error {
 		})
 		return err
 	})
-}
-
-// cancelUnclaimed deals with a lease that a worker asked for and was killed before it could claim.
-// It would be lost after ten minutes, which is too long to wait.
-func (r *run) cancelUnclaimed(pool string, killed time.Time) error {
-	const settling = heartbeatTimeout / 2
-	time.Sleep(time.Until(killed.Add(heartbeatTimeout)))
-	unclaimed, err := call(r, op.LeasesList, op.LeaseFilter{InSpace: r.inSpace(), State: op.LeaseDispatched, PoolID: op.Ref(pool)})
-	for _, lease := range unclaimed.Items {
-		if lease.DispatchedAt.After(killed.Add(settling)) {
-			continue
-		}
-		r.note(func(notes *notes) { notes.Cancelled[lease.ID] = true })
-		if _, failure := call(r, op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: lease.ID}}); !op.HasCode(failure, op.CodeLeaseEnded) {
-			err = errors.Join(err, failure)
-		}
-	}
-	return err
 }

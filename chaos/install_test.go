@@ -18,7 +18,7 @@ import (
 	"cadence/e2e/rig"
 )
 
-const heartbeatTimeout, sweepInterval = 10 * time.Second, 3 * time.Second
+const heartbeatTimeout, claimTimeout, sweepInterval = 10 * time.Second, 20 * time.Second, 3 * time.Second
 
 // install is a cadenced whose PostgreSQL and Temporal run apart from it, so that each can fail alone.
 type install struct {
@@ -48,7 +48,7 @@ func startInstall(t *testing.T, dir string) *install {
 	require.NoError(t, err)
 	in.server = &rig.Server{URL: "http://" + address, DataDir: filepath.Join(dir, "cadenced"), Command: "serve", Env: []string{
 		"CADENCE_DATABASE_URL=" + in.database.url, "CADENCE_TEMPORAL_ADDRESS=" + in.temporal.address, "CADENCE_TEMPORAL_NAMESPACE=" + namespace,
-		fmt.Sprint("CADENCE_HEARTBEAT_TIMEOUT=", heartbeatTimeout),
+		fmt.Sprint("CADENCE_HEARTBEAT_TIMEOUT=", heartbeatTimeout), fmt.Sprint("CADENCE_CLAIM_TIMEOUT=", claimTimeout),
 		fmt.Sprint("CADENCE_SENTINEL_INTERVAL=", sweepInterval), fmt.Sprint("CADENCE_LEASE_SWEEP_INTERVAL=", sweepInterval),
 		fmt.Sprint("CADENCE_MAX_VCPUS=", instanceVCPUs), "DOCKER_HOST=unix://" + filepath.Join(dir, "docker.sock"),
 	}}

@@ -18,6 +18,7 @@ import (
 // Config holds the instance's settings.
 type Config struct {
 	HeartbeatTimeout time.Duration
+	ClaimTimeout     time.Duration
 	AbandonedAfter   time.Duration
 	// SentinelInterval is how soon a task whose evaluation failed is tried again.
 	SentinelInterval time.Duration

@@ -51,7 +51,7 @@ func (e *Engine) clockOf(row db.LeaseClockRow, now time.Time) rules.Clock {
 	return rules.Clock{
 		State: lease.State, ExpiresAt: op.Value(lease.ExpiresAt), WorkerStartedAt: op.Value(lease.WorkerStartedAt),
 		ClaimedAt: op.Value(lease.ClaimedAt), BeatAt: op.Value(row.BeatAt), CancelDeadline: op.Value(lease.CancelDeadline),
-		DeferredUntil: op.Value(lease.DeferredUntil), UpSince: upSince, HeartbeatTimeout: e.HeartbeatTimeout,
+		DeferredUntil: op.Value(lease.DeferredUntil), UpSince: upSince, HeartbeatTimeout: e.HeartbeatTimeout, ClaimTimeout: e.ClaimTimeout,
 	}
 }
 
@@ -99,7 +99,7 @@ func (tx *Tx) sound(ctx context.Context, lease *db.Lease, alarm rules.Alarm) err
 	case rules.CapReached:
 		return tx.endBadly(ctx, lease, op.LeaseKilled, op.CauseLeaseKilled, fmt.Sprintf("exceeded its max lifetime of %ds", *lease.MaxLifetimeSeconds))
 	case rules.NeverClaimed:
-		return tx.lose(ctx, lease, "its worker did not claim it within ten minutes")
+		return tx.lose(ctx, lease, fmt.Sprintf("its worker did not claim it within %s", tx.Engine.ClaimTimeout))
 	case rules.WentSilent:
 		return tx.lose(ctx, lease, fmt.Sprintf("no heartbeat for %s", tx.Engine.HeartbeatTimeout))
 	case rules.CancelOverdue:

@@ -11,8 +11,6 @@ import (
 const (
 	// ExpireWarning is how long before its cap a lease's heartbeat answers expire.
 	ExpireWarning = 120 * time.Second
-	// ClaimTimeout is how long a started worker has to claim.
-	ClaimTimeout = 10 * time.Minute
 	// StopGrace is how long a worker has to stop, once it is cancelled or its lease has ended.
 	StopGrace = 30 * time.Second
 	// TokenGrace is how long a stopped worker can still upload, and repeat its report.
@@ -67,6 +65,7 @@ type Clock struct {
 	// UpSince is when the server's last outage ended. Silence before then was not the worker's.
 	UpSince          time.Time
 	HeartbeatTimeout time.Duration
+	ClaimTimeout     time.Duration
 }
 
 // Next returns the lease's earliest alarm and its time.
@@ -82,7 +81,7 @@ func (c Clock) Next() (Alarm, time.Time) {
 	case op.LeaseDispatched:
 		// Until the worker has started, as during a slow pull, only the cap runs.
 		if !c.WorkerStartedAt.IsZero() {
-			alarm, at = NeverClaimed, latest(c.WorkerStartedAt, c.UpSince).Add(ClaimTimeout)
+			alarm, at = NeverClaimed, latest(c.WorkerStartedAt, c.UpSince).Add(c.ClaimTimeout)
 		}
 	default:
 		return NoAlarm, at

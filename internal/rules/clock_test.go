@@ -28,7 +28,7 @@ func TestALeasesNextAlarm(t *testing.T) {
 		"cancelling at the cap":   {Clock{State: op.LeaseCancelling, CancelDeadline: minute(31)}, CapReached, minute(30)},
 		"deferred past its cap":   {Clock{State: op.LeaseDeferred, DeferredUntil: minute(90)}, DeferralOver, minute(90)},
 	} {
-		c.clock.ExpiresAt, c.clock.HeartbeatTimeout = minute(30), 2*time.Minute
+		c.clock.ExpiresAt, c.clock.HeartbeatTimeout, c.clock.ClaimTimeout = minute(30), 2*time.Minute, 10*time.Minute
 		alarm, at := c.clock.Next()
 		assert.Equal(t, c.alarm, alarm, name)
 		assert.Equal(t, c.at, at, name)

@@ -106,7 +106,8 @@ func (s *Server) openEngine(ctx context.Context, config Config) error {
 		return err
 	}
 	settings := engine.Config{
-		HeartbeatTimeout: config.HeartbeatTimeout, AbandonedAfter: config.AbandonedAfter, SentinelInterval: config.SentinelInterval,
+		HeartbeatTimeout: config.HeartbeatTimeout, ClaimTimeout: config.ClaimTimeout,
+		AbandonedAfter: config.AbandonedAfter, SentinelInterval: config.SentinelInterval,
 		DefaultImage: config.DefaultImage, PublicURL: s.PublicURL, Keys: keys, Log: s.log, Clock: time.Now,
 		Mirrors: gitmirror.NewCache(filepath.Join(config.DataDir, "mirrors")),
 	}

@@ -33,7 +33,7 @@ type Settings struct {
 	EncryptionKeys string
 	MaxVCPUs       float64
 
-	HeartbeatTimeout, SentinelInterval, LeaseSweepInterval, AbandonedAfter time.Duration
+	HeartbeatTimeout, ClaimTimeout, SentinelInterval, LeaseSweepInterval, AbandonedAfter time.Duration
 
 	DefaultImage, WorkerBinary, WorkerURL string
 	WorkerSubnets                         netip.Prefix
@@ -65,6 +65,7 @@ func (s *Settings) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.EncryptionKeys, "encryption-keys", "", "Base64 keys for secrets at rest, comma-separated, the current one first. Default: the file encryption-keys in the data directory.")
 	flags.Float64Var(&s.MaxVCPUs, "max-vcpus", 0, "The most vCPU that all leases together may use. Default: no ceiling.")
 	flags.DurationVar(&s.HeartbeatTimeout, "heartbeat-timeout", 2*time.Minute, "How long a worker may be silent before its lease is lost. Workers beat at an eighth of it.")
+	flags.DurationVar(&s.ClaimTimeout, "claim-timeout", 10*time.Minute, "How long a worker that has started, or has acquired a lease, may take to claim it before it is lost.")
 	flags.DurationVar(&s.SentinelInterval, "sentinel-interval", 30*time.Second, "How often the sentinel sweep runs.")
 	flags.DurationVar(&s.LeaseSweepInterval, "lease-sweep-interval", time.Minute, "How often overdue leases, lost leases and orphaned containers are swept.")
 	flags.DurationVar(&s.AbandonedAfter, "abandoned-after", 3*time.Minute, "How long after a stage's work has ended its unset checks hold the task.")
@@ -103,7 +104,7 @@ func (s *Settings) Resolve(flags *pflag.FlagSet) (err error) {
 		return errors.New("CADENCE_MAX_VCPUS must be above 0; leave it unset for no ceiling")
 	}
 	for flag, value := range map[string]time.Duration{
-		"heartbeat-timeout": s.HeartbeatTimeout, "sentinel-interval": s.SentinelInterval,
+		"heartbeat-timeout": s.HeartbeatTimeout, "claim-timeout": s.ClaimTimeout, "sentinel-interval": s.SentinelInterval,
 		"lease-sweep-interval": s.LeaseSweepInterval, "abandoned-after": s.AbandonedAfter,
 	} {
 		if value < time.Second {

@@ -46,7 +46,7 @@ func New(t testing.TB, adjust ...func(*engine.Config)) *Kit {
 
 	k := &Kit{T: t, Space: SpaceKey}
 	config := engine.Config{
-		HeartbeatTimeout: 2 * time.Minute, AbandonedAfter: 3 * time.Minute, SentinelInterval: 30 * time.Second,
+		HeartbeatTimeout: 2 * time.Minute, ClaimTimeout: 10 * time.Minute, AbandonedAfter: 3 * time.Minute, SentinelInterval: 30 * time.Second,
 		DefaultImage: "busybox", PublicURL: "http://cadence.example.com", Keys: keys, Mirrors: gitmirror.NewCache(t.TempDir()),
 		Log:   slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Clock: func() time.Time { return time.Now().Add(time.Duration(k.skew.Load())) },
