@@ -25,6 +25,8 @@ type Store struct {
 	// Pulses serves heartbeats. Its commits are not flushed: a beat lost in a crash falls within
 	// the grace that follows every outage.
 	Pulses *pgxpool.Pool
+	// Watcher notices, while it is run, a database that hangs.
+	Watcher *Watcher
 }
 
 // Open prepares the pools, which connect when first used.
@@ -47,6 +49,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		})
 		return nil
 	}
+	watcher := watch(&config.ConnConfig.Config)
 	open := func(size int32) (*pgxpool.Pool, error) {
 		sized := config.Copy()
 		sized.MaxConns = size
@@ -62,7 +65,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	writes, writesErr := open(8)
 	config.ConnConfig.RuntimeParams["synchronous_commit"] = "off"
 	pulses, pulsesErr := open(4)
-	return &Store{Writes: writes, Reads: reads, Pulses: pulses}, errors.Join(writesErr, readsErr, pulsesErr)
+	return &Store{Writes: writes, Reads: reads, Pulses: pulses, Watcher: watcher}, errors.Join(writesErr, readsErr, pulsesErr)
 }
 
 // Close closes every connection.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // silentTicks is how many ticks may pass with no byte from the database. Counting ticks, and not
@@ -35,23 +34,11 @@ type Watcher struct {
 	open sync.Map
 }
 
-// Watch puts the store's connections under a watcher, which must then be run. Call it before the
-// store is used.
-func (s *Store) Watch(ctx context.Context) (*Watcher, error) {
-	pings := &s.Reads.Config().ConnConfig.Config
-	w := &Watcher{pings: pings, dial: pings.DialFunc}
-	pings.DialFunc = w.dialAndListen
-	for _, pool := range []**pgxpool.Pool{&s.Writes, &s.Reads, &s.Pulses} {
-		config := (*pool).Config()
-		config.ConnConfig.DialFunc = w.dialUnlessSilent
-		watched, err := pgxpool.NewWithConfig(ctx, config)
-		if err != nil {
-			return nil, err
-		}
-		(*pool).Close()
-		*pool = watched
-	}
-	return w, nil
+// watch puts the connections that config makes under a watcher.
+func watch(config *pgconn.Config) *Watcher {
+	w := &Watcher{pings: config.Copy(), dial: config.DialFunc}
+	w.pings.DialFunc, config.DialFunc = w.dialAndListen, w.dialUnlessSilent
+	return w
 }
 
 // Run watches until ctx is done.

@@ -20,15 +20,13 @@ func TestPoolsThatAreFullOfSlowStatementsAreNotTakenForSilence(t *testing.T) {
 	t.Parallel()
 	store, err := db.Open(t.Context(), dbtest.Empty(t))
 	require.NoError(t, err)
-	watcher, err := store.Watch(t.Context())
-	require.NoError(t, err)
 	defer store.Close()
 	ctx, stop := context.WithCancel(t.Context())
 	var watching, callers sync.WaitGroup
 	defer watching.Wait()
 	defer stop()
 	const tick = 300 * time.Millisecond
-	watching.Go(func() { watcher.Run(ctx, tick, slog.New(slog.NewTextHandler(t.Output(), nil))) })
+	watching.Go(func() { store.Watcher.Run(ctx, tick, slog.New(slog.NewTextHandler(t.Output(), nil))) })
 
 	for _, pool := range []*pgxpool.Pool{store.Writes, store.Reads, store.Pulses} {
 		for range pool.Config().MaxConns {

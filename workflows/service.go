@@ -85,7 +85,9 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 		return nil, err
 	}
 
-	shared, sweeps := worker.New(s.Client, taskQueue, worker.Options{}), worker.New(s.Client, sweepQueue, worker.Options{})
+	shared := worker.New(s.Client, taskQueue, worker.Options{})
+	// By default heartbeats are held back for four fifths of their timeout, which a busy Temporal overruns.
+	sweeps := worker.New(s.Client, sweepQueue, worker.Options{MaxHeartbeatThrottleInterval: sweepSilence / 3})
 	for _, registry := range []worker.Registry{shared, sweeps} {
 		register(registry, s.Activities)
 		registry.RegisterActivity(&activities.Housekeeping{Engine: s.Engine, Retention: s.Retention})

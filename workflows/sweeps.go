@@ -17,6 +17,9 @@ const sweepQueue = "cadence-sweeps"
 // sweepTimeout keeps a stuck run from making its cron workflow skip ticks for ever.
 const sweepTimeout = 5 * time.Minute
 
+// sweepSilence is how soon a sweep is given up when the server that was running it has gone.
+const sweepSilence = 15 * time.Second
+
 // SentinelSweep is the cron workflow that runs the sentinel over the tasks that are due.
 func SentinelSweep(ctx workflow.Context) error { return sweep(ctx, steps.SweepTasks) }
 
@@ -26,7 +29,7 @@ func LeaseSweep(ctx workflow.Context) error { return sweep(ctx, steps.SweepLease
 // sweep does not retry, since the next tick does.
 func sweep(ctx workflow.Context, step any) error {
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: sweepTimeout, HeartbeatTimeout: 15 * time.Second,
+		StartToCloseTimeout: sweepTimeout, HeartbeatTimeout: sweepSilence,
 		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	}), step).Get(ctx, nil)
 }

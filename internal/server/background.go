@@ -28,7 +28,9 @@ func (s *Server) startBackground(listening context.Context) (stop func()) {
 	}
 }
 
-func (s *Server) watchDatabase(ctx context.Context) { s.watcher.Run(ctx, db.WatchTick, s.log) }
+func (s *Server) watchDatabase(ctx context.Context) {
+	s.engine.Store.Watcher.Run(ctx, db.WatchTick, s.log)
+}
 
 func (s *Server) pulse(ctx context.Context) {
 	every(ctx, s.engine.PulseInterval(), func() {

@@ -54,7 +54,6 @@ type Server struct {
 	listener   net.Listener
 	admin      db.User
 	engine     *engine.Engine
-	watcher    *db.Watcher
 	containers *containerRuntime
 	workflows  *workflows.Service
 	handler    http.Handler
@@ -100,9 +99,6 @@ func (s *Server) openEngine(ctx context.Context, config Config) error {
 	}
 	store, err := db.Open(ctx, config.DatabaseURL)
 	if err != nil {
-		return err
-	}
-	if s.watcher, err = store.Watch(ctx); err != nil {
 		return err
 	}
 	settings := engine.Config{
