@@ -153,7 +153,9 @@ func (a *app) storeCredential(ctx context.Context, c *client.Client, owner op.Ow
 	if value, _, err = transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), value); err != nil {
 		return usageError{err}
 	}
-	value = strings.TrimSpace(value)
+	if value = strings.TrimSpace(value); value == "" {
+		return usagef("%s is empty", path)
+	}
 	_, err = client.Call(ctx, c, op.CredentialsCreate, op.CredentialCreate{Owner: owner, Name: name, Value: value})
 	if op.Value(op.AsError(err)).Status == http.StatusConflict {
 		_, err = client.Call(ctx, c, op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{Owner: owner, ID: op.Ref(name)}, Value: &value})
