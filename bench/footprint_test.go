@@ -34,7 +34,8 @@ func usage(b *testing.B, pid int) (megabytes int, cpu time.Duration) {
 	return field(residentPages) * os.Getpagesize() / 1e6, time.Duration(field(user)+field(system)) * tick
 }
 
-// BenchmarkFootprintOfServer runs the demo, whose workers wait and whose schedule adds a task every half minute.
+// BenchmarkFootprintOfServer runs the demo. Its schedule adds a task every half minute, so it is
+// idle, with its workers waiting, only once that has been put off.
 func BenchmarkFootprintOfServer(b *testing.B) {
 	server := rig.Own(b)
 	server.Command = "demo"
@@ -49,13 +50,20 @@ func BenchmarkFootprintOfServer(b *testing.B) {
 	require.NoError(b, server.Interrupt())
 	report("Ready after a restart", "%v", timed(func() { require.NoError(b, server.Start()) }).Round(10*time.Millisecond))
 
-	const settling, idle = 5 * time.Second, time.Minute
-	time.Sleep(settling)
-	awaitRest()
-	_, before := usage(b, server.PID())
-	time.Sleep(idle)
-	megabytes, after := usage(b, server.PID())
-	report("cadenced, idle with the demo's configuration", "%.1f%% of a core, %d MB", 100*float64(after-before)/float64(idle), megabytes)
+	watch := func(what string) {
+		const settling, window = 5 * time.Second, time.Minute
+		time.Sleep(settling)
+		awaitRest()
+		_, before := usage(b, server.PID())
+		time.Sleep(window)
+		megabytes, after := usage(b, server.PID())
+		report(what, "%.1f%% of a core, %d MB", 100*float64(after-before)/float64(window), megabytes)
+	}
+	watch("cadenced, running the demo's two tasks a minute")
+	Do(admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{
+		ByID: op.ByID{ID: "trickle"}, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(3600))},
+	})
+	watch("cadenced, idle with the demo's configuration")
 }
 
 func BenchmarkFootprintOfClient(b *testing.B) {
