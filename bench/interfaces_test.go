@@ -147,8 +147,8 @@ func (e *estate) browserOf(person Actor) *http.Client {
 	if e.browsers[person.Token] == nil {
 		jar, _ := cookiejar.New(nil) // It never fails.
 		e.browsers[person.Token] = &http.Client{Jar: jar}
-		link := Do(person, op.SignInLinksCreate, op.SignInLinkCreate{}).URL
-		_, _, err := e.exchange(e.browsers[person.Token], http.MethodPost, link[strings.Index(link, "/sign-in"):], "", nil)
+		link := strings.TrimPrefix(Do(person, op.SignInLinksCreate, op.SignInLinkCreate{}).URL, e.URL)
+		_, _, err := e.exchange(e.browsers[person.Token], http.MethodPost, link, "", nil)
 		require.NoError(e.T, err)
 	}
 	return e.browsers[person.Token]

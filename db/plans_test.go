@@ -193,6 +193,7 @@ func TestNoQueryScansATableThatGrowsWithHistory(t *testing.T) {
 }
 
 // checkFilters counts the rows that a page reads when its filter matches few of them, or none.
+// A search for fewer than three letters has no trigram to look up, and reads on until its page is full.
 func checkFilters(t *testing.T, conn *pgx.Conn) {
 	ctx, first, none := t.Context(), new(int64(1)), new(int64(-1))
 	tx, err := conn.Begin(ctx)

@@ -275,7 +275,8 @@ func (q *Queries) StagesOfWorkflows(ctx context.Context, ids []int64) ([]Stage, 
 }
 
 const stagesRenumber = `-- name: StagesRenumber :exec
-UPDATE stages SET position = array_position($1::bigint[], id) WHERE id = ANY($1::bigint[])
+UPDATE stages SET position = array_position($1::bigint[], id)
+WHERE id = ANY($1::bigint[]) AND position <> array_position($1::bigint[], id)
 `
 
 func (q *Queries) StagesRenumber(ctx context.Context, ids []int64) error {

@@ -29,7 +29,8 @@ ORDER BY workflow_id, position;
 UPDATE stages SET name = $2, reentry_limit = $3, abandoned_work_detection = $4, archived_at = $5 WHERE id = $1;
 
 -- name: StagesRenumber :exec
-UPDATE stages SET position = array_position(@ids::bigint[], id) WHERE id = ANY(@ids::bigint[]);
+UPDATE stages SET position = array_position(@ids::bigint[], id)
+WHERE id = ANY(@ids::bigint[]) AND position <> array_position(@ids::bigint[], id);
 
 -- name: StageDelete :exec
 DELETE FROM stages WHERE id = $1;

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -85,7 +86,7 @@ func unquoteJSON(quoted []byte) (text string) {
 
 // appendQuoted writes a JSON string, leaving any bad UTF-8 for the reader to judge.
 func appendQuoted(data []byte, text string) []byte {
-	data = append(data, '"')
+	data = append(slices.Grow(data, len(text)+2), '"')
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '"', c == '\\':
