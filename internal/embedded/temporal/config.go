@@ -46,6 +46,11 @@ var dynamicConfig = dynamicconfig.StaticClient{
 	// A stopping worker's polls would otherwise hold up the server's own stop.
 	dynamicconfig.EnableCancelWorkerPollsOnShutdown.Key(): true,
 
+	// Our payloads are a few ids, and looking through each for references to outside storage takes time.
+	dynamicconfig.ExternalPayloadsEnabled.Key(): false,
+	// By default 128,000 workflows stay in memory, finished or not.
+	dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 12_000,
+
 	dynamicconfig.FrontendRPS.Key():                                         unlimited,
 	dynamicconfig.FrontendMaxNamespaceRPSPerInstance.Key():                  unlimited,
 	dynamicconfig.FrontendMaxNamespaceVisibilityRPSPerInstance.Key():        unlimited,

@@ -116,9 +116,13 @@ func (s step) apply(ctx context.Context, tx pgx.Tx) error {
 		}
 		// A transaction cannot build an index concurrently, and with the server
 		// not yet started there are no writers to make way for.
-		if _, err := tx.Exec(ctx, strings.ReplaceAll(string(sql), "INDEX CONCURRENTLY", "INDEX")); err != nil {
+		if _, err := tx.Exec(ctx, tolerantOfPruning(strings.ReplaceAll(string(sql), "INDEX CONCURRENTLY", "INDEX"))); err != nil {
 			return err
 		}
+	}
+	// After each version, so that a new install meets all that an upgrade will.
+	if _, err := tx.Exec(ctx, pruneIndexes); err != nil {
+		return err
 	}
 	_, err := tx.Exec(ctx, writeVersion, s.Version, s.MinCompatible)
 	return err

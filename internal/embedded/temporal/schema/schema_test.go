@@ -39,3 +39,18 @@ func TestUpgradeIsAllOrNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyTheUsefulVisibilityIndexesAreWrittenForEveryWorkflow(t *testing.T) {
+	ctx, url := t.Context(), dbtest.Empty(t)
+	require.NoError(t, Migrate(ctx, url, Visibility))
+	conn, err := pgx.Connect(ctx, url)
+	require.NoError(t, err)
+	defer conn.Close(ctx)
+
+	var whole, partial []string
+	require.NoError(t, conn.QueryRow(ctx, `
+		SELECT array_agg(indexname::text) FILTER (WHERE indexdef NOT LIKE '%WHERE%'), array_agg(indexname::text) FILTER (WHERE indexdef LIKE '%WHERE%')
+		FROM pg_indexes WHERE tablename = 'executions_visibility'`).Scan(&whole, &partial))
+	require.ElementsMatch(t, []string{"executions_visibility_pkey", "default_idx", "by_workflow_id", "by_status"}, whole)
+	require.Subset(t, partial, []string{"with_keyword01", "with_keyword10", "with_temporalnamespacedivision"})
+}
