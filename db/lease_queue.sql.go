@@ -31,8 +31,9 @@ FROM pools p JOIN leases l ON l.id = (
         AND CASE
             WHEN q.holds_room OR q.millicpus > $1 THEN false
             WHEN q.worker_version_id = ANY($2::bigint[]) THEN false
+            -- Without the offset, it may hash every started lease to look up this one.
             ELSE q.holds_place OR NOT EXISTS (SELECT FROM leases s WHERE s.holds_place
-                AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id)
+                AND s.pool_id = q.pool_id AND s.subject_kind = q.subject_kind AND s.subject_id = q.subject_id OFFSET 0)
         END
         -- Spares walking a long queue in which nothing fits.
         AND (SELECT min(m.millicpus) FROM leases m WHERE m.pool_id = p.id AND m.state = 'pending') <= $1

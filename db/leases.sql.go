@@ -785,8 +785,10 @@ func (q *Queries) LeasesGet(ctx context.Context, ids []int64) ([]Lease, error) {
 
 const leasesLatestAt = `-- name: LeasesLatestAt :many
 SELECT id, space_id, pool_id, worker_version_id, runtime, subject_kind, subject_id, task_id, origin, stay, priority, millicpus, created_at, state, holds_place, holds_room, waiting_on, waits_noted, attempt, token_nonce, max_lifetime_seconds, dispatched_at, expires_at, worker_started_at, claimed_at, cancel_deadline, cancel_holder, deferred_until, deferred_seconds, stopped_at, ended_at, reason, report_digest, task_workflow_id FROM leases WHERE id = ANY(ARRAY(
-    SELECT (SELECT max(l.id) FROM leases l
-        WHERE l.subject_kind = $1 AND l.subject_id = $2 AND l.pool_id = pool)
+    -- A range in index order. Asked for the greatest id, the planner may walk back through the pool's history.
+    SELECT (SELECT l.id FROM leases l
+        WHERE l.subject_kind = $1 AND l.subject_id >= $2 AND l.subject_id <= $2 AND l.pool_id = pool
+        ORDER BY l.subject_id DESC, l.id DESC LIMIT 1)
     FROM unnest($3::bigint[]) pool
     UNION
     SELECT l.id FROM leases l WHERE l.subject_kind = $1 AND l.subject_id = $2 AND l.ended_at IS NULL))

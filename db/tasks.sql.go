@@ -145,9 +145,10 @@ func (q *Queries) TaskGet(ctx context.Context, spaceID int64, iD int64) (Task, e
 }
 
 const taskGetByKey = `-- name: TaskGetByKey :one
-SELECT id, space_id, key, workflow_id, stage_id, type, priority, labels, properties, parent_id, assignee, external_id, hold, resolution, resolved_at, resolved_by, resolved_in_stay, archived_at, created_by, created_at, stay, stage_entered_at, owed_rule_ids, owed_by_entry, sentinel_errors, review_at, wip_wait_id, unattended_dispatches, origin_task_id FROM tasks WHERE space_id = $1 AND key = upper($2::text)
+SELECT id, space_id, key, workflow_id, stage_id, type, priority, labels, properties, parent_id, assignee, external_id, hold, resolution, resolved_at, resolved_by, resolved_in_stay, archived_at, created_by, created_at, stay, stage_entered_at, owed_rule_ids, owed_by_entry, sentinel_errors, review_at, wip_wait_id, unattended_dispatches, origin_task_id FROM tasks WHERE space_id + 0 = $1::bigint AND key = upper($2::text)
 `
 
+// The sum leaves the key's index as the only one to choose.
 func (q *Queries) TaskGetByKey(ctx context.Context, spaceID int64, key string) (Task, error) {
 	row := q.db.QueryRow(ctx, taskGetByKey, spaceID, key)
 	var i Task

@@ -61,8 +61,10 @@ SELECT * FROM leases WHERE space_id = $1 AND ended_at IS NULL ORDER BY id;
 -- name: LeasesLatestAt :many
 -- Each pool's newest lease at the subject, and all that are active there.
 SELECT * FROM leases WHERE id = ANY(ARRAY(
-    SELECT (SELECT max(l.id) FROM leases l
-        WHERE l.subject_kind = @subject_kind AND l.subject_id = @subject_id AND l.pool_id = pool)
+    -- A range in index order. Asked for the greatest id, the planner may walk back through the pool's history.
+    SELECT (SELECT l.id FROM leases l
+        WHERE l.subject_kind = @subject_kind AND l.subject_id >= @subject_id AND l.subject_id <= @subject_id AND l.pool_id = pool
+        ORDER BY l.subject_id DESC, l.id DESC LIMIT 1)
     FROM unnest(@pool_ids::bigint[]) pool
     UNION
     SELECT l.id FROM leases l WHERE l.subject_kind = @subject_kind AND l.subject_id = @subject_id AND l.ended_at IS NULL))

@@ -11,7 +11,8 @@ RETURNING *;
 SELECT * FROM tasks WHERE space_id = $1 AND id = $2;
 
 -- name: TaskGetByKey :one
-SELECT * FROM tasks WHERE space_id = $1 AND key = upper(@key::text);
+-- The sum leaves the key's index as the only one to choose.
+SELECT * FROM tasks WHERE space_id + 0 = @space_id::bigint AND key = upper(@key::text);
 
 -- name: TaskSave :exec
 -- Takes every column in the table's order, so that a Task converts to its parameters.

@@ -2,8 +2,8 @@ package engine_test
 
 import (
 	"testing"
-	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -13,35 +13,51 @@ import (
 
 // rowsRead counts the rows and index entries that the database has read so far.
 func rowsRead(t *testing.T, k *testkit.Kit) int64 {
-	// A connection hands in its counts when it closes.
 	store := k.Engine.Store
-	store.Writes.Reset()
-	store.Pulses.Reset()
-	store.Reads.Reset()
-	const alone = `SELECT count(*) = 1 FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`
-	require.Eventually(t, func() bool { return testkit.Scalar[bool](k, alone) }, time.Minute, 10*time.Millisecond)
+	for _, pool := range []*pgxpool.Pool{store.Writes, store.Pulses, store.Reads} {
+		for _, conn := range pool.AcquireAllIdle(t.Context()) {
+			_, err := conn.Exec(t.Context(), "SELECT pg_stat_force_next_flush()")
+			conn.Release()
+			require.NoError(t, err)
+		}
+	}
 	return testkit.Scalar[int64](k, `SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables) + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)`)
 }
 
 func TestWorkingATaskReadsNeitherTheHistoryNorTheQueue(t *testing.T) {
 	t.Parallel()
-	const history, waiting = 15_000, 5_000
-	k := testkit.New(t)
-	pool := k.Pool("crew", testkit.Sized(10))
-	k.Workflow("dev", "work", "done")
-	k.Assign("work", pool.ID)
-	k.Sentinel("work", op.NoneRequired, "done")
-	k.Exec(testkit.SeedHistory, history, history/waiting)
-	k.Exec("VACUUM ANALYZE")
+	const history = 15_000
+	for name, state := range map[string]struct {
+		oneWaitsIn int
+		then       string
+	}{
+		"with statistics of a long queue":        {3, "VACUUM ANALYZE"},
+		"with plans kept from an empty database": {history + 1, "SELECT"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			k := testkit.New(t)
+			pool := k.Pool("crew", testkit.Sized(10))
+			k.Workflow("dev", "work", "done")
+			k.Assign("work", pool.ID)
+			k.Sentinel("work", op.NoneRequired, "done")
+			workATask(k, pool)
+			k.Exec(testkit.SeedHistory, history, state.oneWaitsIn)
+			k.Exec(state.then)
 
-	before := rowsRead(t, k)
-	task := k.NewTask("dev")
+			before := rowsRead(t, k)
+			workATask(k, pool)
+			assert.Less(t, rowsRead(t, k)-before, int64(1000))
+		})
+	}
+}
+
+func workATask(k *testkit.Kit, pool op.Pool) {
+	task := op.TaskRef{ID: op.Ref(k.NewTask("dev").Key)}
 	worker := k.Start(pool.ID)
 	testkit.Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{})
 	worker.Succeed()
-	testkit.Do(k.Admin, op.TasksExplain, testkit.TaskRef(task))
-	testkit.Do(k.Admin, op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "done"})
-	testkit.Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(task)})
+	testkit.Do(k.Admin, op.TasksExplain, task)
+	testkit.Do(k.Admin, op.TasksTransition, op.TaskTransition{TaskRef: task, ToStageID: "done"})
+	testkit.Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: task})
 	k.Sweep()
-	assert.Less(t, rowsRead(t, k)-before, int64(waiting/5))
 }
