@@ -62,17 +62,18 @@ func (tx *Tx) briefedTask(ctx context.Context, view op.Task) (op.BriefedTask, er
 
 func (tx *Tx) briefedComments(ctx context.Context, taskID int64) (comments []op.BriefedComment, omitted bool, err error) {
 	rows, err := tx.DB.BriefingComments(ctx, db.BriefingCommentsParams{TaskID: taskID, MaxChars: briefedTextBytes + 1, MaxRows: briefedComments + 1})
-	room := briefedCommentBytes
+	room, names := briefedCommentBytes, map[string]string{}
 	for _, row := range rows[:min(len(rows), briefedComments)] {
 		body := abridge(row.Body, briefedTextBytes)
 		if room -= len(body); room < 0 {
 			break
 		}
-		by, err := tx.actorName(ctx, row.Actor)
-		if err != nil {
-			return nil, false, err
+		if names[row.Actor] == "" {
+			if names[row.Actor], err = tx.actorName(ctx, row.Actor); err != nil {
+				return nil, false, err
+			}
 		}
-		comments = append(comments, op.BriefedComment{By: by, At: row.CreatedAt, Body: body})
+		comments = append(comments, op.BriefedComment{By: names[row.Actor], At: row.CreatedAt, Body: body})
 	}
 	slices.Reverse(comments)
 	return comments, len(comments) < len(rows), err

@@ -40,14 +40,13 @@ var dynamicConfig = dynamicconfig.StaticClient{
 	// By default a workflow id cannot be used again within a second.
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
 
-	// New search attributes are refused until this cache has seen them.
-	dynamicconfig.NamespaceCacheRefreshInterval.Key(): 500 * time.Millisecond,
-
 	// A stopping worker's polls would otherwise hold up the server's own stop.
 	dynamicconfig.EnableCancelWorkerPollsOnShutdown.Key(): true,
 
 	// Our payloads are a few ids, and looking through each for references to outside storage takes time.
 	dynamicconfig.ExternalPayloadsEnabled.Key(): false,
+	// The UI's lists may be a second behind, and a short workflow is then written to them once.
+	dynamicconfig.VisibilityProcessorMaxPollRPS.Key(): 1,
 	// By default 128,000 workflows stay in memory, finished or not.
 	dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 12_000,
 
@@ -61,6 +60,21 @@ var dynamicConfig = dynamicconfig.StaticClient{
 	dynamicconfig.MatchingRPS.Key():                                         unlimited,
 	dynamicconfig.MatchingPersistenceMaxQPS.Key():                           unlimited,
 	dynamicconfig.SchedulerNamespaceStartWorkflowRPS.Key():                  float64(unlimited),
+}
+
+// settling adds one setting that changes with time. A namespace and its search attributes are refused
+// until a cache has seen them. They are added only at the start, and refreshing that cache often
+// would then be a third of an idle server's work.
+type settling struct {
+	dynamicconfig.Client
+	started time.Time
+}
+
+func (s settling) GetValue(key dynamicconfig.Key) []dynamicconfig.ConstrainedValue {
+	if key != dynamicconfig.NamespaceCacheRefreshInterval.Key() {
+		return s.Client.GetValue(key)
+	}
+	return []dynamicconfig.ConstrainedValue{{Value: min(300*time.Millisecond+time.Since(s.started)/5, 20*time.Second)}}
 }
 
 // prepareStores creates and migrates Temporal's databases.

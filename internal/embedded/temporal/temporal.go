@@ -57,7 +57,7 @@ func Start(ctx context.Context, pg *postgres.Server, log *slog.Logger) (*Server,
 	s.server, err = temporal.NewServer(
 		temporal.ForServices(temporal.DefaultServices),
 		temporal.WithConfig(staticConfig(stores, ports)),
-		temporal.WithDynamicConfigClient(dynamicConfig),
+		temporal.WithDynamicConfigClient(settling{dynamicConfig, time.Now()}),
 		// Without gossip there is no earlier run's membership to wait out.
 		temporal.WithStaticHosts(ports.hosts()),
 		temporal.WithTLSConfigFactory(identity),
