@@ -41,7 +41,8 @@ type Tx struct {
 	agenda
 }
 
-// Open begins an operation without a transaction or a lock.
+// Open begins an operation without a transaction or a lock. It may see the setup as of the space's
+// SetupRevision, so a space that was not read just now must come without one.
 func (e *Engine) Open(call Call) *Tx {
 	reader := e.Reader()
 	return &Tx{Call: call, Engine: e, DB: reader, later: reader, Now: e.Now(), actor: call.Caller.Actor(), cache: newCache()}

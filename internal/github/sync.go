@@ -127,8 +127,12 @@ func (r *run) record(ctx context.Context) error {
 	})
 }
 
-// read gives a fresh view of the space.
-func (r *run) read() *engine.Tx { return r.Engine.Open(engine.Call{Space: r.space}) }
+// read gives a fresh view of the space, whose setup may have changed since the sync began.
+func (r *run) read() *engine.Tx {
+	space := r.space
+	space.SetupRevision = ""
+	return r.Engine.Open(engine.Call{Space: space})
+}
 
 // writer is for the connection's own rows, on which no rule depends.
 func (r *run) writer() *db.Queries { return db.New(r.Engine.Store.Writes) }
