@@ -6,13 +6,11 @@ import (
 	"time"
 )
 
-// batchTimeout stands in for the callers' own deadlines, since no one of them may cancel the rest.
-const batchTimeout = 30 * time.Second
-
 // Batcher serves many callers with one statement. A call that finds it idle runs at once, and those
 // that arrive meanwhile run together next. So each is served by a statement that began after it arrived.
 type Batcher[In, Out any] struct {
-	run func(context.Context, []In) (Out, error)
+	run     func(context.Context, []In) (Out, error)
+	timeout time.Duration
 
 	mu      sync.Mutex
 	running bool
@@ -26,9 +24,10 @@ type batch[In, Out any] struct {
 	err  error
 }
 
-// NewBatcher makes a batcher whose callers share what run returns.
-func NewBatcher[In, Out any](run func(context.Context, []In) (Out, error)) *Batcher[In, Out] {
-	return &Batcher[In, Out]{run: run}
+// NewBatcher makes a batcher whose callers share what run returns. The timeout stands in for their
+// own deadlines, since no one of them may cancel the rest.
+func NewBatcher[In, Out any](timeout time.Duration, run func(context.Context, []In) (Out, error)) *Batcher[In, Out] {
+	return &Batcher[In, Out]{run: run, timeout: timeout}
 }
 
 // Do waits for the result of the batch that in joins.
@@ -65,7 +64,7 @@ func (b *Batcher[In, Out]) take() (taken *batch[In, Out]) {
 
 func (b *Batcher[In, Out]) drain() {
 	for taken := b.take(); taken != nil; taken = b.take() {
-		ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), b.timeout)
 		taken.out, taken.err = b.run(ctx, taken.ins)
 		cancel()
 		close(taken.done)

@@ -14,7 +14,7 @@ import (
 
 func TestCallsThatArriveDuringABatchShareTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		batcher := db.NewBatcher(func(ctx context.Context, ins []int) ([]int, error) {
+		batcher := db.NewBatcher(time.Minute, func(ctx context.Context, ins []int) ([]int, error) {
 			time.Sleep(time.Second)
 			return ins, ctx.Err()
 		})
@@ -36,5 +36,20 @@ func TestCallsThatArriveDuringABatchShareTheNext(t *testing.T) {
 
 		call(t.Context(), 4, []int{4}, nil)
 		callers.Wait()
+	})
+}
+
+func TestABatchThatHangsMakesWayForTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		batcher := db.NewBatcher(time.Second, func(ctx context.Context, hangs []bool) (struct{}, error) {
+			if hangs[0] {
+				<-ctx.Done()
+			}
+			return struct{}{}, ctx.Err()
+		})
+		_, err := batcher.Do(t.Context(), true)
+		assert.True(t, db.IsUnavailable(err), "%v", err)
+		_, err = batcher.Do(t.Context(), false)
+		assert.NoError(t, err)
 	})
 }

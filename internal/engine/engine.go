@@ -62,7 +62,9 @@ func New(ctx context.Context, store *db.Store, config Config) (*Engine, error) {
 		Config: config, Store: store, Bus: db.NewBus(store),
 		InstallID: instance.InstallID, leaseKey: []byte(instance.LeaseKey),
 	}
-	e.leases, e.beats = db.NewBatcher(e.readLeases), db.NewBatcher(e.recordBeats)
+	// A connection that hangs holds up every heartbeat, which must not last long enough to lose a lease.
+	patience := max(config.HeartbeatTimeout/4, 2*time.Second)
+	e.leases, e.beats = db.NewBatcher(patience, e.readLeases), db.NewBatcher(patience, e.recordBeats)
 	e.draining, e.drain = context.WithCancel(context.Background())
 	return e, nil
 }
