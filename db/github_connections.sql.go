@@ -21,6 +21,17 @@ func (q *Queries) GitHubConnectionDelete(ctx context.Context, workflowID int64) 
 	return err
 }
 
+const gitHubConnectionExistsIn = `-- name: GitHubConnectionExistsIn :one
+SELECT EXISTS (SELECT FROM github_connections WHERE space_id = $1)
+`
+
+func (q *Queries) GitHubConnectionExistsIn(ctx context.Context, spaceID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, gitHubConnectionExistsIn, spaceID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const gitHubConnectionGet = `-- name: GitHubConnectionGet :one
 SELECT workflow_id, space_id, settings, home, repository_key, default_branch, set_by_instance_admin, revision, state, problem, failures, retry_at, synced_at, scanned_at, seen_until, token, token_expires_at FROM github_connections WHERE workflow_id = $1
 `

@@ -10,17 +10,6 @@ import (
 	"time"
 )
 
-const gitHubConnectionExistsIn = `-- name: GitHubConnectionExistsIn :one
-SELECT EXISTS (SELECT FROM github_connections WHERE space_id = $1)
-`
-
-func (q *Queries) GitHubConnectionExistsIn(ctx context.Context, spaceID int64) (bool, error) {
-	row := q.db.QueryRow(ctx, gitHubConnectionExistsIn, spaceID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const spaceCreate = `-- name: SpaceCreate :one
 INSERT INTO spaces (key, name, max_millicpus, default_max_lifetime_seconds, max_unattended_dispatches, created_at,
     task_budget_micro_usd, daily_budget_micro_usd)

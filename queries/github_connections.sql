@@ -16,6 +16,9 @@ SELECT * FROM github_connections WHERE space_id = @space_id AND workflow_id > @a
 -- name: GitHubConnectionIDs :many
 SELECT workflow_id FROM github_connections;
 
+-- name: GitHubConnectionExistsIn :one
+SELECT EXISTS (SELECT FROM github_connections WHERE space_id = $1);
+
 -- name: GitHubConnectionDelete :exec
 DELETE FROM github_connections WHERE workflow_id = $1;
 

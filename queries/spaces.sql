@@ -25,6 +25,3 @@ WHERE id = $1;
 SELECT sqlc.embed(s), (CASE WHEN u.instance_admin THEN 'admin' ELSE m.role END)::text AS role
 FROM users u CROSS JOIN spaces s LEFT JOIN members m ON m.space_id = s.id AND m.user_id = u.id
 WHERE u.id = @user_id AND (u.instance_admin OR m.role IS NOT NULL) AND s.id > @after_id ORDER BY s.id LIMIT @max_rows;
-
--- name: GitHubConnectionExistsIn :one
-SELECT EXISTS (SELECT FROM github_connections WHERE space_id = $1);
