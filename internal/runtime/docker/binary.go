@@ -50,8 +50,8 @@ func binaryMount(volume string, readOnly bool) mount.Mount {
 }
 
 // ensure returns the volume's name. The engine writes to a volume only by way of a container, so
-// filling it borrows an image, and the labels of a worker whose Stop will clear up after a crash.
-func (b *binaryVolume) ensure(ctx context.Context, image string, installerLabels map[string]string) (string, error) {
+// filling it needs one, which createInstaller makes with the given mount.
+func (b *binaryVolume) ensure(ctx context.Context, createInstaller func(mount.Mount) (id string, err error)) (string, error) {
 	release, err := b.turn.take(ctx, struct{}{})
 	if err != nil {
 		return "", err
@@ -73,7 +73,7 @@ func (b *binaryVolume) ensure(ctx context.Context, image string, installerLabels
 	}
 	sum := sha256.Sum256(binary)
 	volume := fmt.Sprintf("cadence-%s-binary-%x", b.install, sum[:8])
-	if err := b.fill(ctx, volume, binary, &container.Config{Image: image, Labels: installerLabels}); err != nil {
+	if err := b.fill(ctx, volume, binary, createInstaller); err != nil {
 		return "", fmt.Errorf("put the cadence binary into the volume %s: %w", volume, err)
 	}
 	b.filled = volume
@@ -85,23 +85,33 @@ func (b *binaryVolume) labels() map[string]string {
 	return map[string]string{runtime.LabelInstall: b.install}
 }
 
-func (b *binaryVolume) fill(ctx context.Context, volume string, binary []byte, config *container.Config) error {
+func (b *binaryVolume) fill(ctx context.Context, volume string, binary []byte, createInstaller func(mount.Mount) (string, error)) error {
 	if _, err := b.engine.VolumeCreate(ctx, client.VolumeCreateOptions{Name: volume, Labels: b.labels()}); err != nil {
 		return err
 	}
-	config.Entrypoint = []string{binaryPath} // The engine wants one, though the container is never started.
-	installer, err := b.engine.ContainerCreate(ctx, client.ContainerCreateOptions{
-		Config:     config,
-		HostConfig: &container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{binaryMount(volume, false)}},
-	})
+	installer, err := createInstaller(binaryMount(volume, false))
 	if err != nil {
 		return err
 	}
-	_, err = b.engine.ContainerStatPath(ctx, installer.ID, client.ContainerStatPathOptions{Path: binaryPath})
+	_, err = b.engine.ContainerStatPath(ctx, installer, client.ContainerStatPathOptions{Path: binaryPath})
 	if errdefs.IsNotFound(err) {
-		err = file{path: binaryPath, mode: binaryMode, content: binary}.copyTo(ctx, b.engine, installer.ID)
+		err = file{path: binaryPath, mode: binaryMode, content: binary}.copyTo(ctx, b.engine, installer)
 	}
-	return errors.Join(err, removeContainer(ctx, b.engine, installer.ID))
+	return errors.Join(err, removeContainer(ctx, b.engine, installer))
+}
+
+// createInstaller borrows a worker's image and labels, so that its Stop will clear up after a crash.
+func (r *Runtime) createInstaller(ctx context.Context, spec runtime.Spec, binary mount.Mount) (id string, err error) {
+	options := client.ContainerCreateOptions{
+		// The engine wants an entrypoint, though the container is never started.
+		Config:     &container.Config{Image: spec.Image, Labels: r.containerLabels(spec.Worker, roleInstaller), Entrypoint: []string{binaryPath}},
+		HostConfig: &container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{binary}},
+	}
+	if err := r.nameVolumes(ctx, spec.Worker, options); err != nil {
+		return "", err
+	}
+	created, err := r.engine.ContainerCreate(ctx, options)
+	return created.ID, err
 }
 
 // removeOthers drops the volumes of earlier binaries. The engine refuses for one that is in use,
@@ -109,7 +119,7 @@ func (b *binaryVolume) fill(ctx context.Context, volume string, binary []byte, c
 func (b *binaryVolume) removeOthers(ctx context.Context) {
 	volumes, _ := b.engine.VolumeList(ctx, client.VolumeListOptions{Filters: labelled(b.labels())})
 	for _, volume := range volumes.Items {
-		if volume.Name != b.filled {
+		if _, ofWorker := runtime.WorkerOf(volume.Labels); !ofWorker && volume.Name != b.filled {
 			_, _ = b.engine.VolumeRemove(ctx, volume.Name, client.VolumeRemoveOptions{})
 		}
 	}

@@ -94,7 +94,10 @@ func (r *Runtime) countCPUs(ctx context.Context) (int64, error) {
 
 // run creates a container or adopts the one of that name, and starts it unless it has been started
 // before. If there is a file, it is put in first.
-func (r *Runtime) run(ctx context.Context, options client.ContainerCreateOptions, file *file) (string, error) {
+func (r *Runtime) run(ctx context.Context, worker runtime.Worker, options client.ContainerCreateOptions, file *file) (string, error) {
+	if err := r.nameVolumes(ctx, worker, options); err != nil {
+		return "", fmt.Errorf("inspect the image %s: %w", options.Config.Image, err)
+	}
 	found, err := r.createOrAdopt(ctx, options)
 	if err == nil && found.fresh && file != nil {
 		err = file.copyTo(ctx, r.engine, found.id)

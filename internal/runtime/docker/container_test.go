@@ -68,17 +68,17 @@ func TestImagesKeepTheirUserAndASidecarItsCommand(t *testing.T) {
 	assert.Equal(t, "1000 1 none", w.Run(t, runtimetest.Fetch("plain")))
 	assert.Equal(t, "1000 1 opened", w.Run(t, runtimetest.Fetch("keyed")))
 
-	var anonymous []string
+	var declared []string
 	for _, item := range install.engine.Containers(t, install.config.Install) {
 		for _, point := range item.Mounts {
 			if point.Type == mount.TypeVolume && point.Destination == "/data" {
-				anonymous = append(anonymous, point.Name)
+				declared = append(declared, point.Name)
 			}
 		}
 	}
-	require.Len(t, anonymous, 3)
+	require.Len(t, declared, 3)
 	require.NoError(t, rt.Stop(t.Context(), w.Spec.Worker, runtime.Stop{}))
-	for _, volume := range anonymous {
+	for _, volume := range declared {
 		_, err := install.engine.VolumeInspect(t.Context(), volume, client.VolumeInspectOptions{})
 		assert.True(t, errdefs.IsNotFound(err), "%v", err)
 	}

@@ -55,6 +55,11 @@ func (r *Runtime) List(ctx context.Context) ([]runtime.Worker, error) {
 		return nil, fmt.Errorf("list networks: %w", err)
 	}
 
+	volumes, err := r.engine.VolumeList(ctx, client.VolumeListOptions{Filters: ours})
+	if err != nil {
+		return nil, fmt.Errorf("list volumes: %w", err)
+	}
+
 	var workers []runtime.Worker
 	add := func(labels map[string]string) {
 		if worker, ok := runtime.WorkerOf(labels); ok {
@@ -65,6 +70,9 @@ func (r *Runtime) List(ctx context.Context) ([]runtime.Worker, error) {
 		add(item.Labels)
 	}
 	for _, item := range networks.Items {
+		add(item.Labels)
+	}
+	for _, item := range volumes.Items {
 		add(item.Labels)
 	}
 	slices.SortFunc(workers, func(a, b runtime.Worker) int {

@@ -17,6 +17,7 @@ import (
 
 	"cadence/internal/runtime"
 	"cadence/internal/runtime/docker"
+	"cadence/internal/runtime/docker/dockertest"
 	"cadence/internal/runtime/runtimetest"
 )
 
@@ -51,6 +52,34 @@ func TestStartCarriesOnFromAnyStep(t *testing.T) {
 			assert.Empty(t, install.Leftovers(t))
 		})
 	}
+}
+
+// An engine that stops while it creates a container leaves the same as one whose container is removed without its volumes.
+func TestVolumesThatHaveLostTheirContainersAreFoundAndRemoved(t *testing.T) {
+	install, server := setUp(t)
+	rt, _ := install.Server(t)
+	w := server.Worker(install.engine.Import(t, dockertest.Image{Changes: []string{"VOLUME /data/"}}))
+	w.Spec.Sidecars = []runtime.Sidecar{{Container: w.Spec.Container, Name: "store", Command: "sleep 600"}}
+	require.NoError(t, rt.Start(t.Context(), w.Spec))
+
+	var volumes []string
+	for _, name := range []string{"", ".store"} {
+		name = w.Spec.Name(install.config.Install) + name
+		found, err := install.engine.ContainerInspect(t.Context(), name, client.ContainerInspectOptions{})
+		require.NoError(t, err)
+		for _, point := range found.Container.Mounts {
+			if point.Destination == "/data" {
+				volumes = append(volumes, point.Name)
+			}
+		}
+		_, err = install.engine.ContainerRemove(t.Context(), name, client.ContainerRemoveOptions{Force: true})
+		require.NoError(t, err)
+	}
+	require.Len(t, volumes, 2)
+	require.Subset(t, install.engine.Volumes(t, install.config.Install), volumes)
+
+	require.NoError(t, rt.Stop(t.Context(), w.Spec.Worker, runtime.Stop{}))
+	assert.Len(t, install.engine.Volumes(t, install.config.Install), 1, "only the binary's is left")
 }
 
 func TestTunnelRecoversFromACutInTheMiddleOfAFrame(t *testing.T) {

@@ -38,7 +38,7 @@ func (r *Runtime) runSidecar(ctx context.Context, at site, sidecar runtime.Sidec
 		runCadence(options, at.volume, wire.ExecArgs(argv))
 	}
 
-	id, err := r.run(ctx, options, secrets)
+	id, err := r.run(ctx, at.worker, options, secrets)
 	if err != nil {
 		return err
 	}

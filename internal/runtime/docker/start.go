@@ -7,6 +7,7 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
 	"golang.org/x/sync/errgroup"
 
 	"cadence/internal/runtime"
@@ -72,7 +73,7 @@ func (r *Runtime) bringUp(ctx context.Context, spec runtime.Spec) error {
 	var steps errgroup.Group
 	var mainID string
 	steps.Go(func() (err error) {
-		if mainID, err = r.run(ctx, r.mainContainer(at, spec), nil); err == nil {
+		if mainID, err = r.run(ctx, spec.Worker, r.mainContainer(at, spec), nil); err == nil {
 			r.tunnels.keep(mainID)
 		}
 		return err
@@ -102,7 +103,7 @@ func (r *Runtime) prepare(ctx context.Context, spec runtime.Spec) (site, error) 
 		if err := r.ensureImage(ctx, spec.Image); err != nil {
 			return err
 		}
-		at.volume, err = r.binary.ensure(ctx, spec.Image, r.containerLabels(spec.Worker, roleInstaller))
+		at.volume, err = r.binary.ensure(ctx, func(binary mount.Mount) (string, error) { return r.createInstaller(ctx, spec, binary) })
 		return err
 	})
 	for _, sidecar := range spec.Sidecars {

@@ -102,7 +102,7 @@ func (r *Runtime) signal(ctx context.Context, name, signal string) error {
 	return unlessGone(err)
 }
 
-// remove takes away a worker's containers, with their anonymous volumes, and then its network.
+// remove takes away a worker's containers, then their volumes and its network.
 func (r *Runtime) remove(ctx context.Context, worker runtime.Worker, keepMain bool) error {
 	ours := labelled(r.labels(worker))
 	containers, err := r.engine.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: ours})
@@ -116,6 +116,9 @@ func (r *Runtime) remove(ctx context.Context, worker runtime.Worker, keepMain bo
 		}
 	}
 	if err := removals.Wait(); err != nil {
+		return err
+	}
+	if err := r.removeVolumes(ctx, worker, keepMain); err != nil {
 		return err
 	}
 

@@ -57,7 +57,7 @@ func (e Engine) networks(t testing.TB, install string) []string {
 	return names
 }
 
-// Volumes names an install's volumes, which hold the cadence binary and belong to no one worker.
+// Volumes names an install's volumes: the cadence binary's, and those that its workers' images declare.
 func (e Engine) Volumes(t testing.TB, install string) []string {
 	t.Helper()
 	list, err := e.VolumeList(context.Background(), client.VolumeListOptions{Filters: of(install)})
