@@ -113,15 +113,15 @@ func BenchmarkContainer(b *testing.B) {
 		return uptime(run()) - uptime(string(before))
 	}
 
-	ours := sample(10, func() time.Duration {
+	throughCadence := func() time.Duration {
 		defer rig.Await(b, "teardown", func() []string { return engine.Leftovers(b, install) }, func(left []string) bool { return len(left) == 0 })
 		return untilPrinted(func() string {
 			task := p.NewTask("dev")
 			follow := op.LogQuery{LeaseRef: op.LeaseRef{ID: task.ActiveLeases[0].ID}, WaitSeconds: 60}
 			return testkit.Do(p.Admin, op.LeasesLogs, follow).Text
 		})
-	})
-	bare := sample(10, func() time.Duration {
+	}
+	byHand := func() time.Duration {
 		name := "bench-" + install
 		defer func() { require.NoError(b, exec.Command("docker", "network", "rm", name).Run()) }()
 		return untilPrinted(func() string {
@@ -131,7 +131,14 @@ func BenchmarkContainer(b *testing.B) {
 			require.NoError(b, err)
 			return string(output)
 		})
+	}
+	// They take turns, so that a machine whose speed drifts treats both alike.
+	var bare timings
+	ours := sample(25, func() time.Duration {
+		bare = append(bare, byHand())
+		return throughCadence()
 	})
+	slices.Sort(bare)
 	report("Task created to its command running in a container", "p50 %v, %.2f times a bare docker run's %v",
 		ours.percentile(50), float64(ours.percentile(50))/float64(bare.percentile(50)), bare.percentile(50))
 }
