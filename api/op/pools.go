@@ -44,6 +44,11 @@ type Pool struct {
 	ArchivedAt         *time.Time   `json:"archived_at"`
 }
 
+// ForWorkers is all that a lease's token is told of a pool. Its kind and runtime stay, since neither can be empty.
+func (p Pool) ForWorkers() Pool {
+	return Pool{ID: p.ID, Name: p.Name, Kind: p.Kind, Runtime: p.Runtime}
+}
+
 // PoolSettings are what a pool can be given at its creation, and later.
 type PoolSettings struct {
 	Name               *string           `json:"name,omitempty" rule:"format=line,min=1,max=100" doc:"Unique in the space. At first its worker's key, made unique."`
@@ -105,7 +110,7 @@ var (
 		Effect: Reads, Access: readers, Routes: get(poolPath),
 	})
 	PoolsList = declare[PoolFilter, List[Pool]](Decl{
-		Name: "pools_list", Summary: "List the space's pools.",
+		Name: "pools_list", Summary: "List the space's pools. A lease's token gets only id, name, kind and runtime filled in.",
 		Effect: Reads, Access: readersAndWorkers, Routes: get(spacePath + "/pools"),
 	})
 	PoolsUpdate = declare[PoolUpdate, Pool](Decl{

@@ -20,7 +20,7 @@ func init() {
 
 	bind(op.PoolsCreate, fleet.CreatePool)
 	bind(op.PoolsGet, fleet.GetPool)
-	bind(op.PoolsList, fleet.ListPools)
+	bind(op.PoolsList, narrowedForWorkers(fleet.ListPools, op.Pool.ForWorkers))
 	bind(op.PoolsUpdate, fleet.UpdatePool)
 	bind(op.PoolsRepin, fleet.RepinPool)
 	bind(op.PoolsArchive, fleet.ArchivePool)

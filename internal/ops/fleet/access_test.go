@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
+	"cadence/internal/testkit"
 )
 
 func TestViewingNeedsReadAndConfiguringNeedsAdmin(t *testing.T) {
@@ -57,4 +58,16 @@ func TestOneSpaceCannotReachAnothersFleet(t *testing.T) {
 		k.rest("GET "+space+path, "").notFound()
 		k.rest("GET /spaces/WEB"+path, "").has(`{"id": %d}`, theirs.ID)
 	}
+}
+
+func TestAWorkerSeesOnlyTheNamesOfPools(t *testing.T) {
+	k := newInstall(t)
+	pool := k.Pool("build", testkit.Sized(3), func(in *op.PoolCreate) { in.LeaseBudgetUSD = op.Set(5.0) })
+	k.Workflow("dev", "work")
+	k.Assign("work", pool.ID)
+	k.NewTask("dev")
+
+	assert.Equal(t, []op.Pool{{ID: pool.ID, Name: "build", Kind: op.RunnerPool, Runtime: op.RuntimeExternal}},
+		testkit.Do(k.Start(pool.ID).Actor, op.PoolsList, op.PoolFilter{}).Items)
+	assert.EqualValues(t, 3, testkit.Do(k.User(op.RoleRead), op.PoolsList, op.PoolFilter{}).Items[0].Size)
 }
