@@ -107,8 +107,9 @@ func (q *Queries) GitHubLinkSave(ctx context.Context, arg GitHubLinkSaveParams) 
 }
 
 const gitHubLinkTaskOfIssue = `-- name: GitHubLinkTaskOfIssue :one
-SELECT l.task_id FROM github_links l JOIN tasks t ON t.id = l.task_id
-WHERE l.repository_key = $1 AND l.issue_number = $2 AND t.space_id = $3
+SELECT l.task_id FROM github_links l
+WHERE l.repository_key = $1 AND l.issue_number = $2
+    AND (SELECT t.space_id FROM tasks t WHERE t.id = l.task_id) = $3::bigint
 `
 
 type GitHubLinkTaskOfIssueParams struct {
@@ -117,6 +118,7 @@ type GitHubLinkTaskOfIssueParams struct {
 	SpaceID       int64
 }
 
+// Not a join: so many links have no issue that the planner may start from the space's tasks.
 func (q *Queries) GitHubLinkTaskOfIssue(ctx context.Context, arg GitHubLinkTaskOfIssueParams) (int64, error) {
 	row := q.db.QueryRow(ctx, gitHubLinkTaskOfIssue, arg.RepositoryKey, arg.IssueNumber, arg.SpaceID)
 	var task_id int64

@@ -66,8 +66,9 @@ WHERE q.id = ANY(ARRAY(
     (SELECT b.id FROM questions b WHERE $1 = 0 AND $3 AND b.space_id = $5 AND b.id < $2 AND b.state = 'open'
         ORDER BY b.id DESC LIMIT $4)
     UNION ALL
-    (SELECT c.id FROM questions c WHERE $1 = 0 AND NOT $3 AND c.space_id = $5 AND c.id < $2
-        ORDER BY c.id DESC LIMIT $4)))
+    -- A range, for BoardPosition's reason.
+    (SELECT c.id FROM questions c WHERE $1 = 0 AND NOT $3 AND c.space_id >= $5 AND c.space_id <= $5
+        AND c.id < $2 ORDER BY c.space_id DESC, c.id DESC LIMIT $4)))
 ORDER BY q.id DESC
 `
 

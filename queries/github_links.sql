@@ -2,8 +2,10 @@
 SELECT * FROM github_links WHERE task_id = $1;
 
 -- name: GitHubLinkTaskOfIssue :one
-SELECT l.task_id FROM github_links l JOIN tasks t ON t.id = l.task_id
-WHERE l.repository_key = @repository_key AND l.issue_number = @issue_number AND t.space_id = @space_id;
+-- Not a join: so many links have no issue that the planner may start from the space's tasks.
+SELECT l.task_id FROM github_links l
+WHERE l.repository_key = @repository_key AND l.issue_number = @issue_number
+    AND (SELECT t.space_id FROM tasks t WHERE t.id = l.task_id) = @space_id::bigint;
 
 -- name: GitHubLinksOfOpenIssues :many
 SELECT l.* FROM stages s JOIN tasks t ON t.stage_id = s.id JOIN github_links l ON l.task_id = t.id

@@ -24,6 +24,7 @@ WHERE q.id = ANY(ARRAY(
     (SELECT b.id FROM questions b WHERE @task_id = 0 AND @only_open AND b.space_id = @space_id AND b.id < @before_id AND b.state = 'open'
         ORDER BY b.id DESC LIMIT @max_rows)
     UNION ALL
-    (SELECT c.id FROM questions c WHERE @task_id = 0 AND NOT @only_open AND c.space_id = @space_id AND c.id < @before_id
-        ORDER BY c.id DESC LIMIT @max_rows)))
+    -- A range, for BoardPosition's reason.
+    (SELECT c.id FROM questions c WHERE @task_id = 0 AND NOT @only_open AND c.space_id >= @space_id AND c.space_id <= @space_id
+        AND c.id < @before_id ORDER BY c.space_id DESC, c.id DESC LIMIT @max_rows)))
 ORDER BY q.id DESC;

@@ -18,6 +18,7 @@ func (s *Server) startBackground(listening context.Context) (stop func()) {
 	running.Go(func() { s.pulse(listening) })
 	for _, loop := range []func(context.Context){
 		s.watchDatabase, s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.drainDue, s.enforceCaps, s.removeOrphans, s.tendWorkspaces,
+		s.analyseGrownTables,
 	} {
 		running.Go(func() { loop(ctx) })
 	}
@@ -68,6 +69,15 @@ func (s *Server) removeOrphans(ctx context.Context) {
 		if err := s.workflows.Activities.RemoveOrphans(ctx); err != nil {
 			// Many installs have no container engine at all.
 			s.log.DebugContext(ctx, "looking for orphaned containers failed", "error", err)
+		}
+	})
+}
+
+func (s *Server) analyseGrownTables(ctx context.Context) {
+	every(ctx, time.Second, func() {
+		if err := s.engine.Store.AnalyseGrown(ctx); err != nil {
+			// Autovacuum does the same, later.
+			s.log.DebugContext(ctx, "analysing the tables that have grown failed", "error", err)
 		}
 	})
 }
