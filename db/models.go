@@ -665,6 +665,7 @@ type TaskText struct {
 	TaskID      int64
 	Title       string
 	Description string
+	SpaceID     int64
 }
 
 type TimelineEntry struct {

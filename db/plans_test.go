@@ -41,7 +41,7 @@ var mayScan = map[string]string{
 
 	"IdempotencyKeysExpire": consumed, "RetentionPruneInbound": consumed, "RetentionPruneOutbound": consumed, "TaskIDsHeld": consumed,
 
-	"TaskIDsMatching": replanned, "LeaseIDsMatching": replanned, "WebhookDeliveriesList": replanned,
+	"TaskIDsMatching": replanned, "LeaseIDsMatching": replanned, "WebhookDeliveriesList": replanned, "TaskTextsMatchingByShelf": replanned,
 
 	"GitHubLinksRehome":  "it rewrites the links that it reads, once, when a repository has been renamed",
 	"TaskKeysByProperty": "it reads the tasks that have one value of a property, which is meant to name one",
@@ -53,20 +53,23 @@ const (
 	replanned = "it is planned for each call's values, and is tested with them below"
 )
 
-// withHistory makes an install in which every table that grows has thousands of rows.
-func withHistory(t *testing.T) *pgx.Conn {
+// newInstall makes an install with no history, and gives one of the connections that keep their plans.
+func newInstall(t *testing.T) (*testkit.Kit, *pgx.Conn) {
 	k := testkit.New(t)
 	k.Pool("crew")
 	k.Workflow("dev", "work", "done")
+	conn, err := k.Engine.Store.Writes.Acquire(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(conn.Release)
+	return k, conn.Conn()
+}
+
+// addHistory gives every table that grows thousands of rows.
+func addHistory(t *testing.T, k *testkit.Kit) {
 	k.Exec(testkit.SeedHistory, history, history/10)
 	rest, err := os.ReadFile("testdata/history.sql")
 	require.NoError(t, err)
 	k.Exec(string(rest))
-	k.Exec("VACUUM ANALYZE")
-	conn, err := k.Engine.Store.Writes.Acquire(t.Context())
-	require.NoError(t, err)
-	t.Cleanup(conn.Release)
-	return conn.Conn()
 }
 
 func collect[T any](t *testing.T, conn *pgx.Conn, row pgx.RowToFunc[T], sql string, args ...any) []T {
@@ -139,11 +142,23 @@ func (i index) narrowedBy(condition string) bool {
 	return false
 }
 
-func TestNoQueryScansATableThatGrowsWithHistory(t *testing.T) {
-	t.Parallel()
-	conn := withHistory(t)
-	assert.Subset(t, steadyTables, collect(t, conn, pgx.RowTo[string], `SELECT relname::text FROM pg_class
-		WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace AND reltuples < $1`, history/2), "history.sql must fill every table that grows")
+// keptPlans gives each query's plan for any values, which the connection then keeps.
+func keptPlans(t *testing.T, conn *pgx.Conn) map[string]step {
+	plans := map[string]step{}
+	for name, sql := range everyQuery(t) {
+		prepared, err := conn.Prepare(t.Context(), strings.ToLower(name), sql)
+		require.NoError(t, err, name)
+		explain := "EXPLAIN (FORMAT JSON) EXECUTE " + name
+		if n := len(prepared.ParamOIDs); n > 0 {
+			explain += "(NULL" + strings.Repeat(", NULL", n-1) + ")"
+		}
+		plans[name] = collect(t, conn, pgx.RowTo[[]struct{ Plan step }], explain, pgx.QueryExecModeSimpleProtocol)[0][0].Plan
+	}
+	return plans
+}
+
+// checkKeptPlans returns how many of them needed their excuse.
+func checkKeptPlans(t *testing.T, conn *pgx.Conn) (excused int) {
 	indexes := map[string]index{}
 	for _, found := range collect(t, conn, pgx.RowToStructByPos[index], `
 		SELECT indexrelid::regclass::text, indrelid::regclass::text, coalesce(pg_get_expr(indpred, indrelid), ''),
@@ -151,32 +166,47 @@ func TestNoQueryScansATableThatGrowsWithHistory(t *testing.T) {
 		FROM pg_index`) {
 		indexes[found.Name] = found
 	}
-	queries := everyQuery(t)
+	for name, plan := range keptPlans(t, conn) {
+		if scans := plan.scans(indexes, false); len(scans) > 0 && mayScan[name] == "" {
+			t.Errorf("%s reads %s", name, strings.Join(scans, ", and "))
+		} else if len(scans) > 0 {
+			excused++
+		}
+	}
+	return excused
+}
+
+func TestPlansMadeForANewInstallDoNotOutlastItsGrowth(t *testing.T) {
+	t.Parallel()
+	for name, upkeep := range map[string]string{"never analysed": "SELECT", "analysed while tiny": "VACUUM ANALYZE"} {
+		t.Run(name, func(t *testing.T) {
+			k, conn := newInstall(t)
+			k.Exec(upkeep)
+			keptPlans(t, conn)
+			addHistory(t, k)
+			require.NoError(t, k.Engine.Store.AnalyseGrown(t.Context()))
+			checkKeptPlans(t, conn)
+		})
+	}
+}
+
+func TestNoQueryScansATableThatGrowsWithHistory(t *testing.T) {
+	t.Parallel()
+	k, conn := newInstall(t)
+	addHistory(t, k)
+	k.Exec("VACUUM ANALYZE")
+	assert.Subset(t, steadyTables, collect(t, conn, pgx.RowTo[string], `SELECT relname::text FROM pg_class
+		WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace AND reltuples < $1`, history/2), "history.sql must fill every table that grows")
 
 	t.Run("in the plan that is kept for any values", func(t *testing.T) {
-		excused := 0
-		for name, sql := range queries {
-			prepared, err := conn.Prepare(t.Context(), strings.ToLower(name), sql)
-			require.NoError(t, err, name)
-			explain := "EXPLAIN (FORMAT JSON) EXECUTE " + name
-			if n := len(prepared.ParamOIDs); n > 0 {
-				explain += "(NULL" + strings.Repeat(", NULL", n-1) + ")"
-			}
-			plan := collect(t, conn, pgx.RowTo[[]struct{ Plan step }], explain, pgx.QueryExecModeSimpleProtocol)[0][0].Plan
-			if scans := plan.scans(indexes, false); len(scans) > 0 && mayScan[name] == "" {
-				t.Errorf("%s reads %s", name, strings.Join(scans, ", and "))
-			} else if len(scans) > 0 {
-				excused++
-			}
-		}
-		assert.Len(t, mayScan, excused, "a query that scans no more needs no reason")
+		assert.Len(t, mayScan, checkKeptPlans(t, conn), "a query that scans no more needs no reason")
 	})
 
 	t.Run("whichever of a list's filters is given", func(t *testing.T) { checkFilters(t, conn) })
 
 	t.Run("to check a foreign key when a row is deleted", func(t *testing.T) {
 		var deletedFrom []string
-		for _, sql := range queries {
+		for _, sql := range everyQuery(t) {
 			for _, found := range regexp.MustCompile(`DELETE FROM (\w+)`).FindAllStringSubmatch(sql, -1) {
 				deletedFrom = append(deletedFrom, found[1])
 			}
@@ -193,7 +223,6 @@ func TestNoQueryScansATableThatGrowsWithHistory(t *testing.T) {
 }
 
 // checkFilters counts the rows that a page reads when its filter matches few of them, or none.
-// A search for fewer than three letters has no trigram to look up, and reads on until its page is full.
 func checkFilters(t *testing.T, conn *pgx.Conn) {
 	ctx, first, none := t.Context(), new(int64(1)), new(int64(-1))
 	tx, err := conn.Begin(ctx)
@@ -204,13 +233,14 @@ func checkFilters(t *testing.T, conn *pgx.Conn) {
 		SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = on`)
 	require.NoError(t, err)
 	q, before := db.New(tx), int64(0)
+	most := int64(history / 10)
 	readsLittle := func(filter any, err error) {
 		require.NoError(t, err)
 		read := collect(t, conn, pgx.RowTo[int64], `SELECT sum(pg_stat_get_xact_tuples_returned(oid))::bigint FROM pg_class
 			WHERE relnamespace = 'public'::regnamespace`)[0]
 		if filter != nil {
 			shown, _ := json.Marshal(filter)
-			assert.Less(t, read-before, int64(history/10), "%s", shown)
+			assert.Less(t, read-before, most, "%s", shown)
 		}
 		before = read
 	}
@@ -219,7 +249,6 @@ func checkFilters(t *testing.T, conn *pgx.Conn) {
 	for _, filter := range []db.TaskIDsMatchingParams{
 		{}, {Archived: true}, {Held: new(true)}, {Resolved: new(false)}, {WorkflowID: none}, {StageID: first}, {ParentID: first},
 		{StageID: new(int64(2)), Resolved: new(false)}, {Type: "epic"}, {Label: "urgent"}, {Assignee: "user:1"}, {Key: "OPS-1"},
-		{Pattern: "%zebra%"}, {Pattern: "%exporter%"},
 	} {
 		filter.SpaceID, filter.BeforeID, filter.MaxRows, filter.ReachAll = 1, math.MaxInt64, 11, true
 		_, err := q.TaskIDsMatching(ctx, filter)
@@ -235,4 +264,34 @@ func checkFilters(t *testing.T, conn *pgx.Conn) {
 		_, err := q.WebhookDeliveriesList(ctx, filter)
 		readsLittle(filter, err)
 	}
+
+	_, err = tx.Exec(ctx, oldTexts)
+	readsLittle(nil, err)
+	// A search first reads the newest 500 tasks, their texts, and perhaps the other space's tasks between them.
+	most += 1500
+	for text, want := range map[string]int{
+		"exporter": 11, "legacy": 11, "le": 11, "数据": 11, "foreign": 0, "zebra": 0, "zq": 0, "z": 0, "c++": 0, "++": 0, "%%%": 0, "中文": 0, "rarity": 3,
+	} {
+		search := db.TaskSearch{Text: text}
+		search.SpaceID, search.BeforeID, search.MaxRows, search.ReachAll = 1, math.MaxInt64, 11, true
+		ids, err := q.SearchTasks(ctx, search)
+		readsLittle(text, err)
+		assert.Len(t, ids, want, text)
+		assert.IsDecreasing(t, ids, text)
+	}
 }
+
+// oldTexts adds tasks whose ids span many shelves. Only the older half have the word legacy, and
+// only another space's have the word foreign.
+const oldTexts = `
+INSERT INTO spaces (key, name, created_at) VALUES ('WEB', '', now());
+WITH made AS (
+    INSERT INTO tasks (id, space_id, key, workflow_id, stage_id, labels, properties, created_by, created_at, stage_entered_at)
+    OVERRIDING SYSTEM VALUE
+    SELECT 10000 + n * 200, 1 + n % 2, 'OLD-' || n, 1, 2, '{}', '{}', '', now(), now() FROM generate_series(1, 8000) n
+    RETURNING id, space_id)
+INSERT INTO task_texts (task_id, space_id, title, description)
+SELECT id, space_id, CASE WHEN space_id = 2 THEN 'foreign' WHEN id < 800000 THEN 'legacy 导出数据库' ELSE 'exporter' END,
+    CASE WHEN id % 500000 = 0 THEN 'rarity' ELSE '' END FROM made;
+SELECT gin_clean_pending_list('task_texts_search');
+ANALYZE tasks, task_texts`

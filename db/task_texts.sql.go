@@ -10,7 +10,7 @@ import (
 )
 
 const taskTextCreate = `-- name: TaskTextCreate :exec
-INSERT INTO task_texts (task_id, title, description) VALUES ($1, $2, $3)
+INSERT INTO task_texts (task_id, title, description, space_id) VALUES ($1, $2, $3, (SELECT t.space_id FROM tasks t WHERE t.id = $1))
 `
 
 type TaskTextCreateParams struct {
@@ -38,4 +38,91 @@ type TaskTextUpdateParams struct {
 func (q *Queries) TaskTextUpdate(ctx context.Context, arg TaskTextUpdateParams) error {
 	_, err := q.db.Exec(ctx, taskTextUpdate, arg.Title, arg.Description, arg.TaskID)
 	return err
+}
+
+const taskTextsMatchingAmong = `-- name: TaskTextsMatchingAmong :many
+SELECT x.task_id FROM (
+    SELECT task_id, ' ' || title || E'\n' || description AS whole FROM task_texts
+    WHERE task_id = ANY($1::bigint[]) ORDER BY task_id DESC OFFSET 0) x
+WHERE CASE WHEN $2::boolean THEN searchable(x.whole) ~* $3::text ELSE searchable(x.whole) ILIKE searchable($3) END
+ORDER BY x.task_id DESC
+LIMIT $4
+`
+
+type TaskTextsMatchingAmongParams struct {
+	IDs      []int64
+	IsRegexp bool
+	Pattern  string
+	MaxRows  int32
+}
+
+// Without the offset, the planner may prefer the search index to these few ids.
+func (q *Queries) TaskTextsMatchingAmong(ctx context.Context, arg TaskTextsMatchingAmongParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, taskTextsMatchingAmong,
+		arg.IDs,
+		arg.IsRegexp,
+		arg.Pattern,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var task_id int64
+		if err := rows.Scan(&task_id); err != nil {
+			return nil, err
+		}
+		items = append(items, task_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const taskTextsMatchingByShelf = `-- name: TaskTextsMatchingByShelf :many
+SELECT found.ids::bigint[] FROM generate_series(shelf_of($1::bigint), 0, -1) shelf, LATERAL (
+    SELECT array_agg(x.task_id) FILTER (WHERE x.task_id < $1) AS ids FROM task_texts x
+    WHERE shelf_key(x.space_id, shelf_of(x.task_id)) = shelf_key($2::bigint, shelf)
+        AND CASE WHEN $3::boolean THEN searchable(' ' || x.title || E'\n' || x.description) ~* $4::text
+            ELSE searchable(' ' || x.title || E'\n' || x.description) ILIKE searchable($4) END) found
+WHERE found.ids IS NOT NULL
+LIMIT $5
+`
+
+type TaskTextsMatchingByShelfParams struct {
+	BeforeID   int64
+	SpaceID    int64
+	IsRegexp   bool
+	Pattern    string
+	MaxShelves int32
+}
+
+// The matches on each of the newest shelves that have any. Run it with a plan made for its values.
+func (q *Queries) TaskTextsMatchingByShelf(ctx context.Context, arg TaskTextsMatchingByShelfParams) ([][]int64, error) {
+	rows, err := q.db.Query(ctx, taskTextsMatchingByShelf,
+		arg.BeforeID,
+		arg.SpaceID,
+		arg.IsRegexp,
+		arg.Pattern,
+		arg.MaxShelves,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := [][]int64{}
+	for rows.Next() {
+		var found_ids []int64
+		if err := rows.Scan(&found_ids); err != nil {
+			return nil, err
+		}
+		items = append(items, found_ids)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

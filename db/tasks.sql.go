@@ -303,8 +303,7 @@ WHERE t.space_id = $1 AND t.id < $2
     AND ($12::text = '' OR t.key = $12)
     AND ($13::boolean OR t.workflow_id = $14 OR t.id = ANY($15::bigint[])
         OR t.parent_id = ANY($16::bigint[]))
-    AND EXISTS (SELECT FROM task_texts x WHERE x.task_id = t.id
-        AND ($17::text = '' OR x.title || E'\n' || x.description ILIKE $17))
+    AND ($17::bigint[] IS NULL OR t.id = ANY($17::bigint[]))
 ORDER BY t.id DESC
 LIMIT $18
 `
@@ -326,7 +325,7 @@ type TaskIDsMatchingParams struct {
 	ReachWorkflowID int64
 	ReachIDs        []int64
 	ReachParentIDs  []int64
-	Pattern         string
+	IDs             []int64
 	MaxRows         int32
 }
 
@@ -349,7 +348,7 @@ func (q *Queries) TaskIDsMatching(ctx context.Context, arg TaskIDsMatchingParams
 		arg.ReachWorkflowID,
 		arg.ReachIDs,
 		arg.ReachParentIDs,
-		arg.Pattern,
+		arg.IDs,
 		arg.MaxRows,
 	)
 	if err != nil {

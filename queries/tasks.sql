@@ -59,8 +59,7 @@ WHERE t.space_id = @space_id AND t.id < @before_id
     AND (@key::text = '' OR t.key = @key)
     AND (@reach_all::boolean OR t.workflow_id = @reach_workflow_id OR t.id = ANY(@reach_ids::bigint[])
         OR t.parent_id = ANY(@reach_parent_ids::bigint[]))
-    AND EXISTS (SELECT FROM task_texts x WHERE x.task_id = t.id
-        AND (@pattern::text = '' OR x.title || E'\n' || x.description ILIKE @pattern))
+    AND (sqlc.narg(ids)::bigint[] IS NULL OR t.id = ANY(sqlc.narg(ids)::bigint[]))
 ORDER BY t.id DESC
 LIMIT @max_rows;
 

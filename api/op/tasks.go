@@ -107,7 +107,7 @@ type TaskFilter struct {
 	Type       string `json:"type,omitempty" doc:"Only tasks of this type."`
 	Label      string `json:"label,omitempty" doc:"Only tasks with this label."`
 	Assignee   string `json:"assignee,omitempty" doc:"Only tasks assigned to this user:<id> or pool:<id>."`
-	Q          string `json:"q,omitempty" rule:"max=200" doc:"A task's key, or text in its title or description."`
+	Q          string `json:"q,omitempty" rule:"max=200" doc:"A task's key, or text in its title or description. One or two letters match the start of a word."`
 }
 
 // TaskTransition moves a task within its workflow.

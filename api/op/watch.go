@@ -9,7 +9,7 @@ const MaxCounted = 1000
 type BoardQuery struct {
 	ByID
 	Limit    int32  `json:"limit,omitempty" rule:"min=1,max=500" doc:"The most tasks to give for each stage. Default 50."`
-	Q        string `json:"q,omitempty" rule:"max=200" doc:"A task's key, or text in its title or description."`
+	Q        string `json:"q,omitempty" rule:"max=200" doc:"A task's key, or text in its title or description. One or two letters match the start of a word."`
 	Label    string `json:"label,omitempty" doc:"Only tasks with this label."`
 	Type     string `json:"type,omitempty" doc:"Only tasks of this type."`
 	Assignee string `json:"assignee,omitempty" doc:"Only tasks assigned to this user:<id> or pool:<id>."`

@@ -21,7 +21,7 @@ func BenchmarkBoard(b *testing.B) {
 		), noted AS (
 			INSERT INTO timeline_entries (space_id, task_id, kind, actor, at, data) SELECT 1, id, 'task_created', 'user:1', now(), '{}' FROM made
 		)
-		INSERT INTO task_texts SELECT id, 'Task ' || md5(id::text), '' FROM made`, tasks)
+		INSERT INTO task_texts SELECT id, 'Task ' || md5(id::text), '', 1 FROM made`, tasks)
 		s.Exec("VACUUM ANALYZE")
 		c := signedIn(s, s.Admin)
 		for _, page := range [][2]string{{"board", boardPath}, {"drawer", taskPath}, {"search", boardPath + "?q=c4ca4238"}} {

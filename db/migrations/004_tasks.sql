@@ -59,9 +59,27 @@ CREATE UNIQUE INDEX tasks_external_id_unique ON tasks (space_id, external_id) WH
 CREATE TABLE task_texts (
     task_id bigint PRIMARY KEY REFERENCES tasks,
     title text NOT NULL,
-    description text NOT NULL
+    description text NOT NULL,
+    space_id bigint NOT NULL
 );
-CREATE INDEX task_texts_search ON task_texts USING gin ((title || E'\n' || description) gin_trgm_ops);
+
+-- Makes a word of each character of the scripts that need no spaces, so that even one has a trigram.
+CREATE FUNCTION searchable(text) RETURNS text IMMUTABLE LANGUAGE sql
+    RETURN regexp_replace($1, '[\u0800-\U0010FFFF]', ' \& ', 'g');
+
+-- A GIN index gives all its matches at once, in no order. So it is asked for one shelf at a time: a
+-- space's tasks within a run of ids.
+CREATE FUNCTION shelf_key(space_id bigint, shelf bigint) RETURNS bigint[] IMMUTABLE LANGUAGE sql
+    RETURN ARRAY[(space_id << 32) + shelf];
+CREATE FUNCTION shelf_of(task_id bigint) RETURNS bigint IMMUTABLE LANGUAGE sql RETURN task_id / 32768;
+
+CREATE INDEX task_texts_search ON task_texts
+    USING gin (shelf_key(space_id, shelf_of(task_id)), searchable(' ' || title || E'\n' || description) gin_trgm_ops)
+    -- The entries that are still pending are read for every shelf.
+    WITH (gin_pending_list_limit = 256);
+-- Statistics could only tempt the planner away from the index, and gathering them reads every sampled text.
+ALTER INDEX task_texts_search ALTER COLUMN 1 SET STATISTICS 0;
+ALTER INDEX task_texts_search ALTER COLUMN 2 SET STATISTICS 0;
 
 CREATE TABLE stage_entries (
     task_id bigint NOT NULL REFERENCES tasks,

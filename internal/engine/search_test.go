@@ -40,3 +40,20 @@ func TestSearchingAndPagingTasks(t *testing.T) {
 		r.Equal(want, strings.Join(keys, " "), "%+v", filter)
 	}
 }
+
+func TestShortSearches(t *testing.T) {
+	r := newRig(t)
+	for _, title := range []string{"fix(UI): the exporter", "Rebuild in C++", "导出数据库的UI", "Да, 100%"} {
+		r.at("todo", func(in *op.TaskCreate) { in.Title = title })
+	}
+	for q, want := range map[string]string{
+		"ui": "OPS-3 OPS-1", "fi": "OPS-1", "rt": "", "port": "OPS-1", "c++": "OPS-2", "c+": "OPS-2", "c.": "", "++": "OPS-2",
+		"数据": "OPS-3", "库": "OPS-3", "数库": "", "的ui": "OPS-3", "да": "OPS-4", "0%": "", "00%": "OPS-4", `c\`: "", "c[": "",
+	} {
+		var keys []string
+		for _, task := range testkit.Do(r.Admin, op.TasksList, op.TaskFilter{Q: q}).Items {
+			keys = append(keys, task.Key)
+		}
+		r.Equal(want, strings.Join(keys, " "), q)
+	}
+}

@@ -18,8 +18,8 @@ WITH place AS (
     FROM place, generate_series(1, $1::int) n
     RETURNING id, stage_id
 ), texts AS (
-    INSERT INTO task_texts (task_id, title, description)
-    SELECT id, 'Mend ' || left(md5(id::text), 8) || ' in the exporter', 'Seen by customer ' || id % 9973 FROM made
+    INSERT INTO task_texts (task_id, title, description, space_id)
+    SELECT id, 'Mend ' || left(md5(id::text), 8) || ' in the exporter', 'Seen by customer ' || id % 9973, space_id FROM made, place
 ), entries AS (
     INSERT INTO timeline_entries (space_id, task_id, kind, actor, at, data)
     SELECT space_id, id, 'task_created', 'system', now(), '{"summary": "created at work"}' FROM made, place

@@ -10,8 +10,6 @@ import (
 	"cadence/internal/ops/paging"
 )
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
-
 // List handles tasks_list.
 func List(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (op.List[op.Task], error) {
 	return paging.List(in.Page, func(w paging.Window) ([]op.Task, error) {
@@ -20,7 +18,7 @@ func List(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (op.List[op.Task
 			return nil, err
 		}
 		params.BeforeID, params.MaxRows = w.Before(), w.Rows()
-		ids, err := tx.DB.Replanned().TaskIDsMatching(ctx, params)
+		ids, err := tx.DB.SearchTasks(ctx, params)
 		if err != nil {
 			return nil, err
 		}
@@ -29,12 +27,12 @@ func List(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (op.List[op.Task
 }
 
 // Filter turns a list's filter into the parameters of its query, less the window.
-func Filter(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (params db.TaskIDsMatchingParams, err error) {
+func Filter(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (params db.TaskSearch, err error) {
 	reach, err := tx.Reach(ctx)
 	if err != nil {
 		return params, err
 	}
-	params = db.TaskIDsMatchingParams{
+	params.TaskIDsMatchingParams = db.TaskIDsMatchingParams{
 		SpaceID: tx.Space.ID, Archived: in.Archived, Held: in.Held, Resolved: in.Resolved,
 		Type: in.Type, Label: in.Label, Assignee: in.Assignee,
 		ReachAll: reach.All, ReachWorkflowID: reach.WorkflowID, ReachIDs: reach.IDs, ReachParentIDs: reach.ParentIDs,
@@ -42,8 +40,8 @@ func Filter(ctx context.Context, tx *engine.Tx, in op.TaskFilter) (params db.Tas
 	q := strings.TrimSpace(in.Q)
 	if number, isKey := strings.CutPrefix(strings.ToUpper(q), tx.Space.Key+"-"); isKey && op.Ref(number).ID() > 0 {
 		params.Key = strings.ToUpper(q)
-	} else if q != "" {
-		params.Pattern = "%" + likeEscaper.Replace(q) + "%"
+	} else {
+		params.Text = q
 	}
 	if in.WorkflowID != "" {
 		workflow, err := tx.Workflow(ctx, in.WorkflowID)

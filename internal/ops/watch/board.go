@@ -85,7 +85,7 @@ func contentsOf(ctx context.Context, tx *engine.Tx, workflowID int64, in op.Boar
 	for _, row := range rows {
 		if in.Archived || in.Filtered() && len(row.IDs) > 0 {
 			filter.StageID, filter.BeforeID, filter.MaxRows = &row.StageID, math.MaxInt64, in.Limit+1
-			if row.IDs, err = tx.DB.Replanned().TaskIDsMatching(ctx, filter); err != nil {
+			if row.IDs, err = tx.DB.SearchTasks(ctx, filter); err != nil {
 				return nil, err
 			}
 		}
