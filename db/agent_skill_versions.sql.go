@@ -165,6 +165,53 @@ func (q *Queries) AgentSkillVersionIDs(ctx context.Context, agentSkillID int64) 
 	return items, nil
 }
 
+const agentSkillVersionSizes = `-- name: AgentSkillVersionSizes :many
+SELECT v.id, (octet_length(v.content) + coalesce(octet_length(v.description), 0))::integer AS size FROM agent_skill_versions v
+WHERE v.space_id = $1 AND v.id < $2
+    AND ($3::bigint = 0 OR v.agent_skill_id = $3) AND ($4::text = '' OR v.state = $4)
+ORDER BY v.id DESC LIMIT $5
+`
+
+type AgentSkillVersionSizesParams struct {
+	SpaceID      int64
+	BeforeID     int64
+	AgentSkillID int64
+	State        string
+	MaxRows      int32
+}
+
+type AgentSkillVersionSizesRow struct {
+	ID   int64
+	Size int32
+}
+
+// A skill id of zero means every skill, and an empty state every state.
+func (q *Queries) AgentSkillVersionSizes(ctx context.Context, arg AgentSkillVersionSizesParams) ([]AgentSkillVersionSizesRow, error) {
+	rows, err := q.db.Query(ctx, agentSkillVersionSizes,
+		arg.SpaceID,
+		arg.BeforeID,
+		arg.AgentSkillID,
+		arg.State,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []AgentSkillVersionSizesRow{}
+	for rows.Next() {
+		var i AgentSkillVersionSizesRow
+		if err := rows.Scan(&i.ID, &i.Size); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const agentSkillVersionSpace = `-- name: AgentSkillVersionSpace :one
 SELECT space_id FROM agent_skill_versions WHERE id = $1
 `
@@ -206,42 +253,25 @@ func (q *Queries) AgentSkillVersionStates(ctx context.Context, spaceID int64, iD
 	return items, nil
 }
 
-const agentSkillVersionsList = `-- name: AgentSkillVersionsList :many
+const agentSkillVersionsGet = `-- name: AgentSkillVersionsGet :many
 SELECT v.id, v.space_id, v.agent_skill_id, v.number, v.state, v.content, v.description, v.forked_from_id, v.created_at, v.published_at, s.id, s.space_id, s.key, s.name, s.description, s.deprecated, s.created_at FROM agent_skill_versions v JOIN agent_skills s ON s.id = v.agent_skill_id
-WHERE v.space_id = $1 AND v.id < $2
-    AND ($3::bigint = 0 OR v.agent_skill_id = $3) AND ($4::text = '' OR v.state = $4)
-ORDER BY v.id DESC LIMIT $5
+WHERE v.id = ANY($1::bigint[]) ORDER BY v.id DESC
 `
 
-type AgentSkillVersionsListParams struct {
-	SpaceID      int64
-	BeforeID     int64
-	AgentSkillID int64
-	State        string
-	MaxRows      int32
-}
-
-type AgentSkillVersionsListRow struct {
+type AgentSkillVersionsGetRow struct {
 	AgentSkillVersion AgentSkillVersion
 	AgentSkill        AgentSkill
 }
 
-// A skill id of zero means every skill, and an empty state every state.
-func (q *Queries) AgentSkillVersionsList(ctx context.Context, arg AgentSkillVersionsListParams) ([]AgentSkillVersionsListRow, error) {
-	rows, err := q.db.Query(ctx, agentSkillVersionsList,
-		arg.SpaceID,
-		arg.BeforeID,
-		arg.AgentSkillID,
-		arg.State,
-		arg.MaxRows,
-	)
+func (q *Queries) AgentSkillVersionsGet(ctx context.Context, ids []int64) ([]AgentSkillVersionsGetRow, error) {
+	rows, err := q.db.Query(ctx, agentSkillVersionsGet, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []AgentSkillVersionsListRow{}
+	items := []AgentSkillVersionsGetRow{}
 	for rows.Next() {
-		var i AgentSkillVersionsListRow
+		var i AgentSkillVersionsGetRow
 		if err := rows.Scan(
 			&i.AgentSkillVersion.ID,
 			&i.AgentSkillVersion.SpaceID,

@@ -746,6 +746,7 @@ type WorkerVersion struct {
 	Number          int32
 	State           op.VersionState
 	Spec            op.VersionSpec
+	SpecBytes       int32
 	ImageIDs        []int64
 	SkillVersionIDs []int64
 	Millicpus       int64

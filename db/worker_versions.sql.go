@@ -13,7 +13,7 @@ import (
 )
 
 const workerVersionAdvance = `-- name: WorkerVersionAdvance :one
-UPDATE worker_versions SET state = $1, published_at = coalesce(published_at, $2::timestamptz) WHERE id = $3 RETURNING id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
+UPDATE worker_versions SET state = $1, published_at = coalesce(published_at, $2::timestamptz) WHERE id = $3 RETURNING id, space_id, worker_id, number, state, spec, spec_bytes, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
 `
 
 type WorkerVersionAdvanceParams struct {
@@ -32,6 +32,7 @@ func (q *Queries) WorkerVersionAdvance(ctx context.Context, arg WorkerVersionAdv
 		&i.Number,
 		&i.State,
 		&i.Spec,
+		&i.SpecBytes,
 		&i.ImageIDs,
 		&i.SkillVersionIDs,
 		&i.Millicpus,
@@ -65,7 +66,7 @@ const workerVersionCreate = `-- name: WorkerVersionCreate :one
 INSERT INTO worker_versions (space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at)
 VALUES ($1, $2, (SELECT coalesce(max(v.number), 0) + 1 FROM worker_versions v WHERE v.worker_id = $2),
     'draft', $3, $4, $5, $6, $7, $8)
-RETURNING id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
+RETURNING id, space_id, worker_id, number, state, spec, spec_bytes, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
 `
 
 type WorkerVersionCreateParams struct {
@@ -98,6 +99,7 @@ func (q *Queries) WorkerVersionCreate(ctx context.Context, arg WorkerVersionCrea
 		&i.Number,
 		&i.State,
 		&i.Spec,
+		&i.SpecBytes,
 		&i.ImageIDs,
 		&i.SkillVersionIDs,
 		&i.Millicpus,
@@ -119,7 +121,7 @@ func (q *Queries) WorkerVersionDelete(ctx context.Context, id int64) error {
 
 const workerVersionEdit = `-- name: WorkerVersionEdit :one
 UPDATE worker_versions SET spec = $2, image_ids = $3, skill_version_ids = $4, millicpus = $5
-WHERE id = $1 AND state = 'draft' RETURNING id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
+WHERE id = $1 AND state = 'draft' RETURNING id, space_id, worker_id, number, state, spec, spec_bytes, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at
 `
 
 type WorkerVersionEditParams struct {
@@ -146,6 +148,7 @@ func (q *Queries) WorkerVersionEdit(ctx context.Context, arg WorkerVersionEditPa
 		&i.Number,
 		&i.State,
 		&i.Spec,
+		&i.SpecBytes,
 		&i.ImageIDs,
 		&i.SkillVersionIDs,
 		&i.Millicpus,
@@ -157,7 +160,7 @@ func (q *Queries) WorkerVersionEdit(ctx context.Context, arg WorkerVersionEditPa
 }
 
 const workerVersionGet = `-- name: WorkerVersionGet :one
-SELECT id, space_id, worker_id, number, state, spec, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at FROM worker_versions WHERE space_id = $1 AND id = $2
+SELECT id, space_id, worker_id, number, state, spec, spec_bytes, image_ids, skill_version_ids, millicpus, forked_from_id, created_at, published_at FROM worker_versions WHERE space_id = $1 AND id = $2
 `
 
 func (q *Queries) WorkerVersionGet(ctx context.Context, spaceID int64, iD int64) (WorkerVersion, error) {
@@ -170,6 +173,7 @@ func (q *Queries) WorkerVersionGet(ctx context.Context, spaceID int64, iD int64)
 		&i.Number,
 		&i.State,
 		&i.Spec,
+		&i.SpecBytes,
 		&i.ImageIDs,
 		&i.SkillVersionIDs,
 		&i.Millicpus,
@@ -178,6 +182,53 @@ func (q *Queries) WorkerVersionGet(ctx context.Context, spaceID int64, iD int64)
 		&i.PublishedAt,
 	)
 	return i, err
+}
+
+const workerVersionSizes = `-- name: WorkerVersionSizes :many
+SELECT v.id, v.spec_bytes AS size FROM worker_versions v
+WHERE v.space_id = $1 AND v.id < $2
+    AND ($3::bigint = 0 OR v.worker_id = $3) AND ($4::text = '' OR v.state = $4)
+ORDER BY v.id DESC LIMIT $5
+`
+
+type WorkerVersionSizesParams struct {
+	SpaceID  int64
+	BeforeID int64
+	WorkerID int64
+	State    string
+	MaxRows  int32
+}
+
+type WorkerVersionSizesRow struct {
+	ID   int64
+	Size int32
+}
+
+// A worker id of zero means every worker, and an empty state every state.
+func (q *Queries) WorkerVersionSizes(ctx context.Context, arg WorkerVersionSizesParams) ([]WorkerVersionSizesRow, error) {
+	rows, err := q.db.Query(ctx, workerVersionSizes,
+		arg.SpaceID,
+		arg.BeforeID,
+		arg.WorkerID,
+		arg.State,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []WorkerVersionSizesRow{}
+	for rows.Next() {
+		var i WorkerVersionSizesRow
+		if err := rows.Scan(&i.ID, &i.Size); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const workerVersionSpace = `-- name: WorkerVersionSpace :one
@@ -208,42 +259,25 @@ func (q *Queries) WorkerVersionUsingImage(ctx context.Context, imageID int64) (W
 	return i, err
 }
 
-const workerVersionsList = `-- name: WorkerVersionsList :many
-SELECT v.id, v.space_id, v.worker_id, v.number, v.state, v.spec, v.image_ids, v.skill_version_ids, v.millicpus, v.forked_from_id, v.created_at, v.published_at, w.id, w.space_id, w.kind, w.key, w.name, w.description, w.created_at FROM worker_versions v JOIN workers w ON w.id = v.worker_id
-WHERE v.space_id = $1 AND v.id < $2
-    AND ($3::bigint = 0 OR v.worker_id = $3) AND ($4::text = '' OR v.state = $4)
-ORDER BY v.id DESC LIMIT $5
+const workerVersionsGet = `-- name: WorkerVersionsGet :many
+SELECT v.id, v.space_id, v.worker_id, v.number, v.state, v.spec, v.spec_bytes, v.image_ids, v.skill_version_ids, v.millicpus, v.forked_from_id, v.created_at, v.published_at, w.id, w.space_id, w.kind, w.key, w.name, w.description, w.created_at FROM worker_versions v JOIN workers w ON w.id = v.worker_id
+WHERE v.id = ANY($1::bigint[]) ORDER BY v.id DESC
 `
 
-type WorkerVersionsListParams struct {
-	SpaceID  int64
-	BeforeID int64
-	WorkerID int64
-	State    string
-	MaxRows  int32
-}
-
-type WorkerVersionsListRow struct {
+type WorkerVersionsGetRow struct {
 	WorkerVersion WorkerVersion
 	Worker        Worker
 }
 
-// A worker id of zero means every worker, and an empty state every state.
-func (q *Queries) WorkerVersionsList(ctx context.Context, arg WorkerVersionsListParams) ([]WorkerVersionsListRow, error) {
-	rows, err := q.db.Query(ctx, workerVersionsList,
-		arg.SpaceID,
-		arg.BeforeID,
-		arg.WorkerID,
-		arg.State,
-		arg.MaxRows,
-	)
+func (q *Queries) WorkerVersionsGet(ctx context.Context, ids []int64) ([]WorkerVersionsGetRow, error) {
+	rows, err := q.db.Query(ctx, workerVersionsGet, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []WorkerVersionsListRow{}
+	items := []WorkerVersionsGetRow{}
 	for rows.Next() {
-		var i WorkerVersionsListRow
+		var i WorkerVersionsGetRow
 		if err := rows.Scan(
 			&i.WorkerVersion.ID,
 			&i.WorkerVersion.SpaceID,
@@ -251,6 +285,7 @@ func (q *Queries) WorkerVersionsList(ctx context.Context, arg WorkerVersionsList
 			&i.WorkerVersion.Number,
 			&i.WorkerVersion.State,
 			&i.WorkerVersion.Spec,
+			&i.WorkerVersion.SpecBytes,
 			&i.WorkerVersion.ImageIDs,
 			&i.WorkerVersion.SkillVersionIDs,
 			&i.WorkerVersion.Millicpus,
@@ -276,7 +311,7 @@ func (q *Queries) WorkerVersionsList(ctx context.Context, arg WorkerVersionsList
 }
 
 const workerVersionsNewestReady = `-- name: WorkerVersionsNewestReady :many
-SELECT v.id, v.space_id, v.worker_id, v.number, v.state, v.spec, v.image_ids, v.skill_version_ids, v.millicpus, v.forked_from_id, v.created_at, v.published_at, w.id, w.space_id, w.kind, w.key, w.name, w.description, w.created_at FROM workers w JOIN worker_versions v ON v.id = (
+SELECT v.id, v.space_id, v.worker_id, v.number, v.state, v.spec, v.spec_bytes, v.image_ids, v.skill_version_ids, v.millicpus, v.forked_from_id, v.created_at, v.published_at, w.id, w.space_id, w.kind, w.key, w.name, w.description, w.created_at FROM workers w JOIN worker_versions v ON v.id = (
     SELECT r.id FROM worker_versions r WHERE r.worker_id = w.id AND r.state = 'ready' ORDER BY r.number DESC LIMIT 1)
 WHERE w.space_id = $1
 `
@@ -302,6 +337,7 @@ func (q *Queries) WorkerVersionsNewestReady(ctx context.Context, spaceID int64) 
 			&i.WorkerVersion.Number,
 			&i.WorkerVersion.State,
 			&i.WorkerVersion.Spec,
+			&i.WorkerVersion.SpecBytes,
 			&i.WorkerVersion.ImageIDs,
 			&i.WorkerVersion.SkillVersionIDs,
 			&i.WorkerVersion.Millicpus,

@@ -24,12 +24,16 @@ VALUES (@space_id, @agent_skill_id,
     'draft', @content, @description, @forked_from_id, @created_at)
 RETURNING *;
 
--- name: AgentSkillVersionsList :many
+-- name: AgentSkillVersionSizes :many
 -- A skill id of zero means every skill, and an empty state every state.
-SELECT sqlc.embed(v), sqlc.embed(s) FROM agent_skill_versions v JOIN agent_skills s ON s.id = v.agent_skill_id
+SELECT v.id, (octet_length(v.content) + coalesce(octet_length(v.description), 0))::integer AS size FROM agent_skill_versions v
 WHERE v.space_id = @space_id AND v.id < @before_id
     AND (@agent_skill_id::bigint = 0 OR v.agent_skill_id = @agent_skill_id) AND (@state::text = '' OR v.state = @state)
 ORDER BY v.id DESC LIMIT @max_rows;
+
+-- name: AgentSkillVersionsGet :many
+SELECT sqlc.embed(v), sqlc.embed(s) FROM agent_skill_versions v JOIN agent_skills s ON s.id = v.agent_skill_id
+WHERE v.id = ANY(@ids::bigint[]) ORDER BY v.id DESC;
 
 -- name: AgentSkillVersionEdit :one
 UPDATE agent_skill_versions SET content = $2, description = $3 WHERE id = $1 AND state = 'draft' RETURNING *;

@@ -10,12 +10,16 @@ VALUES (@space_id, @worker_id, (SELECT coalesce(max(v.number), 0) + 1 FROM worke
     'draft', @spec, @image_ids, @skill_version_ids, @millicpus, @forked_from_id, @created_at)
 RETURNING *;
 
--- name: WorkerVersionsList :many
+-- name: WorkerVersionSizes :many
 -- A worker id of zero means every worker, and an empty state every state.
-SELECT sqlc.embed(v), sqlc.embed(w) FROM worker_versions v JOIN workers w ON w.id = v.worker_id
+SELECT v.id, v.spec_bytes AS size FROM worker_versions v
 WHERE v.space_id = @space_id AND v.id < @before_id
     AND (@worker_id::bigint = 0 OR v.worker_id = @worker_id) AND (@state::text = '' OR v.state = @state)
 ORDER BY v.id DESC LIMIT @max_rows;
+
+-- name: WorkerVersionsGet :many
+SELECT sqlc.embed(v), sqlc.embed(w) FROM worker_versions v JOIN workers w ON w.id = v.worker_id
+WHERE v.id = ANY(@ids::bigint[]) ORDER BY v.id DESC;
 
 -- name: WorkerVersionEdit :one
 UPDATE worker_versions SET spec = $2, image_ids = $3, skill_version_ids = $4, millicpus = $5

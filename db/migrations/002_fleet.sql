@@ -30,6 +30,8 @@ CREATE TABLE worker_versions (
     state text NOT NULL CHECK (state IN ('draft', 'ready', 'archived')),
     -- Not jsonb, which would reorder the keys and rewrite the numbers of a classifier's questions.
     spec json NOT NULL,
+    -- Unlike a text's, its length is not known without reading it.
+    spec_bytes integer NOT NULL GENERATED ALWAYS AS (octet_length(spec::text)) STORED,
     -- What the spec refers to, so that nothing in use is deleted. The sidecars' images are included.
     image_ids bigint[] NOT NULL DEFAULT '{}',
     skill_version_ids bigint[] NOT NULL DEFAULT '{}',

@@ -1140,6 +1140,7 @@ CREATE TABLE public.worker_versions (
     number integer NOT NULL,
     state text NOT NULL,
     spec json NOT NULL,
+    spec_bytes integer GENERATED ALWAYS AS (octet_length((spec)::text)) STORED NOT NULL,
     image_ids bigint[] DEFAULT '{}'::bigint[] NOT NULL,
     skill_version_ids bigint[] DEFAULT '{}'::bigint[] NOT NULL,
     millicpus bigint NOT NULL,
@@ -1184,34 +1185,34 @@ ALTER TABLE public.workflows ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 INSERT INTO public.agent_skill_versions OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'ready', 'Be brief.', NULL, NULL, '2027-01-06 06:53:04.769602+00', '2027-01-06 06:53:04.771777+00');
+	(1, 1, 1, 1, 'ready', 'Be brief.', NULL, NULL, '2027-01-06 06:55:34.005547+00', '2027-01-06 06:55:34.009141+00');
 INSERT INTO public.agent_skills OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'style', 'Style', 'How we write.', false, '2027-01-06 06:53:04.768533+00');
+	(1, 1, 'style', 'Style', 'How we write.', false, '2027-01-06 06:55:34.003432+00');
 INSERT INTO public.api_tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, 'test', '\x5a2efda3b89fad2bf77b5ec246a1d0627702e2dc5571d4fb4e5a489cb6f78f06', 1, NULL, '2027-01-06 06:51:02.936196+00'),
-	(2, 'test', '\xa70de4bfb3a2bb69fee98d5d3d39313c970284e196a6fb5eab38e5fe042b9097', 2, NULL, '2027-01-06 06:51:02.948683+00');
+	(1, 'test', '\x16a1be18c735ad89e159033b8237f5bb48b1583b18d7c958d8663df67b8c59ec', 1, NULL, '2027-01-06 06:53:32.985283+00'),
+	(2, 'test', '\x8620e3065d586b9ec36b1531ebcbffae9975ff093f8c2c1f586c00eb893ede5d', 2, NULL, '2027-01-06 06:53:32.997565+00');
 INSERT INTO public.attachment_contents VALUES
 	(1, '\x00ff');
 INSERT INTO public.attachments OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'notes.bin', 1, 'application/octet-stream', 2, '06eb7d6a69ee19e5fbdf749018d3d2abfa04bcbd1365db312eb86dc7169389b8', 'user:1', '2027-01-06 06:51:03.400928+00');
+	(1, 1, 'notes.bin', 1, 'application/octet-stream', 2, '06eb7d6a69ee19e5fbdf749018d3d2abfa04bcbd1365db312eb86dc7169389b8', 'user:1', '2027-01-06 06:53:33.233267+00');
 INSERT INTO public.check_results VALUES
-	(2, 1, 'tests', 'pending', NULL, 'system', '2027-01-06 06:51:03.39363+00', NULL),
-	(3, 1, 'tests', 'pending', NULL, 'system', '2027-01-06 06:51:03.396753+00', NULL),
-	(1, 1, 'tests', 'passed', NULL, 'pool:1', '2027-01-06 06:51:03.423504+00', NULL);
+	(2, 1, 'tests', 'pending', NULL, 'system', '2027-01-06 06:53:33.223446+00', NULL),
+	(3, 1, 'tests', 'pending', NULL, 'system', '2027-01-06 06:53:33.227183+00', NULL),
+	(1, 1, 'tests', 'passed', NULL, 'pool:1', '2027-01-06 06:53:33.260832+00', NULL);
 INSERT INTO public.checkout_packs VALUES
-	(3, 'd1829951cd51fee7ccf0128c3ac70f3b3172fc9f', '\x5041434b0000000200000003930c789c8d8b410a02310c00ef7d45ef82b4d974938088bec117a46d8a82eb2ea58acf779fe01ce63030a39b79004d01092d1263aed06057a112674961cad604334f05dda6dd5ec3132710218d8d6a49c8a05992b09140c5163535100ed09cbec77dedfe5ad59fb4eac5beba6c4f3b967539fb4822101966f487b0e3f6ba3cc6b0bf0777d38fb91f5f953767a204789c3334303033315108727574f1756538c768a6caccbde2f64ab6ef61d3eae7cd593cc5cdcb10a2222d332795c18e87254ceac897e97d399ab338b46d2ff0ff3bbd1000b8ce173d38789c2bcd2b4e2c4b4de102000f22030178468c3e0bffb804d54bb910fb4d5db73bb181c4', '2027-01-06 06:53:04.621507+00', '2027-01-06 06:53:04.621507+00');
+	(3, '17634e30040c3d8e1dd284337eb5874dc4b7aebe', '\x5041434b0000000200000003930c789c8d8c4b0a02311005f73945f682e4d3994e4044cfe0093a9d372838ce3044f1f8e608be452d0aeaf51db0214872c404cf996a0b731850563f95e462c55ca8e6a86436d9f1ea1653993938908f591a264e20d54cce337980555dd59ad4c8bbdfd7dd5e9bd89334b9e02bcbf6c451d7e56c3d97127c1e27f6e0c6ccb0cba377fc1d989b7c607ebb1e382aa204789c3334303033315108727574f1756538c768a6caccbde2f64ab6ef61d3eae7cd593cc5cdcb10a2222d332795c18e87254ceac897e97d399ab338b46d2ff0ff3bbd1000b8ce173d38789c2bcd2b4e2c4b4de102000f220301aa00592d8cfaf04bdcda0f43a6ef424075f6fdf5', '2027-01-06 06:55:33.904936+00', '2027-01-06 06:55:33.904936+00');
 INSERT INTO public.checkouts OVERRIDING SYSTEM VALUE VALUES
-	(1, 3, 1, 1, 4, 2, '\x1cf229df4bcd506886e2cfe3513e72bf98488216959e226d5fe4fa38a159e8e9', 'cadence/OPS-4', '7852997a1f7dc5482ab9598e792d4f1a5f29802f', '7852997a1f7dc5482ab9598e792d4f1a5f29802f', '2027-01-06 06:51:03.690737+00', '2027-01-06 06:53:04.364119+00', 'dd90df81254f14d1d69ee5fe8257e9e8c6ee9684', 'refs/cadence/rescue/OPS-4/3-dd90df81254f', 'dd90df81254f14d1d69ee5fe8257e9e8c6ee9684', NULL),
-	(2, 4, 1, 1, 4, 2, '\xd910ef8536513837a241cd54895262867881a667700377effeb548b19a2331ff', 'cadence/OPS-4', '7852997a1f7dc5482ab9598e792d4f1a5f29802f', '7852997a1f7dc5482ab9598e792d4f1a5f29802f', '2027-01-06 06:53:04.093842+00', '2027-01-06 06:53:04.467057+00', '95dd78f2baea40df7754caf1e9b02c714cbd9445', 'refs/heads/cadence/OPS-4', '95dd78f2baea40df7754caf1e9b02c714cbd9445', NULL),
-	(3, 5, 1, 1, 5, 2, '\x734c23d1730b93e8a24839e29f2839c899313b2a79fb5b9048fe281dab58f7bf', 'cadence/OPS-5', '7852997a1f7dc5482ab9598e792d4f1a5f29802f', '7852997a1f7dc5482ab9598e792d4f1a5f29802f', '2027-01-06 06:53:04.484689+00', NULL, NULL, '', '', NULL);
+	(1, 3, 1, 1, 4, 2, '\x6ecd49a4bf1de2daf82b9b78bd30649b44885505051110ea2580e4c87fa82ddb', 'cadence/OPS-4', 'e69f720e4138ade675e4cc8401741ee7cc0bcb5c', 'e69f720e4138ade675e4cc8401741ee7cc0bcb5c', '2027-01-06 06:53:33.390611+00', '2027-01-06 06:55:33.721395+00', '624e7329208cd82f487cc4918fc030991f3847b2', 'refs/cadence/rescue/OPS-4/3-624e7329208c', '624e7329208cd82f487cc4918fc030991f3847b2', NULL),
+	(2, 4, 1, 1, 4, 2, '\x57d1ba02a436cfedddc2aaffc17480fae5a7a58f957d1c49028093bcfabe4311', 'cadence/OPS-4', 'e69f720e4138ade675e4cc8401741ee7cc0bcb5c', 'e69f720e4138ade675e4cc8401741ee7cc0bcb5c', '2027-01-06 06:55:33.572797+00', '2027-01-06 06:55:33.775481+00', 'ac03d934f04931f7e8c8ea9f471238be06a9a2ef', 'refs/heads/cadence/OPS-4', 'ac03d934f04931f7e8c8ea9f471238be06a9a2ef', NULL),
+	(3, 5, 1, 1, 5, 2, '\xe57da147f7e075a5e7e1f8498a7f9b6d3612cde1709cf9f9e079afd2f8950e2c', 'cadence/OPS-5', 'e69f720e4138ade675e4cc8401741ee7cc0bcb5c', 'e69f720e4138ade675e4cc8401741ee7cc0bcb5c', '2027-01-06 06:55:33.809292+00', NULL, NULL, '', '', NULL);
 INSERT INTO public.checks OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'tests', 'tests', false, '{}', '2027-01-06 06:51:03.373722+00');
+	(1, 1, 'tests', 'tests', false, '{}', '2027-01-06 06:53:33.194077+00');
 INSERT INTO public.comments OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'Looks right.', 'user:1', '2027-01-06 06:51:03.402908+00'),
-	(2, 1, 'It is slow.', 'system', '2027-01-06 06:51:03.441798+00');
+	(1, 1, 'Looks right.', 'user:1', '2027-01-06 06:53:33.237462+00'),
+	(2, 1, 'It is slow.', 'system', '2027-01-06 06:53:33.28502+00');
 INSERT INTO public.credentials OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'github', NULL, '\x017287f4ab77baf998b8161fdbad860d8a05429f111c9f8f681fb6e0b3da5371c55d1a907b7c7592265a1c7e8ef330621a3c0114', '{}', true, '2027-01-06 06:53:04.722526+00', '2027-01-06 06:53:04.722526+00', NULL),
-	(2, 1, 'deploy-key', NULL, '\x017287f4ab77baf998c841e9ed54af84efd2e878e3444f4feffadd98727e727b5066bc53e4e23c5c992ae90057061ae39667da694a819f1ce8', '{}', true, '2027-01-06 06:53:04.772746+00', '2027-01-06 06:53:04.772746+00', NULL);
+	(1, 1, 'github', NULL, '\x01ff4767f8c726d7ae6749f0a1f9a5ffa7daf165b28c0ed4e6802f0692cc3c328c7a97d4d30272e1861f51e3655bdd2712df8a5b', '{}', true, '2027-01-06 06:55:33.961887+00', '2027-01-06 06:55:33.961887+00', NULL),
+	(2, 1, 'deploy-key', NULL, '\x01ff4767f8c726d7aea2cc1d0d1fdb5fbc2117c9d3fe14e98ec93140785e7fb99a839c04b8e3049a84fd4a0a4b1c5befb87c10469c20fa1de6', '{}', true, '2027-01-06 06:55:34.011084+00', '2027-01-06 06:55:34.011084+00', NULL);
 INSERT INTO public.daily_usage VALUES
 	(1, '2027-01-06 00:00:00+00', 3, 1, 1200, 300, 0, 0, 5400, 0);
 INSERT INTO public.dependencies OVERRIDING SYSTEM VALUE VALUES
@@ -1220,124 +1221,124 @@ INSERT INTO public.due_admissions OVERRIDING SYSTEM VALUE VALUES
 	(1, 1),
 	(2, 2);
 INSERT INTO public.github_connections VALUES
-	(3, 1, '{"url": "http://127.0.0.1:34671", "label": "agent", "credential": "github", "repository": "example/app", "poll_seconds": 60}', 'http://127.0.0.1:34671/example/app', 'http://127.0.0.1:34671 1', 'main', true, 1, 'connected', NULL, 0, NULL, '2027-01-06 06:53:04.766744+00', '2027-01-06 06:53:04.747724+00', '2027-01-06 06:53:04+00', NULL, NULL);
+	(3, 1, '{"url": "http://127.0.0.1:41133", "label": "agent", "credential": "github", "repository": "example/app", "poll_seconds": 60}', 'http://127.0.0.1:41133/example/app', 'http://127.0.0.1:41133 1', 'main', true, 1, 'connected', NULL, 0, NULL, '2027-01-06 06:55:33.999606+00', '2027-01-06 06:55:33.979227+00', '2027-01-06 06:55:33+00', NULL, NULL);
 INSERT INTO public.github_links VALUES
-	(6, 'http://127.0.0.1:34671/example/app', 'http://127.0.0.1:34671 1', 0, 1, '5bf2ccccaec50322eee15d570ecfe403', '6a81e0439c7311a9ae81ffe940916959', '{agent}', 'open', 0, '', '', 0, 0, '', '{}', '', NULL);
+	(6, 'http://127.0.0.1:41133/example/app', 'http://127.0.0.1:41133 1', 0, 1, 'ceffc7a6a289fa091a397cd4b5d5f14e', '6a81e0439c7311a9ae81ffe940916959', '{agent}', 'open', 0, '', '', 0, 0, '', '{}', '', NULL);
 INSERT INTO public.github_skips VALUES
 	(3, 2, 'its label was not applied by someone with write access');
 INSERT INTO public.goose_db_version VALUES
-	(1, 0, true, '2027-01-06 06:50:38.258013'),
-	(2, 1, true, '2027-01-06 06:50:38.266061'),
-	(3, 2, true, '2027-01-06 06:50:38.273992'),
-	(4, 3, true, '2027-01-06 06:50:38.286522'),
-	(5, 4, true, '2027-01-06 06:50:38.297726'),
-	(6, 5, true, '2027-01-06 06:50:38.323584'),
-	(7, 6, true, '2027-01-06 06:50:38.340487'),
-	(8, 7, true, '2027-01-06 06:50:38.346578'),
-	(9, 8, true, '2027-01-06 06:50:38.361711'),
-	(10, 9, true, '2027-01-06 06:50:38.36549'),
-	(11, 10, true, '2027-01-06 06:50:38.36964'),
-	(12, 11, true, '2027-01-06 06:50:38.380799'),
-	(13, 12, true, '2027-01-06 06:50:38.395195'),
-	(14, 13, true, '2027-01-06 06:50:38.397698'),
-	(15, 14, true, '2027-01-06 06:50:38.40713'),
-	(16, 15, true, '2027-01-06 06:50:38.413359'),
-	(17, 16, true, '2027-01-06 06:50:38.42229'),
-	(18, 17, true, '2027-01-06 06:50:38.423742'),
-	(19, 18, true, '2027-01-06 06:50:38.425582'),
-	(20, 19, true, '2027-01-06 06:50:38.433972');
+	(1, 0, true, '2027-01-06 06:53:32.707623'),
+	(2, 1, true, '2027-01-06 06:53:32.716091'),
+	(3, 2, true, '2027-01-06 06:53:32.723999'),
+	(4, 3, true, '2027-01-06 06:53:32.738712'),
+	(5, 4, true, '2027-01-06 06:53:32.75142'),
+	(6, 5, true, '2027-01-06 06:53:32.779539'),
+	(7, 6, true, '2027-01-06 06:53:32.797844'),
+	(8, 7, true, '2027-01-06 06:53:32.804251'),
+	(9, 8, true, '2027-01-06 06:53:32.816131'),
+	(10, 9, true, '2027-01-06 06:53:32.819627'),
+	(11, 10, true, '2027-01-06 06:53:32.822799'),
+	(12, 11, true, '2027-01-06 06:53:32.832055'),
+	(13, 12, true, '2027-01-06 06:53:32.843384'),
+	(14, 13, true, '2027-01-06 06:53:32.845657'),
+	(15, 14, true, '2027-01-06 06:53:32.854309'),
+	(16, 15, true, '2027-01-06 06:53:32.860622'),
+	(17, 16, true, '2027-01-06 06:53:32.868919'),
+	(18, 17, true, '2027-01-06 06:53:32.870962'),
+	(19, 18, true, '2027-01-06 06:53:32.873861'),
+	(20, 19, true, '2027-01-06 06:53:32.882338');
 INSERT INTO public.idempotency_keys VALUES
-	('user:1', 'once', '\x7c63579d7fba840ad97947b37212bc1a992fadfa6192c63183457f3be089279a', '\x017287f4ab77baf998aff497cfcf3bce98492d11f92db38ea3adfe67941a9317e575329a5443bc5137102f6850f67b1df470058f5bc62fc99cf438d8a78f315bc0eee728fe30d48e0cbc7ebeb37c99367a263a6ccab024bab1b7f146efa5f805b418465abfb79eb605d8638077868347d5fd4dc6fed77e3e2306ef6109d18231709178b5d32b5f7c52254e108c9dca91ec83a145607183a4ebf07473d528ec98cede1d26bb8bcf7e9bd8859469a708006b', '2027-01-06 06:51:03.35274+00');
+	('user:1', 'once', '\x7c63579d7fba840ad97947b37212bc1a992fadfa6192c63183457f3be089279a', '\x01ff4767f8c726d7ae3fa78fbb254cd428d4de60c2fb4d31d397df7ee0a548a9487b61d0b305aa7d71112b3089ea8931803285590bcbff6c2519e57ac4e41b43774691063663483736418c6706336b16b41b9bea6d2685858d2673432a963bfc2688e42c3774bc305163a93dadb9f684c8d825f8c87b1dac337c2dbde9ff2eee67ca8d887abf447ecd2b13a4ccaed95f1ec217109eed20c9eb827eb4781b363c5c0319a95662907b68c21f81ad81a94b43b2', '2027-01-06 06:53:33.167315+00');
 INSERT INTO public.images OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'registry.example.com/tools:1', 'tools', NULL, false, '2027-01-06 06:51:03.35274+00');
+	(1, 1, 'registry.example.com/tools:1', 'tools', NULL, false, '2027-01-06 06:53:33.167315+00');
 INSERT INTO public.inbound_deliveries OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, NULL, '{}', '{"text":"It is slow."}', '2027-01-06 06:51:03.441798+00');
+	(1, 1, NULL, '{}', '{"text":"It is slow."}', '2027-01-06 06:53:33.28502+00');
 INSERT INTO public.inbound_matches OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'comment', 'done', NULL, 1, NULL, NULL, '2027-01-06 06:51:03.441798+00');
+	(1, 1, 1, 1, 'comment', 'done', NULL, 1, NULL, NULL, '2027-01-06 06:53:33.28502+00');
 INSERT INTO public.inbound_rules OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, NULL, 'comment', NULL, 'OPS-1', NULL, '{{ event.text }}', NULL, NULL, true, '2027-01-06 06:51:03.43955+00');
+	(1, 1, 1, NULL, 'comment', NULL, 'OPS-1', NULL, '{{ event.text }}', NULL, NULL, true, '2027-01-06 06:53:33.281842+00');
 INSERT INTO public.inbound_sources OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'alerts', 'token', '\x017287f4ab77baf998ccfe08c0a05f8497b128bd2d52f53ea9c5637f3bf6eecc8406065a37cd080c38df171bff216c8078a69e282edfec982a5546dd70', '2027-01-06 06:51:03.438502+00');
+	(1, 1, 'alerts', 'token', '\x01ff4767f8c726d7ae70d5b0589de24dfee377c0813b7a0795d6771734918e69a623ef38f97f185f9fa8bc95998c08d00e2791dcf2336b1c21a1035e71', '2027-01-06 06:53:33.280393+00');
 INSERT INTO public.instance VALUES
-	(true, 'b2d5dfb4fb60', 'de1a2ca6-8796-4f5e-a32d-7693e2b062580d6b9704-08af-4282-9f9f-85f1c63ba5b0', NULL, NULL, NULL);
+	(true, 'c8a8c2fd2923', '27c94e9d-f0ac-4a10-88ac-1511b6a8e10e878a3d69-78f0-4e74-a34b-ac8f280f9ee3', NULL, NULL, NULL);
 INSERT INTO public.lease_logs VALUES
 	(1, 1, 0, 0, 8, 'building', false);
 INSERT INTO public.lease_pulses VALUES
-	(1, '2027-01-06 06:51:03.419983+00', '2027-01-06 06:51:03.405133+00', NULL);
+	(1, '2027-01-06 06:53:33.256737+00', '2027-01-06 06:53:33.241676+00', NULL);
 INSERT INTO public.lease_reports VALUES
 	(1, '{"passed":12}');
 INSERT INTO public.lease_secrets VALUES
-	(6, 1, 1, '\x017287f4ab77baf9981ab6e963b2eefd312b06865061b5c3567962acfd7ed816c19b86950899e82032d6187b8c196ee73261e51262a8f6876c037e2a1f6aef00977a279473f352d0027a5c6a7c48dfbdf63a2e1659cae38650ded1bb796a77fb68d79fd5eb2f747fa55e5a9aea8a7aa8df1e63bdb552f47aa846a7409a83bc377ee1985fa081c203');
+	(6, 1, 1, '\x01ff4767f8c726d7ae3c9d7744bd3e7f11b980b8ce8b6d8e33c8d5b6765816568e6a573b427d0f32c2ab865f21aacffc0b29380b6603cb5e095612f91c499ea1ca6608abe25d44c8f14f69ee92adf6690c755e35e4f91e2b8d995bc62f3a20da02682f19001f83a1424f3b5b49e137ef0c3c2fa5ea7788a4889a5dd5f56df050fa9e75e67fad6f75');
 INSERT INTO public.lease_transcripts VALUES
-	(6, 1, 0, 0, 74, '[{"at":"2027-01-06T06:51:04.814181799Z","kind":"message","text":"On it."}]');
+	(6, 1, 0, 0, 74, '[{"at":"2027-01-06T06:53:34.060107058Z","kind":"message","text":"On it."}]');
 INSERT INTO public.lease_usage VALUES
-	(6, 1, 1, 7, 1, 1, 1200, 300, 0, 0, 5400, false, '2027-01-06 06:53:04.795359+00', '2027-01-06 06:53:04.816913+00');
+	(6, 1, 1, 7, 1, 1, 1200, 300, 0, 0, 5400, false, '2027-01-06 06:55:34.045756+00', '2027-01-06 06:55:34.064727+00');
 INSERT INTO public.leases OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'external', 'task', 1, 1, 'stage_rule', 1, 0, 1000, '2027-01-06 06:51:03.37908+00', 'succeeded', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'PJWHALO36HHVNVN3LCQRDD7DBZ', 1800, '2027-01-06 06:51:03.405133+00', '2027-01-06 07:21:03.405133+00', '2027-01-06 06:51:03.405133+00', '2027-01-06 06:51:03.418459+00', NULL, NULL, NULL, 0, '2027-01-06 06:51:03.425235+00', '2027-01-06 06:51:03.425235+00', NULL, '\x9306cd0bf402ebb49a5c90d4544b46ed9eadf9888365d8cf273b8593c6df7bb2', 1),
-	(2, 1, 1, 1, 'external', 'task', 2, 2, 'stage_rule', 1, 0, 1000, '2027-01-06 06:51:03.39363+00', 'cancelled', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'DSWKRLKY7ZE5TSUTFELZD2O7JE', 1800, '2027-01-06 06:51:03.428888+00', '2027-01-06 07:21:03.428888+00', '2027-01-06 06:51:03.428888+00', '2027-01-06 06:51:03.430117+00', NULL, NULL, NULL, 0, '2027-01-06 06:51:03.431295+00', '2027-01-06 06:51:03.431295+00', 'it asked a person a question', '\xe13f85f95f23c2314eb10c1fb75ba40d7d6146de107ba72afd7f4514efca113f', 1),
-	(3, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-06 06:51:03.582984+00', 'lost', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'FM4HR4Z4PJSSXOLD4Z5TVOTOND', 1800, '2027-01-06 06:51:03.590626+00', '2027-01-06 07:21:03.590626+00', '2027-01-06 06:51:03.590626+00', '2027-01-06 06:51:03.592136+00', NULL, NULL, NULL, 0, '2027-01-06 06:53:03.975705+00', '2027-01-06 06:53:03.975705+00', 'no heartbeat for 2m0s', NULL, 2),
-	(4, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:03.975705+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'EKHHWNBICH5ZTMWF34VU73GR3N', 1800, '2027-01-06 06:53:03.985102+00', '2027-01-06 07:23:03.985102+00', '2027-01-06 06:53:03.985102+00', '2027-01-06 06:53:03.986947+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
-	(5, 1, 2, 2, 'external', 'task', 5, 5, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:04.469594+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'V472AKLM5MBM5UNPKLHGANZRDZ', 1800, '2027-01-06 06:53:04.472574+00', '2027-01-06 07:23:04.472574+00', '2027-01-06 06:53:04.472574+00', '2027-01-06 06:53:04.474454+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
-	(6, 1, 3, 3, 'external', 'task', 7, 7, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:04.791522+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'SDRPMFGC6AR7SAKBWYJKMDZYG7', 14400, '2027-01-06 06:53:04.795359+00', '2027-01-06 10:53:04.795359+00', '2027-01-06 06:53:04.795359+00', '2027-01-06 06:53:04.802197+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 4),
-	(7, 1, 4, 3, 'container', 'task', 8, 8, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:04.841058+00', 'pending', false, false, 'llm_token', '{dispatch_waiting_on_llm_token}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
-	(8, 1, 5, 4, 'container', 'task', 9, 9, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:04.864301+00', 'pending', false, false, 'instance_ceiling', '{dispatch_waiting_on_ceiling}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
-	(9, 2, 6, 5, 'container', 'task', 10, 10, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:04.897006+00', 'pending', false, false, NULL, '{}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL);
+	(1, 1, 1, 1, 'external', 'task', 1, 1, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:33.205051+00', 'succeeded', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'YW2N3JX66PQGTPPNJAXOZY5NOW', 1800, '2027-01-06 06:53:33.241676+00', '2027-01-06 07:23:33.241676+00', '2027-01-06 06:53:33.241676+00', '2027-01-06 06:53:33.255106+00', NULL, NULL, NULL, 0, '2027-01-06 06:53:33.263216+00', '2027-01-06 06:53:33.263216+00', NULL, '\x9306cd0bf402ebb49a5c90d4544b46ed9eadf9888365d8cf273b8593c6df7bb2', 1),
+	(2, 1, 1, 1, 'external', 'task', 2, 2, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:33.223446+00', 'cancelled', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'VEYT2DMF6TDQZ7AW6JY4EYLQAH', 1800, '2027-01-06 06:53:33.269451+00', '2027-01-06 07:23:33.269451+00', '2027-01-06 06:53:33.269451+00', '2027-01-06 06:53:33.271226+00', NULL, NULL, NULL, 0, '2027-01-06 06:53:33.273066+00', '2027-01-06 06:53:33.273066+00', 'it asked a person a question', '\xe13f85f95f23c2314eb10c1fb75ba40d7d6146de107ba72afd7f4514efca113f', 1),
+	(3, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-06 06:53:33.337719+00', 'lost', false, false, NULL, '{dispatch_waiting_on_worker}', 1, 'DGFJ3T6OWSIBMD5VT6D6WBPUXW', 1800, '2027-01-06 06:53:33.344156+00', '2027-01-06 07:23:33.344156+00', '2027-01-06 06:53:33.344156+00', '2027-01-06 06:53:33.346989+00', NULL, NULL, NULL, 0, '2027-01-06 06:55:33.487887+00', '2027-01-06 06:55:33.487887+00', 'no heartbeat for 2m0s', NULL, 2),
+	(4, 1, 2, 2, 'external', 'task', 4, 4, 'stage_rule', 1, 0, 1000, '2027-01-06 06:55:33.487887+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'PSLYLD3PQGYCPJV76J6TIH55XY', 1800, '2027-01-06 06:55:33.500318+00', '2027-01-06 07:25:33.500318+00', '2027-01-06 06:55:33.500318+00', '2027-01-06 06:55:33.50259+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
+	(5, 1, 2, 2, 'external', 'task', 5, 5, 'stage_rule', 1, 0, 1000, '2027-01-06 06:55:33.780607+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'VSTFFMDM4UOCUFSDOYW7WBNP7H', 1800, '2027-01-06 06:55:33.787306+00', '2027-01-06 07:25:33.787306+00', '2027-01-06 06:55:33.787306+00', '2027-01-06 06:55:33.791804+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 2),
+	(6, 1, 3, 3, 'external', 'task', 7, 7, 'stage_rule', 1, 0, 1000, '2027-01-06 06:55:34.039793+00', 'running', true, true, NULL, '{dispatch_waiting_on_worker}', 1, 'TMZRIMXAG5FZ26WZSJ5IAS7OR7', 14400, '2027-01-06 06:55:34.045756+00', '2027-01-06 10:55:34.045756+00', '2027-01-06 06:55:34.045756+00', '2027-01-06 06:55:34.050759+00', NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, 4),
+	(7, 1, 4, 3, 'container', 'task', 8, 8, 'stage_rule', 1, 0, 1000, '2027-01-06 06:55:34.078154+00', 'pending', false, false, 'llm_token', '{dispatch_waiting_on_llm_token}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
+	(8, 1, 5, 4, 'container', 'task', 9, 9, 'stage_rule', 1, 0, 1000, '2027-01-06 06:55:34.099132+00', 'pending', false, false, 'instance_ceiling', '{dispatch_waiting_on_ceiling}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL),
+	(9, 2, 6, 5, 'container', 'task', 10, 10, 'stage_rule', 1, 0, 1000, '2027-01-06 06:55:34.118936+00', 'pending', false, false, NULL, '{}', 0, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO public.llm_models VALUES
 	('anthropic', 'in-house', '{}', '', false, 1, 5, NULL, NULL);
 INSERT INTO public.llm_providers OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'anthropic', NULL, '{}', true, '2027-01-06 06:53:04.773189+00');
+	(1, 1, 'anthropic', NULL, '{}', true, '2027-01-06 06:55:34.012117+00');
 INSERT INTO public.llm_token_holds VALUES
-	(1, 1, 'rate_limited', '2027-01-06 07:53:04.821867+00', NULL, 6);
+	(1, 1, 'rate_limited', '2027-01-06 07:55:34.068343+00', NULL, 6);
 INSERT INTO public.llm_token_waits VALUES
-	(1, '2027-01-06 07:53:04.821867+00');
+	(1, '2027-01-06 07:55:34.068343+00');
 INSERT INTO public.llm_tokens OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, NULL, '\x017287f4ab77baf99812905760f8c38b945d236f414da8bbfe7328bfb5029be05b2f78ebb3426319e091fadcea6aa1412901', NULL, 'month', '2027-01-06 06:53:04.780137+00', NULL, NULL);
+	(1, 1, NULL, '\x01ff4767f8c726d7ae3024e878900f8cd495e63c3b311a299dfeeb26202a9e5acb90aa7bdae3b49071a52f806aa399e9b24d', NULL, 'month', '2027-01-06 06:55:34.020074+00', NULL, NULL);
 INSERT INTO public.log_retention VALUES
 	(true, '1970-01-01 00:00:00+00', 0);
 INSERT INTO public.members VALUES
 	(1, 2, 'write');
 INSERT INTO public.outbox OVERRIDING SYSTEM VALUE VALUES
-	('lease', 1, true, 'succeeded', true, 8, '-infinity', '-infinity', '2027-01-06 06:51:03.379044+00'),
-	('lease', 2, true, 'cancelled', true, 14, '-infinity', '-infinity', '2027-01-06 06:51:03.393577+00'),
-	('webhook_delivery', 1, false, 'queued', false, 15, '-infinity', '-infinity', '2027-01-06 06:51:03.431204+00'),
-	('schedule', 1, false, '', false, 16, '-infinity', '-infinity', '2027-01-06 06:51:03.43547+00'),
-	('lease', 3, true, 'lost', true, 23, '-infinity', '-infinity', '2027-01-06 06:51:03.582925+00'),
-	('lease', 4, true, 'running', true, 28, '-infinity', '2027-01-06 06:51:04.985013+00', '2027-01-06 06:51:03.975583+00'),
-	('lease', 5, true, 'running', true, 33, '-infinity', '2027-01-06 06:51:05.47253+00', '2027-01-06 06:51:04.469551+00'),
-	('github_connection', 3, false, 'set', false, 34, '-infinity', '-infinity', '2027-01-06 06:51:04.725036+00'),
-	('lease', 6, true, 'running', true, 39, '-infinity', '2027-01-06 06:51:05.795313+00', '2027-01-06 06:51:04.791474+00'),
-	('lease', 7, true, '', false, 40, '-infinity', '-infinity', '2027-01-06 06:51:04.840959+00'),
-	('lease', 8, true, '', false, 41, '-infinity', '-infinity', '2027-01-06 06:51:04.864208+00'),
-	('lease', 9, true, '', false, 42, '-infinity', '-infinity', '2027-01-06 06:51:04.896929+00');
+	('lease', 1, true, 'succeeded', true, 8, '-infinity', '-infinity', '2027-01-06 06:53:33.204944+00'),
+	('lease', 2, true, 'cancelled', true, 14, '-infinity', '-infinity', '2027-01-06 06:53:33.223361+00'),
+	('webhook_delivery', 1, false, 'queued', false, 15, '-infinity', '-infinity', '2027-01-06 06:53:33.272905+00'),
+	('schedule', 1, false, '', false, 16, '-infinity', '-infinity', '2027-01-06 06:53:33.278121+00'),
+	('lease', 3, true, 'lost', true, 23, '-infinity', '-infinity', '2027-01-06 06:53:33.337572+00'),
+	('lease', 4, true, 'running', true, 28, '-infinity', '2027-01-06 06:53:34.50016+00', '2027-01-06 06:53:33.487648+00'),
+	('lease', 5, true, 'running', true, 33, '-infinity', '2027-01-06 06:53:34.786986+00', '2027-01-06 06:53:33.780391+00'),
+	('github_connection', 3, false, 'set', false, 34, '-infinity', '-infinity', '2027-01-06 06:53:33.966935+00'),
+	('lease', 6, true, 'running', true, 39, '-infinity', '2027-01-06 06:53:35.045599+00', '2027-01-06 06:53:34.039744+00'),
+	('lease', 7, true, '', false, 40, '-infinity', '-infinity', '2027-01-06 06:53:34.078006+00'),
+	('lease', 8, true, '', false, 41, '-infinity', '-infinity', '2027-01-06 06:53:34.099048+00'),
+	('lease', 9, true, '', false, 42, '-infinity', '-infinity', '2027-01-06 06:53:34.118835+00');
 INSERT INTO public.password_guesses VALUES
-	('\xb5fc85e55755f9e0d030a10ab4429b6b2944855f9a0d60077fe832becbc41d72', 1, '2027-01-06 07:06:03.274301+00');
+	('\xb5fc85e55755f9e0d030a10ab4429b6b2944855f9a0d60077fe832becbc41d72', 1, '2027-01-06 07:08:33.11315+00');
 INSERT INTO public.passwords VALUES
-	(2, '$argon2id$v=19$m=19456,t=2,p=1$V1NWQ1dMT0pHTUVPSTMyRjZZRDVPSVhMTlE$aqDtzTkn97UcMKZTwWe0kVJ20UXmQu0PpRpZrgrvs48');
+	(2, '$argon2id$v=19$m=19456,t=2,p=1$U0laVFJFSlUyUUhRWkhUNkozU0dPRDc1MlY$x+mA2nhLUsIvAjv8scx1gCeo34iXmbJ52B5B0mYy8oM');
 INSERT INTO public.pool_losses VALUES
 	(4, 2, 1, false);
 INSERT INTO public.pools OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'crew', 'Runner', 1, 'external', 3, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:51:03.362219+00', NULL, false),
-	(2, 1, 'editors', 'Runner', 2, 'external', 2, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:51:03.448255+00', NULL, false),
-	(3, 1, 'coders', 'Agent', 3, 'external', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:53:04.786729+00', NULL, false),
-	(4, 1, 'patient', 'Agent', 3, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:53:04.827106+00', NULL, true),
-	(5, 1, 'boxes', 'Runner', 4, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:53:04.85666+00', NULL, false),
-	(6, 2, 'boxes', 'Runner', 5, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:53:04.889838+00', NULL, false);
+	(1, 1, 'crew', 'Runner', 1, 'external', 3, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:53:33.178335+00', NULL, false),
+	(2, 1, 'editors', 'Runner', 2, 'external', 2, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:53:33.29272+00', NULL, false),
+	(3, 1, 'coders', 'Agent', 3, 'external', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:55:34.032734+00', NULL, false),
+	(4, 1, 'patient', 'Agent', 3, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:55:34.071609+00', NULL, true),
+	(5, 1, 'boxes', 'Runner', 4, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:55:34.092395+00', NULL, false),
+	(6, 2, 'boxes', 'Runner', 5, 'container', 1, false, false, false, NULL, '{task}', NULL, NULL, '2027-01-06 06:55:34.112876+00', NULL, false);
 INSERT INTO public.questions OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 2, 2, 1, 'Which version?', '2027-01-06 06:51:03.431295+00', 'open', NULL, NULL, NULL, false);
+	(1, 1, 2, 2, 1, 'Which version?', '2027-01-06 06:53:33.273066+00', 'open', NULL, NULL, NULL, false);
 INSERT INTO public.repositories VALUES
-	(2, '/tmp/TestAFullDatabaseSurvivesBeingDumped2909768821/002/app.git', 'main', 'cadence/', NULL, 'x-access-token', NULL, NULL, true, '2027-01-06 06:51:03.580944+00'),
-	(3, 'http://127.0.0.1:34671/example/app.git', 'main', 'cadence/', 'github', 'x-access-token', NULL, NULL, true, '2027-01-06 06:53:04.723762+00');
+	(2, '/tmp/TestAFullDatabaseSurvivesBeingDumped3534863626/002/app.git', 'main', 'cadence/', NULL, 'x-access-token', NULL, NULL, true, '2027-01-06 06:53:33.335384+00'),
+	(3, 'http://127.0.0.1:41133/example/app.git', 'main', 'cadence/', 'github', 'x-access-token', NULL, NULL, true, '2027-01-06 06:55:33.96441+00');
 INSERT INTO public.rescues VALUES
-	(4, 'refs/cadence/rescue/OPS-4/3-dd90df81254f', 'dd90df81254f14d1d69ee5fe8257e9e8c6ee9684', 3, '2027-01-06 06:53:04.076839+00');
+	(4, 'refs/cadence/rescue/OPS-4/3-624e7329208c', '624e7329208cd82f487cc4918fc030991f3847b2', 3, '2027-01-06 06:55:33.555745+00');
 INSERT INTO public.scheduled_rules OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, NULL, 1, 'space', 1, NULL, '0 3 * * *', 'America/New_York', NULL, true, '2027-01-06 06:51:03.435513+00', '2027-01-06 06:51:03.435513+00', NULL, NULL);
+	(1, 1, NULL, 1, 'space', 1, NULL, '0 3 * * *', 'America/New_York', NULL, true, '2027-01-06 06:53:33.278222+00', '2027-01-06 06:53:33.278222+00', NULL, NULL);
 INSERT INTO public.sign_in_links VALUES
-	('\x4ebf073009cbe7b9723e157caf6ba5944cb0e95a220362158857d0337d38c607', 3, '2027-01-13 06:51:03.138707+00');
+	('\x136ecafd18c54404a197b41c0c66fff00a1c847477317823636689b0e9466eeb', 3, '2027-01-13 06:53:33.057271+00');
 INSERT INTO public.sign_ins VALUES
-	('\x38ddcd69c8e99f4811fc72be277a6d75142855c40232cffea6405b52f18b1149', 2, '2027-02-05 06:51:03.140253+00');
+	('\x2b0efe0dcbe521581a0daafb63018dced897d5dcf3c2aacef3bd69bca0508bb6', 2, '2027-02-05 06:53:33.059133+00');
 INSERT INTO public.spaces OVERRIDING SYSTEM VALUE VALUES
-	(1, 'OPS', 'Operations', NULL, NULL, 50, 9, NULL, '2027-01-06 06:51:02.938949+00', NULL, NULL, '226a14af-dc9f-47f1-91df-bf27710bd619'),
-	(2, 'LATER', 'LATER', NULL, NULL, 50, 1, NULL, '2027-01-06 06:53:04.880061+00', NULL, NULL, 'f47f4838-8a5a-4297-8b7e-0a89f0cec00d');
+	(1, 'OPS', 'Operations', NULL, NULL, 50, 9, NULL, '2027-01-06 06:53:32.987383+00', NULL, NULL, '62f97312-b8d5-4c22-aaca-2ed0ae112690'),
+	(2, 'LATER', 'LATER', NULL, NULL, 50, 1, NULL, '2027-01-06 06:55:34.107485+00', NULL, NULL, '178e4fa2-1da7-4196-96a2-899418feb786');
 INSERT INTO public.stage_entries VALUES
 	(1, 1, 1),
 	(2, 1, 1),
@@ -1351,14 +1352,14 @@ INSERT INTO public.stage_entries VALUES
 	(9, 8, 1),
 	(10, 9, 1);
 INSERT INTO public.stage_rules OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 'assignment', '{}', 1, 1, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:51:03.36935+00'),
-	(2, 1, 1, 'check', '{}', 1, NULL, NULL, 'tests', 'create', NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:51:03.374552+00'),
-	(3, 1, 1, 'sentinel', '{}', 1, NULL, NULL, NULL, NULL, 'all_passed', 'transition', 2, NULL, NULL, '2027-01-06 06:51:03.375903+00'),
-	(4, 1, 3, 'assignment', '{}', 1, 2, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:51:03.449735+00'),
-	(5, 1, 6, 'assignment', '{}', 1, 3, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:53:04.78818+00'),
-	(6, 1, 7, 'assignment', '{}', 1, 4, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:53:04.834186+00'),
-	(7, 1, 8, 'assignment', '{}', 1, 5, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:53:04.861954+00'),
-	(8, 2, 9, 'assignment', '{}', 1, 6, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:53:04.894645+00');
+	(1, 1, 1, 'assignment', '{}', 1, 1, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:53:33.186648+00'),
+	(2, 1, 1, 'check', '{}', 1, NULL, NULL, 'tests', 'create', NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:53:33.195574+00'),
+	(3, 1, 1, 'sentinel', '{}', 1, NULL, NULL, NULL, NULL, 'all_passed', 'transition', 2, NULL, NULL, '2027-01-06 06:53:33.19846+00'),
+	(4, 1, 3, 'assignment', '{}', 1, 2, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:53:33.295229+00'),
+	(5, 1, 6, 'assignment', '{}', 1, 3, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:55:34.038347+00'),
+	(6, 1, 7, 'assignment', '{}', 1, 4, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:55:34.07579+00'),
+	(7, 1, 8, 'assignment', '{}', 1, 5, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:55:34.096491+00'),
+	(8, 2, 9, 'assignment', '{}', 1, 6, 'task', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2027-01-06 06:55:34.116244+00');
 INSERT INTO public.stages OVERRIDING SYSTEM VALUE VALUES
 	(1, 1, 1, 'build', 'build', 1, 3, true, NULL),
 	(2, 1, 1, 'review', 'review', 2, 3, true, NULL),
@@ -1370,7 +1371,7 @@ INSERT INTO public.stages OVERRIDING SYSTEM VALUE VALUES
 	(8, 1, 6, 'work', 'work', 1, 3, true, NULL),
 	(9, 2, 7, 'work', 'work', 1, 3, true, NULL);
 INSERT INTO public.task_branches VALUES
-	(4, '/tmp/TestAFullDatabaseSurvivesBeingDumped2909768821/002/app.git', 'cadence/OPS-4', '95dd78f2baea40df7754caf1e9b02c714cbd9445', '7852997a1f7dc5482ab9598e792d4f1a5f29802f', NULL);
+	(4, '/tmp/TestAFullDatabaseSurvivesBeingDumped3534863626/002/app.git', 'cadence/OPS-4', 'ac03d934f04931f7e8c8ea9f471238be06a9a2ef', 'e69f720e4138ade675e4cc8401741ee7cc0bcb5c', NULL);
 INSERT INTO public.task_texts VALUES
 	(1, 'A task', 'It''s «quoted», with a \ and a ✓.', 1),
 	(2, 'A task', '', 1),
@@ -1383,102 +1384,102 @@ INSERT INTO public.task_texts VALUES
 	(9, 'A task', '', 1),
 	(10, 'A task', '', 2);
 INSERT INTO public.tasks OVERRIDING SYSTEM VALUE VALUES
-	(3, 1, 'OPS-3', 1, 1, NULL, NULL, '{}', '{}', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:51:03.396753+00', 1, '2027-01-06 06:51:03.396753+00', '{1}', true, 0, NULL, NULL, 0, NULL),
-	(1, 1, 'OPS-1', 1, 2, NULL, NULL, '{bug}', '{"area": "api"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:51:03.37908+00', 2, '2027-01-06 06:51:03.425235+00', '{}', true, 0, NULL, NULL, 0, NULL),
-	(2, 1, 'OPS-2', 1, 1, NULL, NULL, '{}', '{}', NULL, NULL, NULL, '{"at": "2027-01-06T06:51:03.431295Z", "by": "system", "kind": "blocking", "cause": "question", "locked": true, "reason": "pool crew asks: Which version?", "pool_id": 1}', NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:51:03.39363+00', 1, '2027-01-06 06:51:03.39363+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(4, 1, 'OPS-4', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:51:03.582984+00', 1, '2027-01-06 06:51:03.582984+00', '{}', false, 0, NULL, NULL, 2, NULL),
-	(5, 1, 'OPS-5', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:04.469594+00', 1, '2027-01-06 06:53:04.469594+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(6, 1, 'OPS-6', 3, 4, NULL, NULL, '{agent}', '{}', NULL, NULL, 'http://127.0.0.1:34671/example/app/issues/1', NULL, NULL, NULL, NULL, NULL, NULL, 'github', '2027-01-06 06:53:04.753327+00', 1, '2027-01-06 06:53:04.753327+00', '{}', true, 0, NULL, NULL, 0, NULL),
-	(7, 1, 'OPS-7', 4, 6, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:04.791522+00', 1, '2027-01-06 06:53:04.791522+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(8, 1, 'OPS-8', 5, 7, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:04.841058+00', 1, '2027-01-06 06:53:04.841058+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(9, 1, 'OPS-9', 6, 8, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:04.864301+00', 1, '2027-01-06 06:53:04.864301+00', '{}', false, 0, NULL, NULL, 1, NULL),
-	(10, 2, 'LATER-1', 7, 9, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:04.897006+00', 1, '2027-01-06 06:53:04.897006+00', '{}', false, 0, NULL, NULL, 1, NULL);
+	(3, 1, 'OPS-3', 1, 1, NULL, NULL, '{}', '{}', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:33.227183+00', 1, '2027-01-06 06:53:33.227183+00', '{1}', true, 0, NULL, NULL, 0, NULL),
+	(1, 1, 'OPS-1', 1, 2, NULL, NULL, '{bug}', '{"area": "api"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:33.205051+00', 2, '2027-01-06 06:53:33.263216+00', '{}', true, 0, NULL, NULL, 0, NULL),
+	(2, 1, 'OPS-2', 1, 1, NULL, NULL, '{}', '{}', NULL, NULL, NULL, '{"at": "2027-01-06T06:53:33.273066Z", "by": "system", "kind": "blocking", "cause": "question", "locked": true, "reason": "pool crew asks: Which version?", "pool_id": 1}', NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:33.223446+00', 1, '2027-01-06 06:53:33.223446+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(4, 1, 'OPS-4', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:53:33.337719+00', 1, '2027-01-06 06:53:33.337719+00', '{}', false, 0, NULL, NULL, 2, NULL),
+	(5, 1, 'OPS-5', 2, 3, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:55:33.780607+00', 1, '2027-01-06 06:55:33.780607+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(6, 1, 'OPS-6', 3, 4, NULL, NULL, '{agent}', '{}', NULL, NULL, 'http://127.0.0.1:41133/example/app/issues/1', NULL, NULL, NULL, NULL, NULL, NULL, 'github', '2027-01-06 06:55:33.982214+00', 1, '2027-01-06 06:55:33.982214+00', '{}', true, 0, NULL, NULL, 0, NULL),
+	(7, 1, 'OPS-7', 4, 6, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:55:34.039793+00', 1, '2027-01-06 06:55:34.039793+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(8, 1, 'OPS-8', 5, 7, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:55:34.078154+00', 1, '2027-01-06 06:55:34.078154+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(9, 1, 'OPS-9', 6, 8, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:55:34.099132+00', 1, '2027-01-06 06:55:34.099132+00', '{}', false, 0, NULL, NULL, 1, NULL),
+	(10, 2, 'LATER-1', 7, 9, NULL, NULL, '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'user:1', '2027-01-06 06:55:34.118936+00', 1, '2027-01-06 06:55:34.118936+00', '{}', false, 0, NULL, NULL, 1, NULL);
 INSERT INTO public.timeline_entries OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 'task_created', 'user:1', '2027-01-06 06:51:03.37908+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
-	(2, 1, 1, 'check_result_set', 'system', '2027-01-06 06:51:03.37908+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
-	(3, 1, 1, 'lease_created', 'system', '2027-01-06 06:51:03.37908+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 1 of pool crew", "lease_id": 1}'),
-	(4, 1, 1, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:51:03.37908+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 1}'),
-	(5, 1, 2, 'task_created', 'user:1', '2027-01-06 06:51:03.39363+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
-	(6, 1, 2, 'check_result_set', 'system', '2027-01-06 06:51:03.39363+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
-	(7, 1, 2, 'lease_created', 'system', '2027-01-06 06:51:03.39363+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 2 of pool crew", "lease_id": 2}'),
-	(8, 1, 2, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:51:03.39363+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 2}'),
-	(9, 1, 3, 'task_created', 'user:1', '2027-01-06 06:51:03.396753+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
-	(10, 1, 3, 'dependency_created', 'user:1', '2027-01-06 06:51:03.396753+00', '{"summary": "waits until OPS-2 is resolved", "blocker_id": 2}'),
-	(11, 1, 3, 'check_result_set', 'system', '2027-01-06 06:51:03.396753+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
-	(12, 1, 1, 'attachment_created', 'user:1', '2027-01-06 06:51:03.400928+00', '{"summary": "attached notes.bin (2 bytes)"}'),
-	(13, 1, 1, 'comment_created', 'user:1', '2027-01-06 06:51:03.402908+00', '{"summary": "commented"}'),
-	(14, 1, 1, 'lease_dispatched', 'system', '2027-01-06 06:51:03.405133+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: dispatched", "lease_id": 1}'),
-	(15, 1, 1, 'lease_running', 'pool:1', '2027-01-06 06:51:03.418459+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: running", "lease_id": 1}'),
-	(16, 1, 1, 'check_result_set', 'pool:1', '2027-01-06 06:51:03.423504+00', '{"code": "tests", "state": "passed", "summary": "set check tests to passed"}'),
-	(17, 1, 1, 'lease_succeeded', 'pool:1', '2027-01-06 06:51:03.425235+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: succeeded", "lease_id": 1}'),
-	(18, 1, 1, 'task_transitioned', 'system', '2027-01-06 06:51:03.425235+00', '{"to": "review", "from": "build", "rule_id": 3, "summary": "moved from build to review", "to_stage_id": 2, "from_stage_id": 1}'),
-	(19, 1, 2, 'lease_dispatched', 'system', '2027-01-06 06:51:03.428888+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: dispatched", "lease_id": 2}'),
-	(20, 1, 2, 'lease_running', 'pool:1', '2027-01-06 06:51:03.430117+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: running", "lease_id": 2}'),
-	(21, 1, 2, 'question_asked', 'pool:1', '2027-01-06 06:51:03.431295+00', '{"pool": "crew", "reason": "Which version?", "pool_id": 1, "summary": "asked: Which version?", "lease_id": 2}'),
-	(22, 1, 2, 'lease_cancelled', 'pool:1', '2027-01-06 06:51:03.431295+00', '{"pool": "crew", "reason": "it asked a person a question", "pool_id": 1, "summary": "lease 2 of pool crew: cancelled (it asked a person a question)", "lease_id": 2}'),
-	(23, 1, 2, 'hold_set', 'system', '2027-01-06 06:51:03.431295+00', '{"kind": "blocking", "cause": "question", "reason": "pool crew asks: Which version?", "pool_id": 1, "summary": "placed a hold (blocking): pool crew asks: Which version?"}'),
-	(24, 1, 1, 'comment_created', 'system', '2027-01-06 06:51:03.441798+00', '{"summary": "commented"}'),
-	(25, 1, 4, 'task_created', 'user:1', '2027-01-06 06:51:03.582984+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
-	(26, 1, 4, 'lease_created', 'system', '2027-01-06 06:51:03.582984+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 3 of pool editors", "lease_id": 3}'),
-	(27, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:51:03.582984+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 3}'),
-	(28, 1, 4, 'lease_dispatched', 'system', '2027-01-06 06:51:03.590626+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: dispatched", "lease_id": 3}'),
-	(29, 1, 4, 'lease_running', 'pool:2', '2027-01-06 06:51:03.592136+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: running", "lease_id": 3}'),
-	(30, 1, 4, 'lease_lost', 'system', '2027-01-06 06:53:03.975705+00', '{"pool": "editors", "reason": "no heartbeat for 2m0s", "pool_id": 2, "summary": "lease 3 of pool editors: lost (no heartbeat for 2m0s)", "lease_id": 3}'),
-	(31, 1, 4, 'lease_created', 'system', '2027-01-06 06:53:03.975705+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 4 of pool editors", "lease_id": 4}'),
-	(32, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:53:03.975705+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 4}'),
-	(33, 1, 4, 'lease_dispatched', 'system', '2027-01-06 06:53:03.985102+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: dispatched", "lease_id": 4}'),
-	(34, 1, 4, 'lease_running', 'pool:2', '2027-01-06 06:53:03.986947+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: running", "lease_id": 4}'),
-	(35, 1, 4, 'work_rescued', 'system', '2027-01-06 06:53:04.076839+00', '{"ref": "refs/cadence/rescue/OPS-4/3-dd90df81254f", "commit": "dd90df81254f14d1d69ee5fe8257e9e8c6ee9684", "summary": "rescued the work of lease 3 to refs/cadence/rescue/OPS-4/3-dd90df81254f", "lease_id": 3}'),
-	(36, 1, 4, 'work_saved', 'system', '2027-01-06 06:53:04.467057+00', '{"ref": "refs/heads/cadence/OPS-4", "commit": "95dd78f2baea40df7754caf1e9b02c714cbd9445", "summary": "saved the work of lease 4 to cadence/OPS-4 (95dd78f2baea)", "lease_id": 4}'),
-	(37, 1, 5, 'task_created', 'user:1', '2027-01-06 06:53:04.469594+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
-	(38, 1, 5, 'lease_created', 'system', '2027-01-06 06:53:04.469594+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 5 of pool editors", "lease_id": 5}'),
-	(39, 1, 5, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:53:04.469594+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 5}'),
-	(40, 1, 5, 'lease_dispatched', 'system', '2027-01-06 06:53:04.472574+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: dispatched", "lease_id": 5}'),
-	(41, 1, 5, 'lease_running', 'pool:2', '2027-01-06 06:53:04.474454+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: running", "lease_id": 5}'),
-	(42, 1, 6, 'task_created', 'github', '2027-01-06 06:53:04.753327+00', '{"to": "open", "summary": "created at open", "to_stage_id": 4}'),
-	(43, 1, 7, 'task_created', 'user:1', '2027-01-06 06:53:04.791522+00', '{"to": "work", "summary": "created at work", "to_stage_id": 6}'),
-	(44, 1, 7, 'lease_created', 'system', '2027-01-06 06:53:04.791522+00', '{"pool": "coders", "pool_id": 3, "summary": "queued lease 6 of pool coders", "lease_id": 6}'),
-	(45, 1, 7, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:53:04.791522+00', '{"pool": "coders", "pool_id": 3, "summary": "waiting: no worker of external pool coders has asked for the lease", "lease_id": 6}'),
-	(46, 1, 7, 'lease_dispatched', 'system', '2027-01-06 06:53:04.795359+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: dispatched", "lease_id": 6}'),
-	(47, 1, 7, 'lease_running', 'pool:3', '2027-01-06 06:53:04.802197+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: running", "lease_id": 6}'),
-	(48, 1, 8, 'task_created', 'user:1', '2027-01-06 06:53:04.841058+00', '{"to": "work", "summary": "created at work", "to_stage_id": 7}'),
-	(49, 1, 8, 'lease_created', 'system', '2027-01-06 06:53:04.841058+00', '{"pool": "patient", "pool_id": 4, "summary": "queued lease 7 of pool patient", "lease_id": 7}'),
-	(50, 1, 8, 'dispatch_waiting_on_llm_token', 'system', '2027-01-06 06:53:04.841058+00', '{"pool": "patient", "pool_id": 4, "summary": "waiting: pool patient waits for an LLM token: every anthropic token is held back, and the first is free at 2027-01-06T07:53:04Z", "lease_id": 7}'),
-	(51, 1, 9, 'task_created', 'user:1', '2027-01-06 06:53:04.864301+00', '{"to": "work", "summary": "created at work", "to_stage_id": 8}'),
-	(52, 1, 9, 'lease_created', 'system', '2027-01-06 06:53:04.864301+00', '{"pool": "boxes", "pool_id": 5, "summary": "queued lease 8 of pool boxes", "lease_id": 8}'),
-	(53, 1, 9, 'dispatch_waiting_on_ceiling', 'system', '2027-01-06 06:53:04.864301+00', '{"pool": "boxes", "ceiling": "instance", "pool_id": 5, "summary": "waiting: pool boxes needs 1 vCPU, and the instance has 3 of its 0.001 in use", "lease_id": 8, "limit_vcpus": 0.001, "needed_vcpus": 1, "in_flight_vcpus": 3}'),
-	(54, 2, 10, 'task_created', 'user:1', '2027-01-06 06:53:04.897006+00', '{"to": "work", "summary": "created at work", "to_stage_id": 9}'),
-	(55, 2, 10, 'lease_created', 'system', '2027-01-06 06:53:04.897006+00', '{"pool": "boxes", "pool_id": 6, "summary": "queued lease 9 of pool boxes", "lease_id": 9}');
+	(1, 1, 1, 'task_created', 'user:1', '2027-01-06 06:53:33.205051+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
+	(2, 1, 1, 'check_result_set', 'system', '2027-01-06 06:53:33.205051+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
+	(3, 1, 1, 'lease_created', 'system', '2027-01-06 06:53:33.205051+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 1 of pool crew", "lease_id": 1}'),
+	(4, 1, 1, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:53:33.205051+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 1}'),
+	(5, 1, 2, 'task_created', 'user:1', '2027-01-06 06:53:33.223446+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
+	(6, 1, 2, 'check_result_set', 'system', '2027-01-06 06:53:33.223446+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
+	(7, 1, 2, 'lease_created', 'system', '2027-01-06 06:53:33.223446+00', '{"pool": "crew", "pool_id": 1, "summary": "queued lease 2 of pool crew", "lease_id": 2}'),
+	(8, 1, 2, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:53:33.223446+00', '{"pool": "crew", "pool_id": 1, "summary": "waiting: no worker of external pool crew has asked for the lease", "lease_id": 2}'),
+	(9, 1, 3, 'task_created', 'user:1', '2027-01-06 06:53:33.227183+00', '{"to": "build", "summary": "created at build", "to_stage_id": 1}'),
+	(10, 1, 3, 'dependency_created', 'user:1', '2027-01-06 06:53:33.227183+00', '{"summary": "waits until OPS-2 is resolved", "blocker_id": 2}'),
+	(11, 1, 3, 'check_result_set', 'system', '2027-01-06 06:53:33.227183+00', '{"code": "tests", "state": "pending", "summary": "set check tests to pending"}'),
+	(12, 1, 1, 'attachment_created', 'user:1', '2027-01-06 06:53:33.233267+00', '{"summary": "attached notes.bin (2 bytes)"}'),
+	(13, 1, 1, 'comment_created', 'user:1', '2027-01-06 06:53:33.237462+00', '{"summary": "commented"}'),
+	(14, 1, 1, 'lease_dispatched', 'system', '2027-01-06 06:53:33.241676+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: dispatched", "lease_id": 1}'),
+	(15, 1, 1, 'lease_running', 'pool:1', '2027-01-06 06:53:33.255106+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: running", "lease_id": 1}'),
+	(16, 1, 1, 'check_result_set', 'pool:1', '2027-01-06 06:53:33.260832+00', '{"code": "tests", "state": "passed", "summary": "set check tests to passed"}'),
+	(17, 1, 1, 'lease_succeeded', 'pool:1', '2027-01-06 06:53:33.263216+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 1 of pool crew: succeeded", "lease_id": 1}'),
+	(18, 1, 1, 'task_transitioned', 'system', '2027-01-06 06:53:33.263216+00', '{"to": "review", "from": "build", "rule_id": 3, "summary": "moved from build to review", "to_stage_id": 2, "from_stage_id": 1}'),
+	(19, 1, 2, 'lease_dispatched', 'system', '2027-01-06 06:53:33.269451+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: dispatched", "lease_id": 2}'),
+	(20, 1, 2, 'lease_running', 'pool:1', '2027-01-06 06:53:33.271226+00', '{"pool": "crew", "pool_id": 1, "summary": "lease 2 of pool crew: running", "lease_id": 2}'),
+	(21, 1, 2, 'question_asked', 'pool:1', '2027-01-06 06:53:33.273066+00', '{"pool": "crew", "reason": "Which version?", "pool_id": 1, "summary": "asked: Which version?", "lease_id": 2}'),
+	(22, 1, 2, 'lease_cancelled', 'pool:1', '2027-01-06 06:53:33.273066+00', '{"pool": "crew", "reason": "it asked a person a question", "pool_id": 1, "summary": "lease 2 of pool crew: cancelled (it asked a person a question)", "lease_id": 2}'),
+	(23, 1, 2, 'hold_set', 'system', '2027-01-06 06:53:33.273066+00', '{"kind": "blocking", "cause": "question", "reason": "pool crew asks: Which version?", "pool_id": 1, "summary": "placed a hold (blocking): pool crew asks: Which version?"}'),
+	(24, 1, 1, 'comment_created', 'system', '2027-01-06 06:53:33.28502+00', '{"summary": "commented"}'),
+	(25, 1, 4, 'task_created', 'user:1', '2027-01-06 06:53:33.337719+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
+	(26, 1, 4, 'lease_created', 'system', '2027-01-06 06:53:33.337719+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 3 of pool editors", "lease_id": 3}'),
+	(27, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:53:33.337719+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 3}'),
+	(28, 1, 4, 'lease_dispatched', 'system', '2027-01-06 06:53:33.344156+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: dispatched", "lease_id": 3}'),
+	(29, 1, 4, 'lease_running', 'pool:2', '2027-01-06 06:53:33.346989+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 3 of pool editors: running", "lease_id": 3}'),
+	(30, 1, 4, 'lease_lost', 'system', '2027-01-06 06:55:33.487887+00', '{"pool": "editors", "reason": "no heartbeat for 2m0s", "pool_id": 2, "summary": "lease 3 of pool editors: lost (no heartbeat for 2m0s)", "lease_id": 3}'),
+	(31, 1, 4, 'lease_created', 'system', '2027-01-06 06:55:33.487887+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 4 of pool editors", "lease_id": 4}'),
+	(32, 1, 4, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:55:33.487887+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 4}'),
+	(33, 1, 4, 'lease_dispatched', 'system', '2027-01-06 06:55:33.500318+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: dispatched", "lease_id": 4}'),
+	(34, 1, 4, 'lease_running', 'pool:2', '2027-01-06 06:55:33.50259+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 4 of pool editors: running", "lease_id": 4}'),
+	(35, 1, 4, 'work_rescued', 'system', '2027-01-06 06:55:33.555745+00', '{"ref": "refs/cadence/rescue/OPS-4/3-624e7329208c", "commit": "624e7329208cd82f487cc4918fc030991f3847b2", "summary": "rescued the work of lease 3 to refs/cadence/rescue/OPS-4/3-624e7329208c", "lease_id": 3}'),
+	(36, 1, 4, 'work_saved', 'system', '2027-01-06 06:55:33.775481+00', '{"ref": "refs/heads/cadence/OPS-4", "commit": "ac03d934f04931f7e8c8ea9f471238be06a9a2ef", "summary": "saved the work of lease 4 to cadence/OPS-4 (ac03d934f049)", "lease_id": 4}'),
+	(37, 1, 5, 'task_created', 'user:1', '2027-01-06 06:55:33.780607+00', '{"to": "work", "summary": "created at work", "to_stage_id": 3}'),
+	(38, 1, 5, 'lease_created', 'system', '2027-01-06 06:55:33.780607+00', '{"pool": "editors", "pool_id": 2, "summary": "queued lease 5 of pool editors", "lease_id": 5}'),
+	(39, 1, 5, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:55:33.780607+00', '{"pool": "editors", "pool_id": 2, "summary": "waiting: no worker of external pool editors has asked for the lease", "lease_id": 5}'),
+	(40, 1, 5, 'lease_dispatched', 'system', '2027-01-06 06:55:33.787306+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: dispatched", "lease_id": 5}'),
+	(41, 1, 5, 'lease_running', 'pool:2', '2027-01-06 06:55:33.791804+00', '{"pool": "editors", "pool_id": 2, "summary": "lease 5 of pool editors: running", "lease_id": 5}'),
+	(42, 1, 6, 'task_created', 'github', '2027-01-06 06:55:33.982214+00', '{"to": "open", "summary": "created at open", "to_stage_id": 4}'),
+	(43, 1, 7, 'task_created', 'user:1', '2027-01-06 06:55:34.039793+00', '{"to": "work", "summary": "created at work", "to_stage_id": 6}'),
+	(44, 1, 7, 'lease_created', 'system', '2027-01-06 06:55:34.039793+00', '{"pool": "coders", "pool_id": 3, "summary": "queued lease 6 of pool coders", "lease_id": 6}'),
+	(45, 1, 7, 'dispatch_waiting_on_worker', 'system', '2027-01-06 06:55:34.039793+00', '{"pool": "coders", "pool_id": 3, "summary": "waiting: no worker of external pool coders has asked for the lease", "lease_id": 6}'),
+	(46, 1, 7, 'lease_dispatched', 'system', '2027-01-06 06:55:34.045756+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: dispatched", "lease_id": 6}'),
+	(47, 1, 7, 'lease_running', 'pool:3', '2027-01-06 06:55:34.050759+00', '{"pool": "coders", "pool_id": 3, "summary": "lease 6 of pool coders: running", "lease_id": 6}'),
+	(48, 1, 8, 'task_created', 'user:1', '2027-01-06 06:55:34.078154+00', '{"to": "work", "summary": "created at work", "to_stage_id": 7}'),
+	(49, 1, 8, 'lease_created', 'system', '2027-01-06 06:55:34.078154+00', '{"pool": "patient", "pool_id": 4, "summary": "queued lease 7 of pool patient", "lease_id": 7}'),
+	(50, 1, 8, 'dispatch_waiting_on_llm_token', 'system', '2027-01-06 06:55:34.078154+00', '{"pool": "patient", "pool_id": 4, "summary": "waiting: pool patient waits for an LLM token: every anthropic token is held back, and the first is free at 2027-01-06T07:55:34Z", "lease_id": 7}'),
+	(51, 1, 9, 'task_created', 'user:1', '2027-01-06 06:55:34.099132+00', '{"to": "work", "summary": "created at work", "to_stage_id": 8}'),
+	(52, 1, 9, 'lease_created', 'system', '2027-01-06 06:55:34.099132+00', '{"pool": "boxes", "pool_id": 5, "summary": "queued lease 8 of pool boxes", "lease_id": 8}'),
+	(53, 1, 9, 'dispatch_waiting_on_ceiling', 'system', '2027-01-06 06:55:34.099132+00', '{"pool": "boxes", "ceiling": "instance", "pool_id": 5, "summary": "waiting: pool boxes needs 1 vCPU, and the instance has 3 of its 0.001 in use", "lease_id": 8, "limit_vcpus": 0.001, "needed_vcpus": 1, "in_flight_vcpus": 3}'),
+	(54, 2, 10, 'task_created', 'user:1', '2027-01-06 06:55:34.118936+00', '{"to": "work", "summary": "created at work", "to_stage_id": 9}'),
+	(55, 2, 10, 'lease_created', 'system', '2027-01-06 06:55:34.118936+00', '{"pool": "boxes", "pool_id": 6, "summary": "queued lease 9 of pool boxes", "lease_id": 9}');
 INSERT INTO public.users OVERRIDING SYSTEM VALUE VALUES
-	(1, 'admin@example.com', 'Admin', true, NULL, '2027-01-06 06:51:02.936196+00'),
-	(2, '6K4AN53XJADRGSMY3HRGGTKSSC@example.com', 'A person', false, NULL, '2027-01-06 06:51:02.946117+00'),
-	(3, 'ada@example.com', 'Ada', false, NULL, '2027-01-06 06:51:03.138707+00');
+	(1, 'admin@example.com', 'Admin', true, NULL, '2027-01-06 06:53:32.985283+00'),
+	(2, '4WZ35PXMEOHDDTTLA3FUJ6HQBB@example.com', 'A person', false, NULL, '2027-01-06 06:53:32.994767+00'),
+	(3, 'ada@example.com', 'Ada', false, NULL, '2027-01-06 06:53:33.057271+00');
 INSERT INTO public.webhook_deliveries OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'msg_72a4231336184d989c6aeb17ebfa3bf1', 'hold.placed', 'OPS-2', '{"type":"hold.placed","timestamp":"2027-01-06T06:51:03.431295Z","data":{"space_key":"OPS","by":"system","entry":{"summary":"placed a hold (blocking): pool crew asks: Which version?","pool_id":1,"reason":"pool crew asks: Which version?","kind":"blocking","cause":"question"},"task":{"id":2,"key":"OPS-2","title":"A task","description":null,"workflow_id":1,"stage":{"id":1,"key":"build","name":"build"},"type":null,"priority":null,"labels":[],"properties":{},"parent_id":null,"assignee":null,"external_id":null,"branch":null,"checks":{"tests":"pending"},"hold":{"kind":"blocking","reason":"pool crew asks: Which version?","locked":true,"cause":"question","pool_id":1,"by":"system","at":"2027-01-06T06:51:03.431295Z"},"resolution":null,"active_leases":[],"created_by":"user:1","created_at":"2027-01-06T06:51:03.39363Z","stage_entered_at":"2027-01-06T06:51:03.39363Z","resolved_at":null,"archived_at":null,"url":"http://cadence.example.com/spaces/OPS/tasks/OPS-2"},"lease":null}}', 'pending', 0, 0, NULL, NULL, NULL, '2027-01-06 06:51:03.431295+00', '2027-01-06 06:51:03.431295+00');
+	(1, 1, 'msg_c4e673dd1c53445cbfd1e13b0bff91c0', 'hold.placed', 'OPS-2', '{"type":"hold.placed","timestamp":"2027-01-06T06:53:33.273066Z","data":{"space_key":"OPS","by":"system","entry":{"summary":"placed a hold (blocking): pool crew asks: Which version?","pool_id":1,"reason":"pool crew asks: Which version?","kind":"blocking","cause":"question"},"task":{"id":2,"key":"OPS-2","title":"A task","description":null,"workflow_id":1,"stage":{"id":1,"key":"build","name":"build"},"type":null,"priority":null,"labels":[],"properties":{},"parent_id":null,"assignee":null,"external_id":null,"branch":null,"checks":{"tests":"pending"},"hold":{"kind":"blocking","reason":"pool crew asks: Which version?","locked":true,"cause":"question","pool_id":1,"by":"system","at":"2027-01-06T06:53:33.273066Z"},"resolution":null,"active_leases":[],"created_by":"user:1","created_at":"2027-01-06T06:53:33.223446Z","stage_entered_at":"2027-01-06T06:53:33.223446Z","resolved_at":null,"archived_at":null,"url":"http://cadence.example.com/spaces/OPS/tasks/OPS-2"},"lease":null}}', 'pending', 0, 0, NULL, NULL, NULL, '2027-01-06 06:53:33.273066+00', '2027-01-06 06:53:33.273066+00');
 INSERT INTO public.webhooks OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'chat', 'standard', '{hold.placed}', '{}', '\x017287f4ab77baf99817b2e4ace55d7ee6f3284c9fa9dfc47f83fddaa333e0dfab696eb8291a0f68d63a05a3496c471467dc19cf13b5f7476f75d3e28e08571bab8b', NULL, '\x017287f4ab77baf998865993bb6e528f6f5f4c8e0f37b76a4f1b15447e82c317e8bf0521e28c8dfd1cc1c3c1cf364603cbf9f2c3e871ca0bcabfdaa6abf4842c478eaf235455049f7549529f945635541e377a8d585673', NULL, 'https://chat.example.com/…', true, '2027-01-06 06:51:02.942708+00');
+	(1, 1, 'chat', 'standard', '{hold.placed}', '{}', '\x01ff4767f8c726d7ae15d1cdbcd42b252d5e08c9b142f0fffedfe5dc0527fe3d350a1af8b9b36bfa4d07dc8f697393d2cae5d0d64bd3da045c466e2fdc202b881d39', NULL, '\x01ff4767f8c726d7ae024ce8db94d64a54793ea865ba0778cd001082e93508aed2c1f2cfb5e6148dba949d0647ec1d98e718a789beffd52b5f698619f2f12b19e2fce3a71e2b66b9f875b3192f38153c16c06f60af2787', NULL, 'https://chat.example.com/…', true, '2027-01-06 06:53:32.990734+00');
 INSERT INTO public.wip_constraints OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, '{2}', 5, '2027-01-06 06:51:03.377171+00');
+	(1, 1, 1, '{2}', 5, '2027-01-06 06:53:33.201092+00');
 INSERT INTO public.worker_versions OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 1, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-06 06:51:03.356818+00', '2027-01-06 06:51:03.360927+00'),
-	(2, 1, 2, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-06 06:51:03.446516+00', '2027-01-06 06:51:03.447609+00'),
-	(3, 1, 3, 1, 'ready', '{"image_id":null,"env":[{"name":"DEPLOY_KEY","source":"credential","credential":"deploy-key"}],"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":null,"initial_prompt":"Do the task.","system_prompt":null,"system_prompt_mode":null,"llm_vendor":"anthropic","model":"claude-sonnet-5-5","effort":null,"mcp_servers":null,"skill_version_ids":[1],"input":null,"output":null}', '{}', '{1}', 1000, NULL, '2027-01-06 06:53:04.784521+00', '2027-01-06 06:53:04.78601+00'),
-	(4, 1, 4, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-06 06:53:04.853274+00', '2027-01-06 06:53:04.854902+00'),
-	(5, 2, 5, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', '{}', '{}', 1000, NULL, '2027-01-06 06:53:04.885632+00', '2027-01-06 06:53:04.888643+00');
+	(1, 1, 1, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', DEFAULT, '{}', '{}', 1000, NULL, '2027-01-06 06:53:33.172008+00', '2027-01-06 06:53:33.176451+00'),
+	(2, 1, 2, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', DEFAULT, '{}', '{}', 1000, NULL, '2027-01-06 06:53:33.290143+00', '2027-01-06 06:53:33.291609+00'),
+	(3, 1, 3, 1, 'ready', '{"image_id":null,"env":[{"name":"DEPLOY_KEY","source":"credential","credential":"deploy-key"}],"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":null,"initial_prompt":"Do the task.","system_prompt":null,"system_prompt_mode":null,"llm_vendor":"anthropic","model":"claude-sonnet-5-5","effort":null,"mcp_servers":null,"skill_version_ids":[1],"input":null,"output":null}', DEFAULT, '{}', '{1}', 1000, NULL, '2027-01-06 06:55:34.025171+00', '2027-01-06 06:55:34.029846+00'),
+	(4, 1, 4, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', DEFAULT, '{}', '{}', 1000, NULL, '2027-01-06 06:55:34.088518+00', '2027-01-06 06:55:34.090413+00'),
+	(5, 2, 5, 1, 'ready', '{"image_id":null,"env":null,"size":{"cpu":1,"memory":"2Gi"},"services":null,"hooks":{},"command":"true","initial_prompt":null,"system_prompt":null,"system_prompt_mode":null,"llm_vendor":null,"model":null,"effort":null,"mcp_servers":null,"skill_version_ids":[],"input":null,"output":null}', DEFAULT, '{}', '{}', 1000, NULL, '2027-01-06 06:55:34.109861+00', '2027-01-06 06:55:34.111306+00');
 INSERT INTO public.workers OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'Runner', 'crew', 'crew', NULL, '2027-01-06 06:51:03.355192+00'),
-	(2, 1, 'Runner', 'editors', 'editors', NULL, '2027-01-06 06:51:03.446099+00'),
-	(3, 1, 'Agent', 'coder', 'coder', NULL, '2027-01-06 06:53:04.781813+00'),
-	(4, 1, 'Runner', 'boxes', 'boxes', NULL, '2027-01-06 06:53:04.852368+00'),
-	(5, 2, 'Runner', 'boxes', 'boxes', NULL, '2027-01-06 06:53:04.884803+00');
+	(1, 1, 'Runner', 'crew', 'crew', NULL, '2027-01-06 06:53:33.170237+00'),
+	(2, 1, 'Runner', 'editors', 'editors', NULL, '2027-01-06 06:53:33.289415+00'),
+	(3, 1, 'Agent', 'coder', 'coder', NULL, '2027-01-06 06:55:34.023594+00'),
+	(4, 1, 'Runner', 'boxes', 'boxes', NULL, '2027-01-06 06:55:34.087543+00'),
+	(5, 2, 'Runner', 'boxes', 'boxes', NULL, '2027-01-06 06:55:34.108941+00');
 INSERT INTO public.workflows OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, 'dev', 'dev', true, '2027-01-06 06:51:03.366497+00'),
-	(2, 1, 'editors', 'editors', true, '2027-01-06 06:51:03.449171+00'),
-	(3, 1, 'issues', 'issues', true, '2027-01-06 06:53:04.72135+00'),
-	(4, 1, 'coders', 'coders', true, '2027-01-06 06:53:04.787457+00'),
-	(5, 1, 'patient', 'patient', true, '2027-01-06 06:53:04.832329+00'),
-	(6, 1, 'boxes', 'boxes', true, '2027-01-06 06:53:04.860257+00'),
-	(7, 2, 'boxes', 'boxes', true, '2027-01-06 06:53:04.893382+00');
+	(1, 1, 'dev', 'dev', true, '2027-01-06 06:53:33.183329+00'),
+	(2, 1, 'editors', 'editors', true, '2027-01-06 06:53:33.29416+00'),
+	(3, 1, 'issues', 'issues', true, '2027-01-06 06:55:33.959589+00'),
+	(4, 1, 'coders', 'coders', true, '2027-01-06 06:55:34.037132+00'),
+	(5, 1, 'patient', 'patient', true, '2027-01-06 06:55:34.073857+00'),
+	(6, 1, 'boxes', 'boxes', true, '2027-01-06 06:55:34.094742+00'),
+	(7, 2, 'boxes', 'boxes', true, '2027-01-06 06:55:34.11457+00');
 SELECT pg_catalog.setval('public.agent_skill_versions_id_seq', 1, true);
 SELECT pg_catalog.setval('public.agent_skills_id_seq', 1, true);
 SELECT pg_catalog.setval('public.api_tokens_id_seq', 2, true);

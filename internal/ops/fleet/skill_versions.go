@@ -54,18 +54,20 @@ func GetSkillVersion(ctx context.Context, tx *engine.Tx, in op.SkillVersionRef) 
 
 // ListSkillVersions handles agent_skill_versions_list.
 func ListSkillVersions(ctx context.Context, tx *engine.Tx, in op.SkillVersionFilter) (op.List[op.AgentSkillVersion], error) {
-	return paging.List(in.Page, func(w paging.Window) (_ []db.AgentSkillVersionsListRow, err error) {
+	return paging.Heavy(in.Page, func(w paging.Window) (_ []db.AgentSkillVersionSizesRow, err error) {
 		var skill db.AgentSkill
 		if in.AgentSkillID != "" {
 			if skill, err = findSkill(ctx, tx, in.AgentSkillID); err != nil {
 				return nil, err
 			}
 		}
-		return tx.DB.Replanned().AgentSkillVersionsList(ctx, db.AgentSkillVersionsListParams{
+		return tx.DB.Replanned().AgentSkillVersionSizes(ctx, db.AgentSkillVersionSizesParams{
 			SpaceID: tx.Space.ID, AgentSkillID: skill.ID, State: string(in.State), BeforeID: w.Before(), MaxRows: w.Rows(),
 		})
-	}, func(r db.AgentSkillVersionsListRow) (int64, op.AgentSkillVersion) {
-		return r.AgentSkillVersion.ID, (&skillVersion{row: r.AgentSkillVersion, skill: r.AgentSkill}).view()
+	}, func(ids []int64) ([]db.AgentSkillVersionsGetRow, error) {
+		return tx.DB.AgentSkillVersionsGet(ctx, ids)
+	}, func(r db.AgentSkillVersionsGetRow) op.AgentSkillVersion {
+		return (&skillVersion{row: r.AgentSkillVersion, skill: r.AgentSkill}).view()
 	})
 }
 

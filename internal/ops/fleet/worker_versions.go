@@ -54,18 +54,20 @@ func GetVersion(ctx context.Context, tx *engine.Tx, in op.VersionRef) (op.Worker
 
 // ListVersions handles worker_versions_list.
 func ListVersions(ctx context.Context, tx *engine.Tx, in op.VersionFilter) (op.List[op.WorkerVersion], error) {
-	return paging.List(in.Page, func(w paging.Window) (_ []db.WorkerVersionsListRow, err error) {
+	return paging.Heavy(in.Page, func(w paging.Window) (_ []db.WorkerVersionSizesRow, err error) {
 		var worker db.Worker
 		if in.WorkerID != "" {
 			if worker, err = findWorker(ctx, tx, in.WorkerID); err != nil {
 				return nil, err
 			}
 		}
-		return tx.DB.Replanned().WorkerVersionsList(ctx, db.WorkerVersionsListParams{
+		return tx.DB.Replanned().WorkerVersionSizes(ctx, db.WorkerVersionSizesParams{
 			SpaceID: tx.Space.ID, WorkerID: worker.ID, State: string(in.State), BeforeID: w.Before(), MaxRows: w.Rows(),
 		})
-	}, func(r db.WorkerVersionsListRow) (int64, op.WorkerVersion) {
-		return r.WorkerVersion.ID, (&workerVersion{row: r.WorkerVersion, worker: r.Worker}).view()
+	}, func(ids []int64) ([]db.WorkerVersionsGetRow, error) {
+		return tx.DB.WorkerVersionsGet(ctx, ids)
+	}, func(r db.WorkerVersionsGetRow) op.WorkerVersion {
+		return (&workerVersion{row: r.WorkerVersion, worker: r.Worker}).view()
 	})
 }
 

@@ -30,21 +30,6 @@ func (w Window) Before() int64 { return cmp.Or(w.After, math.MaxInt64) }
 // Rows is how many to fetch: one more than a page, which shows whether another follows.
 func (w Window) Rows() int32 { return w.limit + 1 }
 
-// maxPageBytes is where a page of long texts ends early.
-const maxPageBytes = 4 << 20
-
-// Lighten shortens the window to the rows with which it reaches maxPageBytes.
-func Lighten[Row any](w Window, rows []Row, size func(Row) int) Window {
-	total := 0
-	for i, row := range rows {
-		if total += size(row); total >= maxPageBytes {
-			w.limit = min(w.limit, int32(i+1))
-			break
-		}
-	}
-	return w
-}
-
 // Cut makes a page of the fetched rows. view gives each row's id and how it is shown.
 func Cut[Row, Item any](w Window, rows []Row, view func(Row) (int64, Item)) op.List[Item] {
 	list := op.List[Item]{Items: make([]Item, min(len(rows), int(w.limit)))}

@@ -19,30 +19,17 @@ func CreateComment(ctx context.Context, tx *engine.Tx, in op.CommentCreate) (op.
 	return commentView(comment), err
 }
 
-// ListComments handles comments_list. It weighs a page before it reads it, since each comment can be long.
-func ListComments(ctx context.Context, tx *engine.Tx, in op.TaskPage) (none op.List[op.Comment], _ error) {
+// ListComments handles comments_list.
+func ListComments(ctx context.Context, tx *engine.Tx, in op.TaskPage) (op.List[op.Comment], error) {
 	task, err := tx.Task(ctx, in.TaskID)
 	if err != nil {
-		return none, err
+		return op.List[op.Comment]{}, err
 	}
-	w, err := paging.Parse(in.Page)
-	if err != nil {
-		return none, err
-	}
-	weighed, err := tx.DB.CommentSizes(ctx, db.CommentSizesParams{
-		TaskID: task.ID, AfterID: w.After, BeforeID: w.Before(), NewestFirst: in.NewestFirst, MaxRows: w.Rows(),
-	})
-	if err != nil {
-		return none, err
-	}
-	w = paging.Lighten(w, weighed, func(row db.CommentSizesRow) int { return int(row.Size) })
-	page := paging.Cut(w, weighed, func(row db.CommentSizesRow) (int64, int64) { return row.ID, row.ID })
-	rows, err := tx.DB.CommentsGet(ctx, page.Items, in.NewestFirst)
-	list := op.List[op.Comment]{Items: make([]op.Comment, len(rows)), NextCursor: page.NextCursor}
-	for i, row := range rows {
-		list.Items[i] = commentView(row)
-	}
-	return list, err
+	return paging.Heavy(in.Page, func(w paging.Window) ([]db.CommentSizesRow, error) {
+		return tx.DB.CommentSizes(ctx, db.CommentSizesParams{
+			TaskID: task.ID, AfterID: w.After, BeforeID: w.Before(), NewestFirst: in.NewestFirst, MaxRows: w.Rows(),
+		})
+	}, func(ids []int64) ([]db.Comment, error) { return tx.DB.CommentsGet(ctx, ids, in.NewestFirst) }, commentView)
 }
 
 // DeleteComment handles comments_delete.

@@ -1,0 +1,28 @@
+package fleet_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"cadence/api/op"
+	"cadence/internal/testkit"
+)
+
+func TestAPageOfLongVersionsEndsEarly(t *testing.T) {
+	k := newInstall(t)
+	long := strings.Repeat("x", 1<<20)
+	testkit.Do(k.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	for range 5 {
+		k.Draft(op.Runner, "build", func(in *op.VersionFields) { in.Command = op.Set(long) })
+		testkit.Do(k.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
+			AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: &long},
+		})
+	}
+	for _, list := range []string{"worker_versions_list", "agent_skill_versions_list"} {
+		first := as[op.List[op.VersionLife]](k.mcp(list, `{"space_key": "OPS"}`))
+		assert.Len(t, first.Items, 4, list)
+		k.mcp(list, `{"space_key": "OPS", "cursor": %q}`, op.Value(first.NextCursor)).lists("number", 1)
+	}
+}
