@@ -3,6 +3,7 @@ package config
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"cadence/api/op"
 	"cadence/api/op/spacefile"
@@ -67,10 +68,15 @@ func (a *applier) applyPool(ctx context.Context, at *spacefile.Place, name strin
 	if err != nil {
 		return err
 	}
-	update := carried(op.PoolUpdate{WorkerVersionID: &versionID}, pool)
 	if op.Value(pool.Paused) == had.Paused {
 		// Saying it again would turn a stopped space's pause into a person's, which resuming leaves.
-		update.Paused = nil
+		pool.Paused = nil
+	}
+	update := carried(op.PoolUpdate{WorkerVersionID: &versionID}, pool)
+	asItIs := carried(op.PoolUpdate{}, had)
+	asItIs.Name, asItIs.Paused = nil, nil
+	if reflect.DeepEqual(update, asItIs) {
+		return nil
 	}
 	return a.updatePool(ctx, at, had, update)
 }

@@ -117,8 +117,10 @@ func (a *applier) applyWorker(ctx context.Context, at *spacefile.Place, key stri
 	if view.Kind != worker.Kind {
 		return at.In("kind").Errorf("the worker's kind is %s, and never changes; give a new worker another key", view.Kind)
 	}
-	if err := do(ctx, a, at, fleet.UpdateWorker, carried(op.WorkerUpdate{ByID: named(key)}, worker)); err != nil {
-		return err
+	if !reflect.DeepEqual(carried(op.Relabel{}, worker), carried(op.Relabel{}, view)) {
+		if err := do(ctx, a, at, fleet.UpdateWorker, carried(op.WorkerUpdate{ByID: named(key)}, worker)); err != nil {
+			return err
+		}
 	}
 	versions := a.before.workerVersions[key]
 	if len(versions) == 0 && worker.Kind != op.Classifier && reflect.DeepEqual(worker.Version, spacefile.Default[spacefile.Worker](key).Version) {

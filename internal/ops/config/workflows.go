@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"cadence/api/op"
@@ -81,6 +82,9 @@ func (a *applier) removeOrRefuse(ctx context.Context, at *spacefile.Place, remov
 
 func (a *applier) applyWorkflow(ctx context.Context, at *spacefile.Place, key string, workflow spacefile.Workflow) error {
 	had, exists := a.before.file.Workflows.Get(key)
+	if exists && reflect.DeepEqual(had, workflow) {
+		return nil
+	}
 	if !exists {
 		if err := do(ctx, a, at, board.CreateWorkflow, op.WorkflowCreate{Key: key, Name: workflow.Name}); err != nil {
 			return err
