@@ -1,10 +1,11 @@
 # The cadence binary is copied into any container, so it must not need a libc.
 export CGO_ENABLED := 0
 
-# sqlc stays out of go.mod: its output is committed, so only `generate` needs it.
-SQLC_VERSION := v1.31.1
+# These stay out of go.mod, since only `generate` and `lint` need them.
+SQLC_VERSION := v1.32.0
 SQLC ?= go run github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
-GOLANGCI_LINT ?= golangci-lint
+GOLANGCI_LINT_VERSION := v2.16.0
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 PREFIX ?= /usr/local
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64

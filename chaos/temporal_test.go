@@ -86,7 +86,7 @@ func (s *temporalServer) logFailures(log *slog.Logger) {
 			continue
 		}
 		// The SDK would give a cron workflow's failure as "continue as new".
-		cause := cmp.Or(last.GetWorkflowExecutionFailedEventAttributes().GetFailure(), last.GetWorkflowExecutionContinuedAsNewEventAttributes().GetFailure())
+		cause := cmp.Or(last.GetWorkflowExecutionFailedEventAttributes().GetFailure(), last.GetWorkflowExecutionContinuedAsNewEventAttributes().GetFailure()) //nolint:staticcheck // The server still fills it for this call.
 		if cause.GetActivityFailureInfo() != nil {
 			cause = cause.GetCause()
 		}
