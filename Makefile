@@ -2,7 +2,7 @@
 export CGO_ENABLED := 0
 
 # These stay out of go.mod, since only `generate` and `lint` need them.
-SQLC_VERSION := v1.32.0
+SQLC_VERSION := v1.31.1
 SQLC ?= go run github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 GOLANGCI_LINT_VERSION := v2.16.0
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
