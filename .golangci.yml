@@ -9,6 +9,7 @@ linters:
     - bodyclose
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - nilerr
     - noctx
@@ -31,6 +32,8 @@ linters:
       # Go has no generic methods, so the test kit's calls are functions, and read best unqualified.
       - path: _test\.go$
         text: dot-imports
+      - path: internal/retry/
+        linters: [forbidigo]
       # It has asserted the refusal that it returns.
       - source: '^\s*(testkit\.)?Refused\('
         linters: [errcheck]
@@ -40,6 +43,10 @@ linters:
       exclude-functions:
         # Deferred, where it does nothing once the transaction has committed.
         - (github.com/jackc/pgx/v5.Tx).Rollback
+
+    forbidigo:
+      forbid:
+        - {pattern: '^backoff\.Retry$', msg: "use retry.Do, whose errors are fit to be read"}
 
     testifylint:
       disable:
@@ -207,7 +214,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/internal/worker/**"
-          allow: [cadence/api/op, cadence/api/client, cadence/internal/redact, cadence/internal/worker]
+          allow: [cadence/api/op, cadence/api/client, cadence/internal/redact, cadence/internal/retry, cadence/internal/worker]
           deny:
             - {pkg: cadence/, desc: the worker speaks only the public protocol}
         embedded:

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"cadence/internal/engine"
+	"cadence/internal/retry"
 	"cadence/internal/runtime"
 )
 
@@ -38,7 +39,7 @@ func (a *Activities) SpinUp(ctx context.Context, worker runtime.Worker) error {
 
 // start gives a *runtime.Refusal for any failure, once retrying is of no more use.
 func (a *Activities) start(ctx context.Context, spec runtime.Spec) error {
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+	_, err := retry.Do(ctx, func() (struct{}, error) {
 		err := a.Runtime.Start(ctx, spec)
 		if _, definite := errors.AsType[*runtime.Refusal](err); definite {
 			return struct{}{}, backoff.Permanent(err)

@@ -8,13 +8,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
 	"cadence/activities"
 	"cadence/internal/engine"
 	"cadence/internal/notify"
+	"cadence/internal/retry"
 )
 
 const (
@@ -45,7 +46,7 @@ func (s *Service) Run(ctx context.Context) {
 	began := time.Now()
 	pace := backoff.NewExponentialBackOff()
 	pace.InitialInterval, pace.MaxInterval = 50*time.Millisecond, 3*time.Second
-	stop, err := backoff.Retry(ctx, func() (func(), error) { return s.start(ctx) },
+	stop, err := retry.Do(ctx, func() (func(), error) { return s.start(ctx) },
 		backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
 			if time.Since(began) > quietStart {
 				s.Engine.Log.WarnContext(ctx, "waiting for Temporal", "error", err)

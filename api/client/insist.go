@@ -6,9 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"cadence/api/op"
+	"cadence/internal/retry"
 )
 
 // attemptTimeout abandons a connection that has gone silent. It is longer than the server lets a call run.
@@ -30,7 +31,7 @@ func Insist[T any](ctx context.Context, how Persistence, call func(context.Conte
 	ctx = context.WithValue(ctx, keyInContext{}, rand.Text())
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval, waits.MaxInterval = 100*time.Millisecond, 3*time.Second
-	return backoff.Retry(ctx, func() (T, error) {
+	return retry.Do(ctx, func() (T, error) {
 		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
 		out, err := call(attempt)

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
@@ -22,6 +21,7 @@ import (
 
 	"cadence/internal/embedded/postgres"
 	"cadence/internal/embedded/temporal"
+	"cadence/internal/retry"
 )
 
 const (
@@ -87,7 +87,7 @@ func measure(ctx context.Context) error {
 	defer w.Stop()
 
 	// The namespace takes a moment to be usable.
-	if _, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, runOne(ctx, c) }); err != nil {
+	if _, err := retry.Do(ctx, func() (struct{}, error) { return struct{}{}, runOne(ctx, c) }); err != nil {
 		return err
 	}
 	began := time.Now()

@@ -19,7 +19,7 @@ func TestTheProgramLinksNoServerCode(t *testing.T) {
 	require.NoError(t, err)
 	for name := range strings.FieldsSeq(string(packages)) {
 		if strings.HasPrefix(name, "cadence/") {
-			assert.Regexp(t, `^cadence/(cmd/cadence|api/op(/spacefile)?|api/client|internal/(cli|redact|worker(/.*)?))$`, name)
+			assert.Regexp(t, `^cadence/(cmd/cadence|api/op(/spacefile)?|api/client|internal/(cli|redact|retry|worker(/.*)?))$`, name)
 		}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 )
 
 // maxConflicts is the most files that a Conflict names.

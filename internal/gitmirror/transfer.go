@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
+
+	"cadence/internal/retry"
 )
 
 const (
@@ -43,7 +45,7 @@ func (m *Mirror) reach(ctx context.Context, args ...string) (string, error) {
 func persist[T any](ctx context.Context, try func() (T, error)) (T, error) {
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval, waits.Multiplier = 200*time.Millisecond, 4
-	return backoff.Retry(ctx, try, backoff.WithBackOff(waits), backoff.WithMaxTries(remoteTries))
+	return retry.Do(ctx, try, backoff.WithBackOff(waits), backoff.WithMaxTries(remoteTries))
 }
 
 // Sync gives the commit that each ref has at the remote now, or nothing for one that is not there.

@@ -15,7 +15,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
+
+	"cadence/internal/retry"
 )
 
 // The entries of a cluster's directory.
@@ -160,7 +162,7 @@ func (c *cluster) lock(ctx context.Context) (*os.File, error) {
 	if pid, err := readNumber(c.pidFile()); err == nil {
 		c.account.interrupt(ctx, pid)
 	}
-	_, err = backoff.Retry(ctx, try,
+	_, err = retry.Do(ctx, try,
 		backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)),
 		backoff.WithMaxElapsedTime(time.Minute))
 	if err != nil {

@@ -11,11 +11,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"cadence/internal/embedded/internal/loopback"
+	"cadence/internal/retry"
 )
 
 const superuser = "cadence"
@@ -145,7 +146,7 @@ func (s *Server) supervise(ctx context.Context, postmaster *process) error {
 		s.log.Error("PostgreSQL stopped; starting it again", "error", postmaster.failure())
 
 		var err error
-		postmaster, err = backoff.Retry(ctx,
+		postmaster, err = retry.Do(ctx,
 			func() (*process, error) { return s.launch(ctx) },
 			backoff.WithBackOff(backoff.NewConstantBackOff(2*time.Second)),
 			backoff.WithMaxElapsedTime(0),

@@ -11,7 +11,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/temporal"
@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	"cadence/internal/embedded/postgres"
+	"cadence/internal/retry"
 )
 
 // Server is a running Temporal server. It has no namespaces but those that its
@@ -92,7 +93,7 @@ func (s *Server) awaitServing(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	frontend := workflowservice.NewWorkflowServiceClient(conn)
-	_, err = backoff.Retry(ctx, func() (*workflowservice.GetSystemInfoResponse, error) {
+	_, err = retry.Do(ctx, func() (*workflowservice.GetSystemInfoResponse, error) {
 		return frontend.GetSystemInfo(ctx, &workflowservice.GetSystemInfoRequest{})
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)))
 	return err

@@ -22,7 +22,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/golang-jwt/jwt/v4"
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/require"
 
 	"cadence/internal/gitmirror/gittest"
@@ -186,11 +186,10 @@ func bearer(r *http.Request) string {
 // isApp checks a JSON Web Token as GitHub does.
 func (m *Mock) isApp(token string) bool {
 	var claims jwt.RegisteredClaims
-	_, err := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithoutClaimsValidation()).
-		ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return &m.appKey.PublicKey, nil })
-	now := m.now()
-	return err == nil && claims.Issuer == strconv.Itoa(AppID) && claims.VerifyIssuedAt(now, true) &&
-		claims.VerifyExpiresAt(now, true) && claims.ExpiresAt.Sub(now) <= 10*time.Minute
+	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return &m.appKey.PublicKey, nil },
+		jwt.WithValidMethods([]string{"RS256"}), jwt.WithTimeFunc(m.now), jwt.WithIssuer(strconv.Itoa(AppID)),
+		jwt.WithIssuedAt(), jwt.WithExpirationRequired())
+	return err == nil && claims.IssuedAt != nil && claims.ExpiresAt.Sub(m.now()) <= 10*time.Minute
 }
 
 // conduct adds what every route has: faults, ETags and the counts.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
@@ -15,6 +15,7 @@ import (
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
+	"cadence/internal/retry"
 	"cadence/internal/runtime"
 	"cadence/internal/worker/tunnel/wire"
 )
@@ -122,7 +123,7 @@ type adoption struct {
 }
 
 func (r *Runtime) createOrAdopt(ctx context.Context, options client.ContainerCreateOptions) (adoption, error) {
-	return backoff.Retry(ctx, func() (adoption, error) {
+	return retry.Do(ctx, func() (adoption, error) {
 		created, err := r.engine.ContainerCreate(ctx, options)
 		if !errdefs.IsConflict(err) {
 			return adoption{id: created.ID, fresh: true}, backoff.Permanent(err)

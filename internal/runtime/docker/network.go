@@ -9,10 +9,11 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
+	"cadence/internal/retry"
 	"cadence/internal/runtime"
 )
 
@@ -30,7 +31,7 @@ const (
 // other's network.
 func (r *Runtime) ensureNetwork(ctx context.Context, worker runtime.Worker, containers int) (string, error) {
 	name := r.name(worker)
-	id, err := backoff.Retry(ctx, func() (string, error) {
+	id, err := retry.Do(ctx, func() (string, error) {
 		networks, err := r.engine.NetworkList(ctx, client.NetworkListOptions{})
 		if err != nil {
 			return "", backoff.Permanent(err)

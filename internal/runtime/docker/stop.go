@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 	"golang.org/x/sync/errgroup"
 
+	"cadence/internal/retry"
 	"cadence/internal/runtime"
 )
 
@@ -122,7 +123,7 @@ func (r *Runtime) remove(ctx context.Context, worker runtime.Worker, keepMain bo
 		return err
 	}
 
-	_, err = backoff.Retry(ctx, func() (struct{}, error) {
+	_, err = retry.Do(ctx, func() (struct{}, error) {
 		networks, err := r.engine.NetworkList(ctx, client.NetworkListOptions{Filters: ours})
 		if err != nil {
 			return struct{}{}, backoff.Permanent(err)
@@ -142,7 +143,7 @@ func (r *Runtime) remove(ctx context.Context, worker runtime.Worker, keepMain bo
 }
 
 func removeContainer(ctx context.Context, engine *client.Client, id string) error {
-	_, err := backoff.Retry(ctx, func() (client.ContainerRemoveResult, error) {
+	_, err := retry.Do(ctx, func() (client.ContainerRemoveResult, error) {
 		result, err := engine.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 		if errdefs.IsConflict(err) {
 			return result, err // Another call is removing it.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/hashicorp/yamux"
 	"github.com/moby/moby/client"
 	"golang.org/x/net/netutil"

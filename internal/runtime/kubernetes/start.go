@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"cadence/internal/retry"
 	"cadence/internal/runtime"
 )
 
@@ -59,14 +60,14 @@ func checkNames(spec runtime.Spec) error {
 // createOrAdopt looks first, since a full quota refuses even a Pod that already exists.
 func (r *Runtime) createOrAdopt(ctx context.Context, spec runtime.Spec) (*corev1.Pod, error) {
 	name := r.name(spec.Worker)
-	pod, err := backoff.Retry(ctx, func() (*corev1.Pod, error) {
+	pod, err := retry.Do(ctx, func() (*corev1.Pod, error) {
 		pod, err := r.pods.Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			pod, err = r.pods.Create(ctx, r.pod(spec), metav1.CreateOptions{})
 		}
 		switch {
 		case apierrors.IsAlreadyExists(err):
-			return nil, backoff.RetryAfter(0)
+			return nil, backoff.RetryAfter(0, err)
 		case apierrors.IsForbidden(err) && mentions(err.Error(), "exceeded quota", "status unknown for quota"):
 			return nil, err
 		}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	_ "golang.org/x/crypto/x509roots/fallback" // many images have no CA certificates
 
 	"cadence/internal/redact"

@@ -6,7 +6,9 @@ import (
 	"net"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
+
+	"cadence/internal/retry"
 )
 
 // linkSocket is where links join the tunnel. An abstract socket needs no writable directory, and is
@@ -16,7 +18,7 @@ const linkSocket = "@cadence-tunnel"
 // link relays between the server's stream and the tunnel, until either ends.
 func link(ctx context.Context, fromServer io.Reader, toServer io.Writer) error {
 	// The server may be quicker than the container's main process.
-	tunnel, err := backoff.Retry(ctx, func() (net.Conn, error) {
+	tunnel, err := retry.Do(ctx, func() (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", linkSocket)
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(5*time.Millisecond)), backoff.WithMaxElapsedTime(10*time.Second))
 	if err != nil {
