@@ -3,12 +3,10 @@ package spacefile
 import (
 	"errors"
 	"io"
-	"regexp"
-	"sort"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // parse returns the file's one document.
@@ -16,7 +14,7 @@ func parse(text string, file *Place) (*yaml.Node, error) {
 	documents, err := documentsIn(text)
 	switch {
 	case err != nil:
-		return nil, syntaxError(text, err, file)
+		return nil, syntaxError(text, faultOf(err), file)
 	case len(documents) == 0:
 		return nil, file.Errorf("the file is empty")
 	case len(documents) > 1:
@@ -29,9 +27,13 @@ func parse(text string, file *Place) (*yaml.Node, error) {
 
 // documentsIn returns the first two documents that are not empty.
 func documentsIn(text string) (documents []*yaml.Node, _ error) {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); len(documents) < 2; {
+	loader, err := yaml.NewLoader(strings.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	for len(documents) < 2 {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		if err := loader.Load(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
@@ -41,51 +43,6 @@ func documentsIn(text string) (documents []*yaml.Node, _ error) {
 		}
 	}
 	return documents, nil
-}
-
-// syntaxError finds the line at fault, which is the first by which the parser fails in this way.
-// The parser's own is often only where the enclosing block began, and some of its errors have none.
-func syntaxError(text string, failure error, file *Place) error {
-	lineBreak := regexp.MustCompile(`\r\n|\r|\n`)
-	ends := lineBreak.FindAllStringIndex(text, -1)
-	misencoded := !utf8.ValidString(text)
-	index := sort.Search(len(ends), func(i int) bool {
-		if misencoded {
-			return !utf8.ValidString(text[:ends[i][1]])
-		}
-		_, err := documentsIn(text[:ends[i][1]])
-		return err != nil && err.Error() == failure.Error()
-	})
-	lines := lineBreak.Split(text, -1)
-	// A key that a false space has turned into text trips the parser only on the line after it.
-	if index > 0 && hasFalseSpace(strings.TrimLeft(lines[index-1], " ")) {
-		index--
-	}
-	line := lines[index]
-	file.Line = index + 1
-	switch {
-	case misencoded:
-		return file.Errorf("this line is not UTF-8; save the file as UTF-8")
-	case strings.HasPrefix(strings.TrimLeft(line, " -"), "\t"):
-		return file.Errorf("this line is indented with a tab, and YAML takes only spaces")
-	case hasFalseSpace(strings.TrimLeft(line, " ")):
-		return file.Errorf(falseSpace)
-	case strings.HasPrefix(line, "```"):
-		return file.Errorf("this line is a Markdown fence; remove it and the one that closes it")
-	}
-	cause := regexp.MustCompile(`^yaml: (line \d+: )?`).ReplaceAllString(failure.Error(), "")
-	if _, value, _ := strings.Cut(line, ": "); strings.Contains(value, ": ") || strings.IndexAny(strings.TrimSpace(value), "{*@%`") == 0 {
-		cause += "; if the value is text, put it in quotes"
-	}
-	return file.Errorf("this is not valid YAML: %.300s", cause)
-}
-
-const falseSpace = "this line has a no-break space where YAML needs an ordinary one"
-
-// hasFalseSpace finds what pasting from a web page leaves. It looks like an indent, or like the
-// space after a key or a dash, and YAML takes it for text.
-func hasFalseSpace(text string) bool {
-	return strings.HasPrefix(strings.TrimPrefix(text, "-"), "\u00A0") || strings.Contains(text, ":\u00A0")
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
@@ -120,9 +77,16 @@ func (w *walker) visit(node *yaml.Node, at *Place, depth int) (*yaml.Node, error
 		return nil, (&Place{Line: node.Line, file: at.file}).Errorf(falseSpace)
 	case !strings.HasPrefix(tag, "!!") || tag == "!!binary":
 		return nil, at.Errorf("%s is a YAML tag, which has no meaning here; put text that starts with ! in quotes", clip(tag))
+	case strings.ContainsFunc(node.Anchor, isPunctuation):
+		return nil, at.Errorf("%s is a YAML anchor, whose name takes only letters, digits, - and _; put text that starts with & in quotes", clip("&"+node.Anchor))
 	default:
 		return node, nil
 	}
+}
+
+// isPunctuation tells text such as &nbsp; from an anchor, which would silently be dropped from the value.
+func isPunctuation(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
 }
 
 // member is one key of a mapping, with its value.

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"unicode"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"cadence/api/op"
 )
@@ -35,15 +35,13 @@ func encode(node *yaml.Node) string {
 	if isNull(node) {
 		return ""
 	}
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(node); err != nil {
-		panic(err) // Only a node of no kind, or a writer, can fail.
+	text, err := yaml.Dump(node, yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1), yaml.WithQuotePreference(yaml.QuoteLegacy))
+	if err != nil {
+		panic(err) // Only a node of no kind can fail.
 	}
 	// The encoder leaves these as they are, and they can make a line read as other than it is.
 	// They stand only in double quotes, where an escape means the same.
-	return bidiControls().ReplaceAllStringFunc(text.String(), func(control string) string {
+	return bidiControls().ReplaceAllStringFunc(string(text), func(control string) string {
 		return strings.Trim(strconv.QuoteToASCII(control), `"`)
 	})
 }

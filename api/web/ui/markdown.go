@@ -2,31 +2,47 @@ package ui
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/microcosm-cc/bluemonday"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // maxMarkdownBytes bounds the parser's time, which some inputs make quadratic. Longer text is shown as it is.
 const maxMarkdownBytes = 32 << 10
 
-// markdown has no parser for HTML, so that tags are shown as they were typed.
-var markdown = goldmark.New(
-	goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, 0)),
-	)),
-	goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Linkify),
-	goldmark.WithRendererOptions(html.WithHardWraps()),
+// markdownParser is CommonMark's without the two parsers for HTML, so that tags are shown as they were typed.
+var markdownParser = parser.New(
+	parser.WithDefaultParsers(false),
+	parser.WithBlockParsers(
+		util.Prioritized(parser.NewSetextHeadingParser(), 100),
+		util.Prioritized(parser.NewThematicBreakParser(), 200),
+		util.Prioritized(parser.NewListParser(), 300),
+		util.Prioritized(parser.NewListItemParser(), 400),
+		util.Prioritized(parser.NewCodeBlockParser(), 500),
+		util.Prioritized(parser.NewATXHeadingParser(), 600),
+		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+		util.Prioritized(parser.NewBlockquoteParser(), 800),
+		util.Prioritized(parser.NewParagraphParser(), 1000),
+	),
+	parser.WithInlineParsers(
+		util.Prioritized(parser.NewCodeSpanParser(), 100),
+		util.Prioritized(parser.NewLinkParser(), 200),
+		util.Prioritized(parser.NewAutoLinkParser(), 300),
+		util.Prioritized(parser.NewEmphasisParser(), 500),
+	),
+	parser.WithParagraphTransformers(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)),
+	parser.WithASTTransformers(util.Prioritized[parser.ASTTransformer](imagesAsLinks{}, 0)),
+	parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewLinkifyParser()),
+)
+
+var markdownRenderer = html.New(
+	html.WithHardWraps(),
+	html.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer()),
 )
 
 var harmless = bluemonday.NewPolicy().
@@ -36,10 +52,6 @@ var harmless = bluemonday.NewPolicy().
 	AllowAttrs("href").OnElements("a").
 	AllowURLSchemes("http", "https", "mailto").AllowRelativeURLs(true).
 	RequireNoReferrerOnLinks(true).AddTargetBlankToFullyQualifiedLinks(true)
-
-func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
-}
 
 // imagesAsLinks keeps a reader's browser from fetching what a task's author chose.
 type imagesAsLinks struct{}
@@ -53,21 +65,29 @@ func (imagesAsLinks) Transform(document *ast.Document, _ text.Reader, _ parser.C
 		return ast.WalkContinue, nil
 	})
 	for _, image := range images {
-		link := ast.NewLink()
-		link.Destination = image.Destination
-		if !image.HasChildren() {
-			link.AppendChild(link, ast.NewString([]byte("image")))
+		link := ast.NewLink(image.Destination)
+		if !hasLabel(image) {
+			link.AppendChild(ast.NewText(text.NewSingleLineValue("image", text.IdentityDecoder)))
 		}
 		for image.HasChildren() {
-			link.AppendChild(link, image.FirstChild())
+			link.AppendChild(image.FirstChild())
 		}
-		image.Parent().ReplaceChild(image.Parent(), image, link)
+		image.Parent().ReplaceChild(image, link)
 	}
 }
 
+// hasLabel allows for the empty text that the parser puts in ![](url).
+func hasLabel(image *ast.Image) bool {
+	first, isText := image.FirstChild().(*ast.Text)
+	return image.HasChildren() && (!isText || !first.Value.IsEmpty() || first.NextSibling() != nil)
+}
+
 func markdownHTML(source string) (string, bool) {
+	if len(source) > maxMarkdownBytes {
+		return "", false
+	}
 	var rendered bytes.Buffer
-	if len(source) > maxMarkdownBytes || markdown.Convert([]byte(source), &rendered) != nil {
+	if raw := []byte(source); markdownRenderer.Render(&rendered, raw, markdownParser.Parse(raw)) != nil {
 		return "", false
 	}
 	return harmless.Sanitize(rendered.String()), true

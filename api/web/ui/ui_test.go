@@ -25,6 +25,9 @@ func TestMarkdown(t *testing.T) {
 		"a <b onclick=x>tag</b>":                "a &lt;b onclick=x&gt;tag&lt;/b&gt;",
 		"[click](javascript:alert(1))":          "<p>click</p>",
 		"![a chart](https://example.com/c.png)": `<a href="https://example.com/c.png" rel="noreferrer noopener" target="_blank">a chart</a>`,
+		"![](/c.png)":                           `<a href="/c.png" rel="noreferrer">image</a>`,
+		"<div>\n*a*\n</div>":                    "&lt;div&gt;<br>\n<em>a</em><br>\n&lt;/div&gt;",
+		"a | b\n-|-\n~~c~~ | d":                 "<td><del>c</del></td>",
 		"**" + strings.Repeat("<", 40_000):      "**&lt;&lt;",
 	} {
 		html, err := draw(t, ui.Viewer{}, ui.Markdown(source))

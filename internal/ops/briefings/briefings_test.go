@@ -8,9 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
 
 	"cadence/api/op"
 	. "cadence/internal/testkit"
@@ -121,7 +120,7 @@ func TestNobodysTextPosesAsTheBriefing(t *testing.T) {
 			Checks:    []op.BriefedCheck{{Code: "tests", Name: hostile}},
 		}
 		var levels []int
-		for block := goldmark.DefaultParser().Parse(text.NewReader([]byte(briefing.Markdown()))).FirstChild(); block != nil; block = block.NextSibling() {
+		for block := parser.New().Parse([]byte(briefing.Markdown())).FirstChild(); block != nil; block = block.NextSibling() {
 			if heading, ok := block.(*ast.Heading); ok {
 				levels = append(levels, heading.Level)
 			}

@@ -10,10 +10,9 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // Vendor is a company that sells models.
@@ -51,16 +50,14 @@ type Catalog struct {
 }
 
 //go:embed catalog.yaml
-var builtinFile string
+var builtinFile []byte
 
 var builtin = sync.OnceValue(func() Catalog {
 	var file struct {
 		Vendors []Vendor `yaml:"vendors"`
 		Models  []Model  `yaml:"models"`
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(builtinFile))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil {
+	if err := yaml.Load(builtinFile, &file, yaml.WithKnownFields()); err != nil {
 		panic(fmt.Errorf("read the built-in model catalogue: %w", err))
 	}
 	return Catalog{vendors: file.Vendors}.With(file.Models...)

@@ -94,11 +94,12 @@ func (r *run) number(value any) decimal.Decimal {
 		failf("%w: a number has at most %d digits", ErrLimit, maxDigits)
 	}
 	n, err := decimal.NewFromString(text)
-	if err != nil {
+	if _, isNumber := value.(json.Number); err != nil && !isNumber {
 		failf("%w: expected a number, not %s", ErrType, kind(value))
 	}
+	// The library refuses a JSON number only for its exponent.
 	scale := max(int(n.Exponent()), -int(n.Exponent()))
-	if scale > maxDigits {
+	if err != nil || scale > maxDigits {
 		failf("%w: a number has at most %d digits", ErrLimit, maxDigits)
 	}
 	r.spend(itemBytes + len(text) + scale)
