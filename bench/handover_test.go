@@ -21,12 +21,17 @@ import (
 func BenchmarkHandover(b *testing.B) {
 	p := newPlant(b)
 	pools := p.line("dev", []string{"build", "review", "done"})
+	timeHandovers(p, pools, p.take, "")
+	timeHandovers(p, pools, p.takeInTwoCalls, ", claiming in a second call")
+}
+
+func timeHandovers(p plant, pools []op.Pool, take func(op.Pool) *testkit.Worker, how string) {
 	const rest = 60 * time.Millisecond
 	handOver := func(to op.Pool, trigger func()) (*testkit.Worker, time.Duration) {
 		var worker *testkit.Worker
 		claimed := make(chan time.Time)
 		go func() {
-			worker = p.take(to)
+			worker = take(to)
 			claimed <- time.Now()
 		}()
 		time.Sleep(rest)
@@ -36,7 +41,7 @@ func BenchmarkHandover(b *testing.B) {
 		return worker, took
 	}
 	var onward timings
-	report("Task created to claimed", "%v", sample(100, func() time.Duration {
+	report("Task created to claimed"+how, "%v", sample(100, func() time.Duration {
 		builder, first := handOver(pools[0], func() { p.NewTask("dev") })
 		reviewer, second := handOver(pools[1], func() { builder.Succeed() })
 		reviewer.Succeed()
@@ -44,7 +49,7 @@ func BenchmarkHandover(b *testing.B) {
 		return first
 	}))
 	slices.Sort(onward)
-	report("Report to the next stage's claim", "%v", onward)
+	report("Report to the next stage's claim"+how, "%v", onward)
 }
 
 func BenchmarkLeases(b *testing.B) {

@@ -101,9 +101,15 @@ func (p plant) line(workflow string, stages []string, adjust ...func(*op.PoolCre
 	return pools
 }
 
-// take waits for the pool's next lease and claims it, as a connected worker does.
+// take waits for the pool's next lease and claims it in the same call, as `cadence worker run` does.
 func (p plant) take(pool op.Pool) *testkit.Worker {
-	got := testkit.Do(p.Admin, op.PoolsAcquire, op.Acquire{ByID: op.ByID{ID: op.ID(pool.ID)}, WaitSeconds: 60})
+	got := testkit.Do(p.Admin, op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60, Claim: true})
+	return &testkit.Worker{Actor: p.As(*got.Token).In(""), Lease: got.Payload.Lease}
+}
+
+// takeInTwoCalls is take for a worker that claims with lease_claim.
+func (p plant) takeInTwoCalls(pool op.Pool) *testkit.Worker {
+	got := testkit.Do(p.Admin, op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60})
 	worker := &testkit.Worker{Actor: p.As(*got.Token).In("")}
 	worker.Lease = testkit.Do(worker.Actor, op.LeaseClaim, op.LeaseRef{}).Lease
 	return worker

@@ -30,16 +30,14 @@ type Bus struct {
 
 	mu      sync.Mutex
 	waiters map[Topic]map[chan struct{}]bool
+	// unsent is nil while the bus is local.
 	unsent  map[Topic]bool
 	forward chan struct{}
 }
 
 // NewBus makes a bus that is local until Run is called.
 func NewBus(store *Store) *Bus {
-	return &Bus{
-		store: store, id: rand.Text(), forward: make(chan struct{}, 1),
-		waiters: map[Topic]map[chan struct{}]bool{}, unsent: map[Topic]bool{},
-	}
+	return &Bus{store: store, id: rand.Text(), forward: make(chan struct{}, 1), waiters: map[Topic]map[chan struct{}]bool{}}
 }
 
 // Waiter is a subscription. Subscribe before looking, so that nothing falls between look and wait.
@@ -73,6 +71,9 @@ func (w *Waiter) Wait(ctx context.Context, poll time.Duration) bool {
 	return ctx.Err() == nil
 }
 
+// Woken is Wait's wake-up, for a caller that has more to select from.
+func (w *Waiter) Woken() <-chan struct{} { return w.woken }
+
 // Close ends the subscription.
 func (w *Waiter) Close() {
 	w.bus.mu.Lock()
@@ -90,9 +91,10 @@ func (b *Bus) Publish(topics ...Topic) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, topic := range topics {
-		b.wake(topic)
-		b.unsent[topic] = true
-		poke(b.forward)
+		if b.wake(topic); b.unsent != nil {
+			b.unsent[topic] = true
+			poke(b.forward)
+		}
 	}
 }
 
@@ -111,6 +113,9 @@ func poke(c chan struct{}) {
 
 // Run joins the bus to the other replicas' until ctx is done.
 func (b *Bus) Run(ctx context.Context) {
+	b.mu.Lock()
+	b.unsent = map[Topic]bool{}
+	b.mu.Unlock()
 	var sender sync.WaitGroup
 	sender.Go(func() { b.send(ctx) })
 	defer sender.Wait()

@@ -75,16 +75,19 @@ func (q *Queries) OutboxPut(ctx context.Context, messages []byte) error {
 	return err
 }
 
-const outboxRemove = `-- name: OutboxRemove :exec
+const outboxRemove = `-- name: OutboxRemove :execrows
 DELETE FROM outbox WHERE (kind, subject_id) IN (
     SELECT o.kind, o.subject_id FROM outbox o
     WHERE o.urgent = ANY('{true,false}') AND o.revision = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED)
 `
 
 // A row that a transaction is merging into is left alone: its revision is about to change.
-func (q *Queries) OutboxRemove(ctx context.Context, revisions []int64) error {
-	_, err := q.db.Exec(ctx, outboxRemove, revisions)
-	return err
+func (q *Queries) OutboxRemove(ctx context.Context, revisions []int64) (int64, error) {
+	result, err := q.db.Exec(ctx, outboxRemove, revisions)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const outboxStarted = `-- name: OutboxStarted :exec

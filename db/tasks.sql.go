@@ -477,20 +477,27 @@ func (q *Queries) TaskSave(ctx context.Context, arg TaskSaveParams) error {
 const taskTies = `-- name: TaskTies :one
 SELECT (SELECT coalesce(jsonb_object_agg(r.code, r.state), '{}') FROM check_results r WHERE r.task_id = $1)::jsonb AS checks,
     EXISTS (SELECT FROM dependencies d WHERE d.task_id = $1) AS has_dependencies,
-    EXISTS (SELECT FROM inbound_matches m WHERE m.state = 'queued' AND m.task_id = $1) AS has_queued_matches
+    EXISTS (SELECT FROM inbound_matches m WHERE m.state = 'queued' AND m.task_id = $1) AS has_queued_matches,
+    EXISTS (SELECT FROM leases l WHERE l.subject_kind = 'task' AND l.subject_id = $1) AS has_leases
 `
 
 type TaskTiesRow struct {
 	Checks           []byte
 	HasDependencies  bool
 	HasQueuedMatches bool
+	HasLeases        bool
 }
 
-// What the rules need beyond a task's own row. Most tasks have neither of the last two.
+// What the rules need beyond a task's own row. Most tasks have no dependencies or matches, and a new one no leases.
 func (q *Queries) TaskTies(ctx context.Context, id int64) (TaskTiesRow, error) {
 	row := q.db.QueryRow(ctx, taskTies, id)
 	var i TaskTiesRow
-	err := row.Scan(&i.Checks, &i.HasDependencies, &i.HasQueuedMatches)
+	err := row.Scan(
+		&i.Checks,
+		&i.HasDependencies,
+		&i.HasQueuedMatches,
+		&i.HasLeases,
+	)
 	return i, err
 }
 

@@ -16,6 +16,8 @@ import (
 type Tx struct {
 	conn    *pgxpool.Conn
 	waiting pgx.Batch
+	// save comes after all that is waiting.
+	save *save
 	// failure is that of a statement that had waited. It stands until that is rolled back, so that
 	// no caller can overlook it and commit the rest.
 	failure    error
@@ -59,8 +61,11 @@ func (t *Tx) Attempt(ctx context.Context, do func() error) (failure, err error) 
 	t.savepoints++
 	// With a name of its own, a savepoint that was never reached cannot be taken for an outer one.
 	savepoint := fmt.Sprint("SAVEPOINT s", t.savepoints)
+	// A save from before it may now be replaced, or run inside it, so a rollback brings that back.
+	saveBefore := t.save
 	t.waiting.Queue(savepoint)
 	if failure = do(); failure == nil {
+		t.queueSave()
 		t.waiting.Queue("RELEASE " + savepoint)
 		if t.waiting.Len() == 1 {
 			return nil, nil
@@ -71,7 +76,7 @@ func (t *Tx) Attempt(ctx context.Context, do func() error) (failure, err error) 
 		}
 	}
 	earlier := t.flush(ctx)
-	t.waiting = pgx.Batch{}
+	t.waiting, t.save = pgx.Batch{}, saveBefore
 	if _, err := t.conn.Exec(ctx, "ROLLBACK TO "+savepoint); err != nil {
 		t.failure = cmp.Or(earlier, err)
 		return failure, t.failure
@@ -87,6 +92,7 @@ func (t *Tx) Later() *Queries { return New(later{t}) }
 type later struct{ *Tx }
 
 func (l later) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	l.queueSave()
 	l.waiting.Queue(sql, args...)
 	return pgconn.CommandTag{}, l.failure
 }
@@ -96,6 +102,7 @@ func (t *Tx) send(ctx context.Context, sql string, args []any) (pgx.BatchResults
 	if t.failure != nil {
 		return nil, t.failure
 	}
+	t.queueSave()
 	batch, waited := t.waiting, t.waiting.Len()
 	t.waiting = pgx.Batch{}
 	batch.Queue(sql, args...)

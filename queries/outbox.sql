@@ -14,7 +14,7 @@ SELECT kind, subject_id, needs_start, signal, revision FROM outbox
 WHERE not_before <= now() AND (needs_start OR lingers_until <= now())
 ORDER BY urgent DESC, revision LIMIT @max_rows;
 
--- name: OutboxRemove :exec
+-- name: OutboxRemove :execrows
 -- A row that a transaction is merging into is left alone: its revision is about to change.
 DELETE FROM outbox WHERE (kind, subject_id) IN (
     SELECT o.kind, o.subject_id FROM outbox o

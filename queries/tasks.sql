@@ -24,10 +24,11 @@ UPDATE tasks SET workflow_id = $4, stage_id = $5, type = $6, priority = $7, labe
 WHERE id = $1 AND space_id = $2 AND key = $3;
 
 -- name: TaskTies :one
--- What the rules need beyond a task's own row. Most tasks have neither of the last two.
+-- What the rules need beyond a task's own row. Most tasks have no dependencies or matches, and a new one no leases.
 SELECT (SELECT coalesce(jsonb_object_agg(r.code, r.state), '{}') FROM check_results r WHERE r.task_id = @id)::jsonb AS checks,
     EXISTS (SELECT FROM dependencies d WHERE d.task_id = @id) AS has_dependencies,
-    EXISTS (SELECT FROM inbound_matches m WHERE m.state = 'queued' AND m.task_id = @id) AS has_queued_matches;
+    EXISTS (SELECT FROM inbound_matches m WHERE m.state = 'queued' AND m.task_id = @id) AS has_queued_matches,
+    EXISTS (SELECT FROM leases l WHERE l.subject_kind = 'task' AND l.subject_id = @id) AS has_leases;
 
 -- name: TaskViews :many
 SELECT sqlc.embed(t), x.title, s.key AS stage_key, s.name AS stage_name,

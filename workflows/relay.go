@@ -70,8 +70,8 @@ func (s *Service) relayNext(ctx context.Context) (sent int, err error) {
 			startedLeases = append(startedLeases, message.SubjectID)
 		}
 	}
-	err = errors.Join(err, outbox.OutboxRemove(ctx, revisions))
-	if len(startedLeases) > 0 {
+	removed, removeErr := outbox.OutboxRemove(ctx, revisions)
+	if err = errors.Join(err, removeErr); len(startedLeases) > 0 && int(removed) < len(revisions) {
 		err = errors.Join(err, outbox.OutboxStarted(ctx, string(engine.LeaseMessage), startedLeases))
 	}
 	return len(revisions), err

@@ -9,12 +9,14 @@ import (
 type Acquire struct {
 	ByID
 	WaitSeconds int32 `json:"wait_seconds,omitempty" rule:"min=0,max=60" doc:"How long to wait for one."`
+	Claim       bool  `json:"claim,omitempty" doc:"Claim the lease too, and give its payload."`
 }
 
 // Acquired is a dispatched lease with its token. Both are null if there was none.
 type Acquired struct {
-	Lease *Lease  `json:"lease"`
-	Token *string `json:"token"`
+	Lease   *Lease   `json:"lease"`
+	Token   *string  `json:"token"`
+	Payload *Payload `json:"payload,omitempty" doc:"Given with claim. The answer to a repeated Idempotency-Key has none: call lease_claim."`
 }
 
 // Payload is all that a worker needs to do a lease's work.

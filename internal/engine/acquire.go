@@ -3,21 +3,26 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"cadence/api/op"
 	"cadence/db"
 )
 
-// acquirePoll covers a wake-up that another replica failed to pass on.
-const acquirePoll = 2 * time.Second
+// ask is a worker's call for a lease.
+type ask struct {
+	call   Call
+	poolID int64
+	claims bool
+}
 
 // Acquire admits an external pool's next lease for the worker that asks, waiting that long for one.
-func (tx *Tx) Acquire(ctx context.Context, pool db.Pool, wait time.Duration) (op.Acquired, error) {
+func (tx *Tx) Acquire(ctx context.Context, pool db.Pool, wait time.Duration, claim bool) (op.Acquired, error) {
 	if pool.Runtime != op.RuntimeExternal {
 		return op.Acquired{}, op.Conflict("not_external", "pool %s runs its workers in containers; only an external pool's leases can be acquired", pool.Name)
 	}
-	acquired, err := tx.awaitLease(ctx, pool.ID, wait)
+	acquired, err := tx.awaitLease(ctx, ask{call: tx.Call, poolID: pool.ID, claims: claim}, wait)
 	if err != nil || acquired.Lease != nil {
 		return acquired, err
 	}
@@ -29,71 +34,76 @@ func (tx *Tx) Acquire(ctx context.Context, pool db.Pool, wait time.Duration) (op
 	return acquired, err
 }
 
-func (tx *Tx) awaitLease(ctx context.Context, poolID int64, wait time.Duration) (op.Acquired, error) {
-	if wait == 0 {
-		return tx.tryAcquire(ctx, poolID)
-	}
-	patience, cancel := tx.Engine.Patience(ctx, wait)
-	defer cancel()
-
-	// Askers wait one behind another, so that a new lease wakes one of them and not all.
-	turnstile, _ := tx.Engine.turnstiles.LoadOrStore(poolID, make(chan struct{}, 1))
-	turn := turnstile.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-patience.Done():
-		return op.Acquired{}, nil
-	}
-	waiter := tx.Engine.Bus.Subscribe(poolTopic(poolID), topicRoom)
-	defer waiter.Close()
-	for {
-		acquired, err := tx.tryAcquire(ctx, poolID)
-		if err != nil || acquired.Lease != nil || !waiter.Wait(patience, acquirePoll) {
-			return acquired, err
-		}
-	}
-}
-
-func (tx *Tx) tryAcquire(ctx context.Context, poolID int64) (acquired op.Acquired, err error) {
-	if hasWork, err := tx.DB.LeaseQueueHasWork(ctx, poolID); err != nil || !hasWork {
+func (tx *Tx) tryAcquire(ctx context.Context, asked ask) (acquired op.Acquired, err error) {
+	if hasWork, err := tx.DB.LeaseQueueHasWork(ctx, asked.poolID); err != nil || !hasWork {
 		return acquired, err
 	}
-	err = tx.Locked(ctx, func(tx *Tx) error {
-		lease, err := tx.dispatchNextOf(ctx, poolID)
-		if err != nil {
-			return err
-		}
-		if err := tx.reviewUnfit(ctx, poolID); err != nil || lease == nil {
-			return err
-		}
-		view, err := tx.LeaseView(ctx, lease.ID)
-		if err != nil {
-			return err
-		}
-		acquired = op.Acquired{Lease: &view, Token: new(tx.Engine.leaseToken(lease))}
-		return tx.Remember(ctx, acquired)
+	err = tx.Locked(ctx, func(tx *Tx) (err error) {
+		acquired, err = tx.handOver(ctx, asked)
+		return err
 	})
 	return acquired, err
 }
 
-// dispatchNextOf goes on past leases that fail to spin up.
+// handOver admits the pool's next lease for the worker that asks, going on past any that end at once.
+func (tx *Tx) handOver(ctx context.Context, asked ask) (acquired op.Acquired, err error) {
+	for tx.admitted < batch {
+		lease, err := tx.dispatchNextOf(ctx, asked.poolID)
+		if err != nil || lease == nil {
+			return op.Acquired{}, err
+		}
+		if asked.claims && lease.State.Working() {
+			if acquired.Payload, err = tx.claimFor(ctx, lease); err != nil {
+				return op.Acquired{}, err
+			}
+		}
+		if !lease.State.Working() {
+			continue
+		}
+		view := op.Value(acquired.Payload).Lease
+		if !asked.claims {
+			if view, err = tx.LeaseView(ctx, lease.ID); err != nil {
+				return op.Acquired{}, err
+			}
+		}
+		acquired.Lease, acquired.Token = &view, new(tx.Engine.leaseToken(lease))
+		// A payload holds secrets, which must not be kept for as long as the key is.
+		return acquired, tx.remember(ctx, asked.call, op.Acquired{Lease: acquired.Lease, Token: acquired.Token})
+	}
+	tx.Wake(poolTopic(asked.poolID))
+	return op.Acquired{}, nil
+}
+
+// claimFor claims a lease as its worker would. A claim that is refused ends the lease, and gives no payload.
+func (tx *Tx) claimFor(ctx context.Context, lease *db.Lease) (*op.Payload, error) {
+	defer tx.actAsWorker(lease)()
+	payload, err := tx.Claim(ctx, lease)
+	if _, refused := errors.AsType[keptRefusal](err); refused {
+		return nil, nil
+	}
+	return &payload, err
+}
+
+// dispatchNextOf dispatches the pool's next lease, which may fail to spin up. It gives nil if none can be admitted.
 func (tx *Tx) dispatchNextOf(ctx context.Context, poolID int64) (*db.Lease, error) {
 	defer tx.actAsSystem()()
-	for tx.admitted < batch {
-		lease, err := tx.nextInLine(ctx, tx.Space, poolID)
-		if err != nil || lease == nil {
-			return nil, err
-		}
-		if yielded, err := tx.yieldToOlderSpace(ctx, lease); err != nil || yielded {
-			return nil, err
-		}
-		if err := tx.dispatch(ctx, lease); err != nil || lease.State == op.LeaseDispatched {
-			return lease, err
-		}
+	next, err := tx.nextInLine(ctx, tx.Space, poolID)
+	if err != nil {
+		return nil, err
 	}
-	tx.Wake(poolTopic(poolID))
-	return nil, nil
+	if next == nil {
+		return nil, tx.reviewUnfit(ctx, poolID)
+	}
+	if yielded, err := tx.yieldToOlderSpace(ctx, next); err != nil || yielded {
+		return nil, err
+	}
+	if err := tx.dispatch(ctx, &next.Lease); err != nil {
+		return nil, err
+	}
+	if roomIsLeft := next.PoolInUse+1 < int64(next.Pool.Size) && !tx.Engine.hasCeiling(tx.Space); roomIsLeft {
+		return &next.Lease, nil
+	}
+	return &next.Lease, tx.reviewUnfit(ctx, poolID)
 }
 
 // reviewUnfit looks again at leases that were waiting only for a worker and now lack room as well.

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"sync"
 	"testing"
@@ -12,24 +13,106 @@ import (
 	"cadence/internal/testkit"
 )
 
-func TestARetriedAskGetsTheLeaseThatItsFirstTryWasStillTaking(t *testing.T) {
-	k := testkit.New(t)
-	pool := k.Pool("crew")
-	workflow := k.Staff(pool)
-	ask := op.Input{IdempotencyKey: "one ask", Body: fmt.Appendf(nil, `{"space_key": %q, "id": %d, "wait_seconds": 2}`, k.Space, pool.ID)}
-
-	var tries sync.WaitGroup
-	var replies [2]string
-	for i := range replies {
-		tries.Go(func() {
-			result, err := k.Admin.Call(op.PoolsAcquire.Decl, ask)
-			assert.NoError(t, err)
-			reply, _ := op.Marshal(result)
-			replies[i] = string(reply)
-		})
+// ask calls pools_acquire in the background, and leaves it time to start waiting.
+func (r *rig) ask(key string, in op.Acquire) (answer func() op.Acquired) {
+	in.SpaceKey = r.Space
+	body, err := op.MarshalInput(in)
+	r.NoError(err)
+	var acquired op.Acquired
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		result, err := r.Admin.Call(op.PoolsAcquire.Decl, op.Input{IdempotencyKey: key, Body: body})
+		assert.NoError(r.T, err)
+		reply, _ := op.Marshal(result)
+		assert.NoError(r.T, json.Unmarshal(reply, &acquired))
+	})
+	time.Sleep(200 * time.Millisecond)
+	return func() op.Acquired {
+		asking.Wait()
+		return acquired
 	}
-	time.Sleep(200 * time.Millisecond) // So that both have looked for an earlier result, and found none.
-	k.NewTask(workflow)
-	tries.Wait()
-	assert.JSONEq(t, replies[0], replies[1])
+}
+
+func claiming(poolID int64, waitSeconds int32) op.Acquire {
+	return op.Acquire{ID: op.ID(poolID), WaitSeconds: waitSeconds, Claim: true}
+}
+
+func TestAWaitingWorkerIsGivenALeaseAsItIsMinted(t *testing.T) {
+	r := newRig(t)
+	r.Assign("build", r.builder)
+	// On a busy machine the worker may not be waiting yet, and then the lease has a spell in the queue.
+	for range 20 {
+		answer := r.ask("", claiming(r.builder, 30))
+		task := r.at("build")
+		got := answer()
+		r.Equal(op.LeaseRunning, got.Lease.State)
+		r.Equal(task.Key, got.Payload.Task.Key)
+		r.Equal("system", r.onlyEntry(task, op.LeaseDispatched.Entry()).By)
+		r.Equal(fmt.Sprint("pool:", r.builder), r.onlyEntry(task, op.LeaseRunning.Entry()).By)
+		testkit.Do(r.As(*got.Token), op.LeaseComplete, op.Report{})
+		if len(r.Entries(task, op.WaitingOnWorker)) == 0 {
+			return
+		}
+	}
+	r.Fail("every lease waited for a worker")
+}
+
+func TestAWaitingWorkerGetsNothingFromATransactionThatFails(t *testing.T) {
+	r := newRig(t)
+	r.Assign("build", r.builder)
+	r.Exec("ALTER TABLE outbox ADD CONSTRAINT broken CHECK (false) NOT VALID")
+	answer := r.ask("", claiming(r.builder, 2))
+	testkit.Refused(r.Admin, op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "build", Title: "Doomed"}, op.CodeInternal)
+	r.Zero(answer())
+}
+
+func TestAWaitingWorkerIsBoundByItsPoolsSize(t *testing.T) {
+	r := newRig(t)
+	single := r.Pool("single", testkit.Sized(1)).ID
+	r.Assign("build", single)
+	r.at("build")
+	busy := r.Start(single)
+
+	answer := r.ask("", claiming(single, 30))
+	next := r.at("build")
+	r.hasLeases(next, op.LeasePending)
+	r.onlyEntry(next, op.WaitingOnCeiling)
+	busy.Succeed()
+	r.Equal(next.Key, answer().Payload.Task.Key)
+}
+
+func TestARetriedAskGetsTheLeaseThatItsFirstTryWasStillTaking(t *testing.T) {
+	r := newRig(t)
+	r.Assign("build", r.builder)
+	first, retry := r.ask("one ask", claiming(r.builder, 3)), r.ask("one ask", claiming(r.builder, 3))
+	tasks := []op.Task{r.at("build")}
+	time.Sleep(200 * time.Millisecond)
+	tasks = append(tasks, r.at("build"))
+
+	r.Equal(first().Lease, retry().Lease)
+	r.Equal(first().Token, retry().Token)
+	r.hasLeases(tasks[0], op.LeaseRunning)
+	r.hasLeases(tasks[1], op.LeasePending)
+}
+
+func TestAnAskThatClaimsPassesOverALeaseWhoseClaimIsRefused(t *testing.T) {
+	r := newRig(t)
+	held, free := r.queue(r.builder), r.queue(r.builder)
+	r.hold(held, op.HoldBlocking)
+
+	r.Equal(free.Key, testkit.Do(r.Admin, op.PoolsAcquire, claiming(r.builder, 0)).Payload.Task.Key)
+	r.hasLeases(held, op.LeaseCancelled)
+	r.Zero(testkit.Do(r.Admin, op.PoolsAcquire, claiming(r.builder, 0)))
+}
+
+func TestAnAsksSecretsAreNotKeptWithItsKey(t *testing.T) {
+	r := newRig(t)
+	r.Credential("deploy", "a secret of the space's")
+	pool := r.Pool("trusted", testkit.Pinning(r.Runner("trusted", testkit.WithEnv(testkit.SecretEnv("KEY", "deploy"))))).ID
+	r.queue(pool)
+
+	first, again := r.ask("one ask", claiming(pool, 0))(), r.ask("one ask", claiming(pool, 0))()
+	r.Equal("a secret of the space's", first.Payload.Env["KEY"])
+	r.Equal(op.Acquired{Lease: first.Lease, Token: first.Token}, again)
+	r.Equal(first.Payload.Env, testkit.Do(r.As(*again.Token), op.LeaseClaim, op.LeaseRef{}).Env)
 }

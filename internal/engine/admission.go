@@ -41,7 +41,7 @@ func queued(lease db.Lease, pool db.Pool, poolInUse int64, behind bool) rules.Qu
 
 // nextInLine returns the best lease that can be admitted now from one pool or, given zero, from the
 // space's container pools. Room is not reserved: a lease that does not fit is passed over.
-func (tx *Tx) nextInLine(ctx context.Context, space db.Space, poolID int64) (*db.Lease, error) {
+func (tx *Tx) nextInLine(ctx context.Context, space db.Space, poolID int64) (*db.LeaseQueueHeadsRow, error) {
 	room, err := tx.room(ctx, space)
 	if err != nil {
 		return nil, err
@@ -51,8 +51,8 @@ func (tx *Tx) nextInLine(ctx context.Context, space db.Space, poolID int64) (*db
 		if len(queued(head.Lease, head.Pool, head.PoolInUse, false).Obstacles(room)) > 0 {
 			continue
 		}
-		if lease, err := tx.firstWithLLMToken(ctx, head, room); err != nil || lease != nil {
-			return lease, err
+		if first, err := tx.firstWithLLMToken(ctx, head, room); err != nil || first != nil {
+			return first, err
 		}
 	}
 	return nil, err
@@ -76,14 +76,14 @@ func (tx *Tx) admit(ctx context.Context) error {
 		if yielded || tx.admitted >= batch {
 			return tx.admitLater(ctx, tx.Space.ID)
 		}
-		if err := tx.dispatch(ctx, next); err != nil {
+		if err := tx.dispatch(ctx, &next.Lease); err != nil {
 			return err
 		}
 	}
 }
 
 // yieldToOlderSpace leaves room under the instance's ceiling to the space whose lease has waited longest.
-func (tx *Tx) yieldToOlderSpace(ctx context.Context, ours *db.Lease) (yielded bool, err error) {
+func (tx *Tx) yieldToOlderSpace(ctx context.Context, ours *db.LeaseQueueHeadsRow) (yielded bool, err error) {
 	if tx.Engine.MaxMillicpus == nil {
 		return false, nil
 	}
@@ -100,14 +100,14 @@ func (tx *Tx) yieldToOlderSpace(ctx context.Context, ours *db.Lease) (yielded bo
 		if err != nil {
 			return false, err
 		}
-		if theirs != nil && (oldest == nil || theirs.ID < oldest.ID) {
+		if theirs != nil && (oldest == nil || theirs.Lease.ID < oldest.Lease.ID) {
 			oldest = theirs
 		}
 	}
 	if oldest == ours {
 		return false, nil
 	}
-	return true, tx.admitLater(ctx, oldest.SpaceID)
+	return true, tx.admitLater(ctx, oldest.Lease.SpaceID)
 }
 
 func (tx *Tx) admitLater(ctx context.Context, spaceID int64) error {

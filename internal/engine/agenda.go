@@ -16,6 +16,8 @@ type agenda struct {
 	toSettle []int64
 	// freedWIPs are constraints that may now have room for a task that waits on them.
 	freedWIPs []int64
+	// externalPools are those that may now have a lease for a waiting worker.
+	externalPools []int64
 	// admission says that a container lease may now fit, and review that a pending lease may have a wait to note.
 	admission, review bool
 	settled           int
@@ -48,9 +50,6 @@ func (tx *Tx) Settle(ctx context.Context) error {
 		case tx.admission:
 			tx.admission = false
 			err = tx.admit(ctx)
-		case tx.review:
-			tx.review = false
-			err = tx.reviewWaits(ctx)
 		default:
 			return nil
 		}
@@ -58,6 +57,22 @@ func (tx *Tx) Settle(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// conclude is a transaction's last work. Only now is it known which leases are left waiting.
+func (tx *Tx) conclude(ctx context.Context) error {
+	if err := tx.Settle(ctx); err != nil {
+		return err
+	}
+	if err := tx.serveWorkers(ctx); err != nil {
+		return err
+	}
+	if tx.review {
+		if err := tx.reviewWaits(ctx); err != nil {
+			return err
+		}
+	}
+	return tx.writeEffects(ctx)
 }
 
 func (tx *Tx) leaveDue(ctx context.Context) error {

@@ -44,8 +44,8 @@ type Engine struct {
 	// Heartbeats are most of all calls, so their two statements are each made for many at once.
 	leases *db.Batcher[int64, []db.Lease]
 	beats  *db.Batcher[beat, struct{}]
-	// turnstiles holds a channel for each external pool, through which its askers go one by one.
-	turnstiles sync.Map
+	// counters holds a counter for each external pool's id.
+	counters sync.Map
 	// spaces holds a *spaceState for each space's id.
 	spaces   sync.Map
 	draining context.Context

@@ -35,7 +35,11 @@ func (c Caller) keyOwner() string {
 // Remember stores the call's result with the transaction, if the call has a key. A key that is
 // already there fails the transaction, and Recall then has the answer.
 func (tx *Tx) Remember(ctx context.Context, result any) error {
-	if tx.Once == nil {
+	return tx.remember(ctx, tx.Call, result)
+}
+
+func (tx *Tx) remember(ctx context.Context, call Call, result any) error {
+	if call.Once == nil {
 		return nil
 	}
 	encoded, err := op.Marshal(result)
@@ -43,7 +47,7 @@ func (tx *Tx) Remember(ctx context.Context, result any) error {
 		return err
 	}
 	return tx.later.IdempotencyKeyCreate(ctx, db.IdempotencyKeyCreateParams{
-		Owner: tx.Caller.keyOwner(), Key: tx.Once.Key, RequestDigest: tx.Once.Digest,
+		Owner: call.Caller.keyOwner(), Key: call.Once.Key, RequestDigest: call.Once.Digest,
 		SealedResult: tx.Engine.Keys.Seal(sealedResult, encoded), CreatedAt: tx.Now,
 	})
 }

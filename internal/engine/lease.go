@@ -17,7 +17,7 @@ import (
 const maxReasonBytes = 2000
 
 func (tx *Tx) storeLease(ctx context.Context, lease *db.Lease) error {
-	return tx.later.LeaseSave(ctx, db.LeaseSaveParams(*lease))
+	return tx.conn.Saving(db.Leases, lease.ID).LeaseSave(ctx, db.LeaseSaveParams(*lease))
 }
 
 func (tx *Tx) noteLease(lease *db.Lease, pool *db.Pool, kind op.EntryKind, data op.EntryData) {

@@ -28,11 +28,11 @@ func (tx *Tx) tokenOutage(ctx context.Context, lease *db.Lease, pool *db.Pool) (
 
 // firstWithLLMToken returns the head of a pool's queue or, if that waits for a token, the first lease
 // behind it that does not. There can be one only after a repin, so only then is the queue walked.
-func (tx *Tx) firstWithLLMToken(ctx context.Context, head db.LeaseQueueHeadsRow, room rules.Room) (*db.Lease, error) {
+func (tx *Tx) firstWithLLMToken(ctx context.Context, head db.LeaseQueueHeadsRow, room rules.Room) (*db.LeaseQueueHeadsRow, error) {
 	behind := db.LeaseQueueHeadsParams{SpaceID: head.Pool.SpaceID, PoolID: head.Pool.ID, FreeMillicpus: room.Free()}
 	for {
 		if waits, err := tx.awaitsLLMToken(ctx, &head.Lease, &head.Pool); err != nil || !waits {
-			return &head.Lease, err
+			return &head, err
 		}
 		if mixed, err := tx.DB.LeaseQueueMixesVersions(ctx, head.Pool.ID); err != nil || !mixed {
 			return nil, err

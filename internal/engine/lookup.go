@@ -12,13 +12,21 @@ import (
 type cache struct {
 	// tasks are shared by every part of the transaction, so that none can overwrite another's change.
 	tasks map[int64]*db.Task
-	// idle holds the subjects that are known to have no active lease.
-	idle  map[subjectKey]bool
-	setup *setup
-	reach *Reach
+	// leasing holds what is known of each subject's leases, until it gets another.
+	leasing map[subjectKey]leasing
+	setup   *setup
+	reach   *Reach
 }
 
-func newCache() cache { return cache{tasks: map[int64]*db.Task{}, idle: map[subjectKey]bool{}} }
+type leasing int
+
+const (
+	perhapsActive leasing = iota
+	noneActive
+	neverLeased
+)
+
+func newCache() cache { return cache{tasks: map[int64]*db.Task{}, leasing: map[subjectKey]leasing{}} }
 
 // OrNotFound turns "no rows" into the refusal that names what was asked for.
 func OrNotFound(err error, noun string, ref any) error {
@@ -66,7 +74,7 @@ func (tx *Tx) SaveTask(ctx context.Context, task *db.Task) error {
 }
 
 func (tx *Tx) storeTask(ctx context.Context, task *db.Task) error {
-	return tx.later.TaskSave(ctx, db.TaskSaveParams(*task))
+	return tx.conn.Saving(db.Tasks, task.ID).TaskSave(ctx, db.TaskSaveParams(*task))
 }
 
 // Workflow returns the space's workflow of that id or key.

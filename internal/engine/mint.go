@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"cadence/api/op"
 	"cadence/db"
@@ -79,11 +80,11 @@ func (tx *Tx) Mint(ctx context.Context, order Order) (Minted, error) {
 	if task := order.Subject.Task; task != nil {
 		params.TaskID, params.Stay, params.Priority = &task.ID, task.Stay, op.Value(task.Priority)
 	}
-	lease, err := tx.DB.LeaseCreate(ctx, params)
+	lease, err := tx.besideTasks.LeaseCreate(ctx, params)
 	if err != nil {
 		return Minted{}, err
 	}
-	delete(tx.idle, order.Subject.key())
+	delete(tx.leasing, order.Subject.key())
 	tx.noteLease(&lease, pool, op.LeaseCreated, op.EntryData{Summary: fmt.Sprintf("queued lease %d of pool %s", lease.ID, pool.Name)})
 	tx.Send(Message{Kind: LeaseMessage, SubjectID: lease.ID, NeedsStart: true})
 	tx.queueChanged(&lease)
@@ -91,10 +92,10 @@ func (tx *Tx) Mint(ctx context.Context, order Order) (Minted, error) {
 }
 
 func (tx *Tx) activeLeases(ctx context.Context, subject Subject) ([]db.Lease, error) {
-	if tx.idle[subject.key()] {
+	if tx.leasing[subject.key()] != perhapsActive {
 		return nil, nil
 	}
-	return tx.DB.LeasesActiveAt(ctx, subject.Kind, subject.ID)
+	return tx.besideTasks.LeasesActiveAt(ctx, subject.Kind, subject.ID)
 }
 
 func (tx *Tx) leaseServing(ctx context.Context, order Order) (*db.Lease, error) {
@@ -134,6 +135,9 @@ func (tx *Tx) adopt(ctx context.Context, lease *db.Lease, order Order) error {
 func (tx *Tx) queueChanged(lease *db.Lease) {
 	// An external pool's workers admit its leases, and it affects others only through a ceiling.
 	tx.admission = tx.admission || lease.Runtime == op.RuntimeContainer || tx.Engine.hasCeiling(tx.Space)
+	if lease.Runtime == op.RuntimeExternal && !slices.Contains(tx.externalPools, lease.PoolID) {
+		tx.externalPools = append(tx.externalPools, lease.PoolID)
+	}
 	tx.review = true
 	tx.Wake(poolTopic(lease.PoolID))
 }

@@ -184,13 +184,16 @@ func (u *turn) create() {
 }
 
 func (u *turn) acquire() {
-	got := send(u, u.space.Admin, op.PoolsAcquire, op.Acquire{ByID: idOf(u.space.builder)})
+	got := send(u, u.space.Admin, op.PoolsAcquire, op.Acquire{ByID: idOf(u.space.builder), Claim: u.IntN(2) == 0})
 	if got.Lease != nil {
 		u.tokens.Store(got.Lease.ID, *got.Token)
-	} else if due := u.someLease(func(l db.Lease) bool { return l.PoolID == u.space.builder && u.board.admissible(l) }); due.ID != 0 && !u.racing {
+	} else if due := u.someLease(func(l db.Lease) bool { return l.PoolID == u.space.builder && u.board.admissible(l) }); due.ID != 0 && !u.racing && !u.hasEnded(due) {
 		u.faults = append(u.faults, fmt.Sprintf("lease %d was not given to the worker that asked", due.ID))
 	}
 }
+
+// hasEnded covers a lease whose claim was refused as it was acquired.
+func (u *turn) hasEnded(lease db.Lease) bool { return u.space.Lease(lease.ID).State.Ended() }
 
 func (u *turn) setCheck() {
 	in := verdictOn(u.task, oneOf(u.player, "tests", "tests", "approved"), oneOf(u.player, op.CheckPassed, op.CheckPassed, op.CheckFailed))

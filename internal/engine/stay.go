@@ -41,8 +41,11 @@ func (tx *Tx) factsAndTies(ctx context.Context, task *db.Task) (facts rules.Task
 	if facts, err = tx.scopeFacts(ctx, task); err != nil || task.ID == 0 {
 		return facts, ties, err
 	}
-	if ties, err = tx.DB.TaskTies(ctx, task.ID); err != nil {
+	if ties, err = tx.besideTasks.TaskTies(ctx, task.ID); err != nil {
 		return facts, ties, err
+	}
+	if !ties.HasLeases {
+		tx.leasing[TaskSubject(task).key()] = neverLeased
 	}
 	err = json.Unmarshal(ties.Checks, &facts.Checks)
 	return facts, ties, err
@@ -112,7 +115,7 @@ func (tx *Tx) poolWork(ctx context.Context, subject Subject, poolIDs []int64) ([
 	if len(poolIDs) == 0 {
 		return nil, nil
 	}
-	leases, err := tx.DB.LeasesLatestAt(ctx, db.LeasesLatestAtParams{SubjectKind: subject.Kind, SubjectID: subject.ID, PoolIDs: poolIDs})
+	leases, err := tx.latestLeases(ctx, subject, poolIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -124,11 +127,21 @@ func (tx *Tx) poolWork(ctx context.Context, subject Subject, poolIDs []int64) ([
 		}
 		works[i] = rules.PoolWork{ID: id, Name: pool.Name, Archived: pool.ArchivedAt != nil}
 	}
-	tx.idle[subject.key()] = !slices.ContainsFunc(leases, func(lease db.Lease) bool { return !lease.State.Ended() })
 	for _, lease := range leases {
 		countWork(works, subject, &lease)
 	}
 	return works, nil
+}
+
+func (tx *Tx) latestLeases(ctx context.Context, subject Subject, poolIDs []int64) ([]db.Lease, error) {
+	if tx.leasing[subject.key()] == neverLeased {
+		return nil, nil
+	}
+	leases, err := tx.besideTasks.LeasesLatestAt(ctx, db.LeasesLatestAtParams{SubjectKind: subject.Kind, SubjectID: subject.ID, PoolIDs: poolIDs})
+	if err == nil && !slices.ContainsFunc(leases, func(lease db.Lease) bool { return !lease.State.Ended() }) {
+		tx.leasing[subject.key()] = noneActive
+	}
+	return leases, err
 }
 
 // countWork adds a lease to its pool's work, of which it must be the newest so far.

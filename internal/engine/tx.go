@@ -34,8 +34,13 @@ type Tx struct {
 	conn *db.Tx
 	// later is DB for writes that cannot be refused, which then go with the next statement.
 	later *db.Queries
+	// besideTasks is DB for statements that neither read nor change a task's row, which may then go
+	// ahead of its save.
+	besideTasks *db.Queries
 	// actor is who the timeline names: the caller, or the system while rules act.
 	actor string
+	// serving are the waiting workers that the transaction has taken on.
+	serving []*waitingWorker
 	cache
 	effects
 	agenda
@@ -45,7 +50,9 @@ type Tx struct {
 // SetupRevision, so a space that was not read just now must come without one.
 func (e *Engine) Open(call Call) *Tx {
 	reader := e.Reader()
-	return &Tx{Call: call, Engine: e, DB: reader, later: reader, Now: e.Now(), actor: call.Caller.Actor(), cache: newCache()}
+	return &Tx{
+		Call: call, Engine: e, DB: reader, later: reader, besideTasks: reader, Now: e.Now(), actor: call.Caller.Actor(), cache: newCache(),
+	}
 }
 
 // Write runs do in one transaction under the space's lock, then all that follows from it.
@@ -62,7 +69,7 @@ func (e *Engine) Write(ctx context.Context, call Call, do func(*Tx) error) error
 	defer conn.Close(ctx)
 
 	tx := e.Open(call)
-	tx.conn, tx.DB, tx.later = conn, db.New(conn), conn.Later()
+	tx.conn, tx.DB, tx.later, tx.besideTasks = conn, db.New(conn), conn.Later(), conn.Beside(db.Tasks)
 	if err := tx.lock(ctx); err != nil {
 		return err
 	}
@@ -74,16 +81,15 @@ func (e *Engine) Write(ctx context.Context, call Call, do func(*Tx) error) error
 		}
 		refusal = kept.refusal
 	}
-	if err := tx.Settle(ctx); err != nil {
-		return err
-	}
-	if err := tx.writeEffects(ctx); err != nil {
+	defer tx.answerWorkers(false)
+	if err := tx.conclude(ctx); err != nil {
 		return err
 	}
 	// A caller who hangs up now must not leave us unsure whether there is anyone to wake.
 	if err := conn.Commit(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
+	tx.answerWorkers(true)
 	e.Bus.Publish(tx.topics...)
 	return refusal
 }
@@ -149,6 +155,13 @@ func (tx *Tx) actAsSystem() (restore func()) {
 	before := tx.actor
 	tx.actor = System
 	return func() { tx.actor = before }
+}
+
+// actAsWorker makes the lease's worker the caller until the function that it returns is called.
+func (tx *Tx) actAsWorker(lease *db.Lease) (restore func()) {
+	caller, role, actor := tx.Caller, tx.Role, tx.actor
+	tx.Caller, tx.Role, tx.actor, tx.reach = Caller{Lease: lease}, "", poolActor(lease.PoolID), nil
+	return func() { tx.Caller, tx.Role, tx.actor, tx.reach = caller, role, actor, nil }
 }
 
 // Actor returns who is acting, as user:<id>, pool:<id> or system.

@@ -100,7 +100,7 @@ func (p *Pipeline) locate(ctx context.Context, caller Caller, decl *op.Decl, fie
 		}
 		spaceID = *owner
 	case key != "":
-		space, err := p.engine.Reader().SpaceGetByKey(ctx, key)
+		space, err := p.spaceByKey(ctx, key, decl)
 		return space, hidden, engine.OrNotFound(err, "space", key)
 	case decl.Access.Level == op.EitherLevel:
 		return db.Space{}, hidden, nil
@@ -112,6 +112,18 @@ func (p *Pipeline) locate(ctx context.Context, caller Caller, decl *op.Decl, fie
 		err = hidden
 	}
 	return space, hidden, err
+}
+
+// spaceByKey gives a transaction only the space's id and key, which never change. It reads the rest as it locks it.
+func (p *Pipeline) spaceByKey(ctx context.Context, key string, decl *op.Decl) (db.Space, error) {
+	if id, known := p.spaceIDs.Load(key); known && decl.Effect == op.Writes {
+		return db.Space{ID: id.(int64), Key: key}, nil
+	}
+	space, err := p.engine.Reader().SpaceGetByKey(ctx, key)
+	if err == nil {
+		p.spaceIDs.Store(space.Key, space.ID)
+	}
+	return space, err
 }
 
 // peek reads one field of a call that could not be decoded.

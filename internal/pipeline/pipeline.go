@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"cadence/api/op"
@@ -19,7 +20,11 @@ const callTimeout = 2 * time.Minute
 type Caller = engine.Caller
 
 // Pipeline runs operations.
-type Pipeline struct{ engine *engine.Engine }
+type Pipeline struct {
+	engine *engine.Engine
+	// spaceIDs holds the id of each space's key that has been looked up.
+	spaceIDs sync.Map
+}
 
 // New makes a pipeline over the engine.
 func New(e *engine.Engine) *Pipeline { return &Pipeline{engine: e} }

@@ -17,7 +17,7 @@ func (s *Server) startBackground(listening context.Context) (stop func()) {
 	var running sync.WaitGroup
 	running.Go(func() { s.pulse(listening) })
 	for _, loop := range []func(context.Context){
-		s.watchDatabase, s.engine.Bus.Run, s.containers.Run, s.workflows.Run, s.drainDue, s.enforceCaps, s.removeOrphans, s.tendWorkspaces,
+		s.watchDatabase, s.joinReplicas, s.containers.Run, s.workflows.Run, s.drainDue, s.enforceCaps, s.removeOrphans, s.tendWorkspaces,
 		s.analyseGrownTables,
 	} {
 		running.Go(func() { loop(ctx) })
@@ -31,6 +31,12 @@ func (s *Server) startBackground(listening context.Context) (stop func()) {
 
 func (s *Server) watchDatabase(ctx context.Context) {
 	s.engine.Store.Watcher.Run(ctx, db.WatchTick, s.log)
+}
+
+func (s *Server) joinReplicas(ctx context.Context) {
+	if !s.alone {
+		s.engine.Bus.Run(ctx)
+	}
 }
 
 func (s *Server) pulse(ctx context.Context) {

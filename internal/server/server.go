@@ -57,13 +57,15 @@ type Server struct {
 	containers *containerRuntime
 	workflows  *workflows.Service
 	handler    http.Handler
+	// alone means that it can have no replicas.
+	alone bool
 }
 
 // New migrates the database and prepares a server. Run it, then Close it.
 func New(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{
 		PublicURL: cmp.Or(config.PublicURL, LocalURL(config.Listener.Addr())), AdminTokenFile: filepath.Join(config.DataDir, AdminTokenFile),
-		log: config.Log, listener: config.Listener,
+		log: config.Log, listener: config.Listener, alone: config.EmbeddedDatabase,
 	}
 	if err := s.openEngine(ctx, config); err != nil {
 		return nil, err

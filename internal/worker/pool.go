@@ -72,7 +72,7 @@ func RunPool(ctx context.Context, pool Pool) error {
 
 // acquire waits for the pool's next lease. There is none if it is refused or ctx ends.
 func (p Pool) acquire(ctx context.Context, server server) (*Lease, error) {
-	ask := op.Acquire{ByID: op.ByID{InSpace: op.InSpace{SpaceKey: p.Space}, ID: p.ID}, WaitSeconds: acquireWaitSeconds}
+	ask := op.Acquire{ByID: op.ByID{InSpace: op.InSpace{SpaceKey: p.Space}, ID: p.ID}, WaitSeconds: acquireWaitSeconds, Claim: true}
 	for ctx.Err() == nil {
 		asked := time.Now()
 		got, err := insist(ctx, server, op.PoolsAcquire, ask)
@@ -80,7 +80,7 @@ func (p Pool) acquire(ctx context.Context, server server) (*Lease, error) {
 			return nil, fmt.Errorf("ask pool %s for a lease: %w", p.ID, err)
 		}
 		if got.Lease != nil {
-			return &Lease{URL: p.URL, Token: op.Value(got.Token), ID: got.Lease.ID, Host: p.Host}, nil
+			return &Lease{URL: p.URL, Token: op.Value(got.Token), ID: got.Lease.ID, Host: p.Host, payload: got.Payload}, nil
 		}
 		waitFor(ctx.Done(), minAskInterval-time.Since(asked))
 	}

@@ -24,6 +24,9 @@ type Lease struct {
 	Token string
 	ID    int64
 	Host
+
+	// payload is set if the lease was claimed as it was acquired.
+	payload *op.Payload
 }
 
 // Host says what this machine gives to the work. The zero value is right for `cadence` itself.
@@ -74,9 +77,7 @@ func supervise(ctx context.Context, lease Lease, timing timing) error {
 		lease: lease, timing: timing, ref: op.LeaseRef{ID: lease.ID}, logger: logger,
 		server: server{client: client.New(lease.URL, lease.Token), logger: logger},
 	}
-	claiming, done := outlast(ctx, timing.linger)
-	defer done()
-	payload, err := insist(claiming, s.server, op.LeaseClaim, s.ref)
+	payload, err := s.claim(ctx)
 	if statusOf(err) == http.StatusConflict {
 		logger.Info("the claim was refused, so nothing was run", "reason", err)
 		return nil
@@ -95,6 +96,15 @@ type supervisor struct {
 	server server
 	timing timing
 	logger *slog.Logger
+}
+
+func (s *supervisor) claim(ctx context.Context) (op.Payload, error) {
+	if s.lease.payload != nil {
+		return *s.lease.payload, nil
+	}
+	ctx, done := outlast(ctx, s.timing.linger)
+	defer done()
+	return insist(ctx, s.server, op.LeaseClaim, s.ref)
 }
 
 // run takes a claimed lease to its end. Only the work is tied to ctx.

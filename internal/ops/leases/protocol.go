@@ -18,7 +18,7 @@ func Acquire(ctx context.Context, tx *engine.Tx, in op.Acquire) (op.Acquired, er
 	if own := tx.Caller.Pool; own != nil && own.ID != pool.ID {
 		return op.Acquired{}, op.Forbidden("this token belongs to pool %s", own.Name)
 	}
-	return tx.Acquire(ctx, pool, time.Duration(in.WaitSeconds)*time.Second)
+	return tx.Acquire(ctx, pool, time.Duration(in.WaitSeconds)*time.Second, in.Claim)
 }
 
 // Claim handles lease_claim.
