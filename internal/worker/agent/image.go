@@ -19,7 +19,7 @@ var (
 )
 
 // DefaultNodeImage installs the CLIs, and supplies the Node.js that two of them need.
-const DefaultNodeImage = "node:22-bookworm-slim"
+const DefaultNodeImage = "node:26-bookworm-slim"
 
 // Image describes an image for agents.
 type Image struct {
