@@ -1,19 +1,11 @@
 package op
 
-import (
-	"bytes"
-	"encoding/json"
-)
+import "encoding/json/jsontext"
 
 // Canonical spells a JSON value in one way, whatever its spacing, escapes and order of keys, so
-// that a repeated call can be told by its digest. What is not JSON is returned as it is.
+// that a repeated call can be told by its digest. What is not JSON is returned as it is, and so is
+// JSON that repeats a name, where order matters. RFC 8785's form would round large integers.
 func Canonical(text []byte) []byte {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if decoder.Decode(&value) != nil {
-		return text
-	}
-	canonical, _ := json.Marshal(value) // It was just read from JSON.
+	canonical, _ := jsontext.AppendFormat(nil, text, jsontext.ReorderRawObjects(true))
 	return canonical
 }

@@ -38,7 +38,7 @@ func TestDeclarationsAreSound(t *testing.T) {
 	}
 }
 
-func TestResultsHaveDistinctNames(t *testing.T) {
+func TestResultsHaveDistinctNamesAndAllTheirFields(t *testing.T) {
 	types := map[string]reflect.Type{}
 	var visit func(shape *Shape)
 	visit = func(shape *Shape) {
@@ -51,7 +51,12 @@ func TestResultsHaveDistinctNames(t *testing.T) {
 		assert.Regexp(t, `^\w+$`, shape.Name(), shape.Type.String())
 		assert.NotContains(t, types, shape.Name())
 		types[shape.Name()] = shape.Type
+		unset, err := Marshal(reflect.New(shape.Type).Interface())
+		require.NoError(t, err)
 		for _, field := range shape.Fields() {
+			if field.Rules.Null {
+				assert.Contains(t, string(unset), `"`+field.Name+`":null`, "%s needs marshalWithNulls", shape.Type)
+			}
 			visit(field.Shape)
 		}
 	}

@@ -3,7 +3,7 @@ package op
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -94,7 +94,7 @@ func TooLarge(limit int64) *Error {
 }
 
 // PathParams lists the fields that the route's path fills.
-func (r *Route) PathParams() (names []string) {
+func (r Route) PathParams() (names []string) {
 	for segment := range strings.SplitSeq(r.Path, "/") {
 		if name, ok := strings.CutPrefix(segment, ":"); ok {
 			names = append(names, name)
@@ -105,11 +105,13 @@ func (r *Route) PathParams() (names []string) {
 
 // InputFields lists the fields that a route takes, or the flat form if route is nil, with the
 // rules that hold there.
-func (d *Decl) InputFields(route *Route) (fields []Field) {
-	for _, field := range d.InputShape().Fields() {
+func (d *Decl) InputFields(route *Route) []Field {
+	all := d.InputShape().Fields()
+	fields, pathParams := make([]Field, 0, len(all)), Value(route).PathParams()
+	for _, field := range all {
 		permitted := !field.Rules.REST
 		if route != nil {
-			inPath := slices.Contains(route.PathParams(), field.Name)
+			inPath := slices.Contains(pathParams, field.Name)
 			permitted = inPath || route.Only == nil || slices.Contains(route.Only, field.Name)
 			field.Rules.Required = field.Rules.Required || inPath || slices.Contains(route.Requires, field.Name)
 		}
@@ -151,30 +153,24 @@ func (d *Decl) decodeBody(in Input) (any, *Error) {
 }
 
 func objectInBody(body []byte) ([]byte, *Error) {
-	body = bytes.Trim(bytes.TrimPrefix(body, []byte("\uFEFF")), " \t\r\n")
-	switch {
-	case len(body) == 0:
+	body = trimJSON(body)
+	if len(body) == 0 {
 		return []byte("{}"), nil
-	case body[0] != '{':
+	}
+	if body[0] != '{' {
 		return nil, malformedRequest("the request must be a JSON object")
-	case nestsDeeperThan(body, MaxJSONDepth):
-		return nil, nestedTooDeep(body)
-	case !json.Valid(body):
-		// The parser's own message quotes the input, which may be a secret.
-		syntax, _ := json.Unmarshal(body, new(struct{})).(*json.SyntaxError) //nolint:errorlint // It is never wrapped.
-		return nil, malformedRequest("the request is not valid JSON: see byte %d", Value(syntax).Offset)
-	default:
+	}
+	fault := checkJSON(body, MaxJSONDepth)
+	if fault == nil {
 		return body, nil
 	}
-}
-
-func nestedTooDeep(body []byte) *Error {
-	for name, value := range jsonEntries(body) {
-		if bytes.HasPrefix(name, []byte(`"`)) && json.Valid(name) && nestsDeeperThan(value, MaxJSONDepth-1) {
-			return tooDeep(fieldPath("", unquoteJSON(name)))
+	if errors.Is(fault, errTooDeep) && bytes.HasSuffix(body, []byte("}")) {
+		for name := range fault.JSONPointer.Tokens() {
+			return nil, tooDeep(fieldPath("", name))
 		}
 	}
-	return malformedRequest("the request is not valid JSON")
+	// The parser's own message quotes the input, which may be a secret.
+	return nil, malformedRequest("the request is not valid JSON: see byte %d", min(fault.ByteOffset+1, int64(len(body))))
 }
 
 func tooDeep(path string) *Error {

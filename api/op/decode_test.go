@@ -71,6 +71,10 @@ func TestDecodeAccepts(t *testing.T) {
 		"\uFEFF { } \n":                          {},
 		`{"title":null,"held":null,"id":null}`:   {},
 		`{"vendor":{"any":"\u0000"}}`:            {},
+		`{"title":1,"title":"last"}`:             {Title: "last"},
+		`{"document":{"a":1, "a":2}}`:            {Document: json.RawMessage(`{"a":1,"a":2}`)},
+		`{"title":"\ud800"}`:                     {Title: "\uFFFD"},
+		`{"content":"AAEC\/w\n"}`:                {Content: []byte{0, 1, 2, 255}},
 		`{"key":""}`:                             {},
 		`{"id":9007199254740993}`:                {ID: "9007199254740993"},
 		`{"big":9007199254740993,"count":3.0}`:   {Big: 9007199254740993, Count: 3},
@@ -232,6 +236,8 @@ func TestValidate(t *testing.T) {
 	requireRefusal(t, Validate(specimen{}), 422, CodeInvalid, "id")
 	requireRefusal(t, Validate(&specimen{ID: "1", Env: []EnvVar{{Name: "A"}}}), 422, CodeInvalid, "env[0].source")
 	requireRefusal(t, Validate(specimen{ID: "1", Title: "\xff"}), 400, CodeMalformed, "title")
+	requireRefusal(t, Validate(specimen{ID: "\"\xff"}), 400, CodeMalformed, "id")
+	requireRefusal(t, Validate(specimen{ID: "1", Headers: map[string]string{"a": "", "\xff": ""}}), 400, CodeMalformed, "headers.\uFFFD")
 }
 
 func TestText(t *testing.T) {

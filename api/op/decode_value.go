@@ -3,7 +3,6 @@ package op
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -238,7 +237,7 @@ func decodeLeaf(path string, raw []byte, shape *Shape, rules FieldRules, target 
 		target.Set(reflect.ValueOf(moment))
 		return nil
 	case BytesShape:
-		return decodeBytes(path, unquoteJSON(raw), shape, rules, target)
+		return decodeBytes(path, raw, shape, rules, target)
 	default:
 		return decodeDocument(path, raw, shape, rules, target)
 	}
@@ -284,8 +283,12 @@ func checkParsedNumber(path string, number float64, overflow error, rules FieldR
 	return Invalid(path, "%s is out of range", path)
 }
 
-func decodeBytes(path, text string, shape *Shape, rules FieldRules, target reflect.Value) *Error {
-	content, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
+func decodeBytes(path string, raw []byte, shape *Shape, rules FieldRules, target reflect.Value) *Error {
+	text := raw[1 : len(raw)-1]
+	if bytes.ContainsRune(text, '\\') {
+		text = []byte(unquoteJSON(raw))
+	}
+	content, err := base64.RawStdEncoding.AppendDecode([]byte{}, bytes.TrimRight(text, "=\r\n"))
 	if err != nil {
 		return wrongType(path, shape)
 	}
@@ -305,10 +308,6 @@ func decodeDocument(path string, raw []byte, shape *Shape, rules FieldRules, tar
 	if refusal != nil {
 		return refusal
 	}
-	decoder := json.NewDecoder(bytes.NewReader(clean))
-	decoder.UseNumber()
-	if decoder.Decode(target.Addr().Interface()) != nil {
-		return wrongType(path, shape)
-	}
+	target.SetBytes(clean)
 	return nil
 }

@@ -1,8 +1,8 @@
 package op
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -86,13 +86,13 @@ type QueueFilter struct {
 // ParseEvent checks a delivery's JSON and returns it fit to store: NUL and bad UTF-8 become U+FFFD.
 // An empty body is an empty object.
 func ParseEvent(body []byte) (json.RawMessage, error) {
-	body = bytes.Trim(bytes.TrimPrefix(body, []byte("\uFEFF")), " \t\r\n")
-	switch {
-	case len(body) == 0:
+	if body = trimJSON(body); len(body) == 0 {
 		return json.RawMessage("{}"), nil
-	case nestsDeeperThan(body, MaxJSONDepth):
-		return nil, tooDeep("event")
-	case !json.Valid(body):
+	}
+	if fault := checkJSON(body, MaxJSONDepth); fault != nil {
+		if errors.Is(fault, errTooDeep) {
+			return nil, tooDeep("event")
+		}
 		return nil, malformedRequest("a delivery must be JSON in UTF-8, or a form whose payload field is")
 	}
 	event, _ := storableDocument("event", body, true) // It refuses nothing that it may scrub.

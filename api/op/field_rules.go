@@ -147,7 +147,7 @@ func patternFormat(pattern, wanted string) textFormat {
 }
 
 func isOneLine(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) })
+	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' })
 }
 
 func isEmailAddress(text string) bool {

@@ -1,114 +1,99 @@
 package op
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
-	"unicode/utf8"
 )
 
-// Marshal writes a result as every surface gives it. Unlike encoding/json it writes an unset list
-// as [] and an unset map as {}, times in UTC, and a Ref that holds an id as a number.
-func Marshal(result any) ([]byte, error) {
-	data, err := (&encoder{}).encode(result)
-	if !utf8.Valid(data) {
-		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
-	}
-	return data, err
-}
+// Marshal writes a result as every surface gives it: an unset list as [] and an unset map as {},
+// times in UTC, a Ref that holds an id as a number, and bad UTF-8 as U+FFFD.
+func Marshal(result any) ([]byte, error) { return json.Marshal(result, resultOptions) }
 
 // MarshalInput writes an input in the flat form, leaving out what is unset. Bad UTF-8 is left for
 // Decode to refuse or scrub.
-func MarshalInput(in any) ([]byte, error) { return (&encoder{input: true}).encode(in) }
+func MarshalInput(in any) ([]byte, error) { return json.Marshal(in, inputOptions) }
 
-type encoder struct {
-	input bool
-	data  []byte
-	err   error
+var (
+	resultOptions = marshalOptions(
+		json.MarshalToFunc(marshalWithNulls[Hooks]), json.MarshalToFunc(marshalWithNulls[Service]), json.MarshalToFunc(marshalWithNulls[RuleScope]))
+	inputOptions = json.JoinOptions(marshalOptions(json.MarshalToFunc(marshalPartOfInput)), jsontext.PreserveRawStrings(true))
+)
+
+func marshalOptions(more ...*json.Marshalers) json.Options {
+	return json.JoinOptions(lenient, json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), json.WithMarshalers(json.JoinMarshalers(
+		json.MarshalToFunc(marshalID), json.MarshalToFunc(marshalTime), json.MarshalToFunc(marshalDocument), json.JoinMarshalers(more...))))
 }
 
-func (e *encoder) encode(value any) ([]byte, error) {
-	if value == nil {
-		return []byte("null"), nil
+func marshalID(out *jsontext.Encoder, ref *Ref) error {
+	if id := ref.ID(); ID(id) == *ref {
+		return out.WriteToken(jsontext.Int(id))
 	}
-	e.value(reflect.ValueOf(value), ShapeOf(reflect.TypeOf(value)))
-	return e.data, e.err
+	return errors.ErrUnsupported
 }
 
-func (e *encoder) value(value reflect.Value, shape *Shape) {
-	if value = shape.Unwrap(value); !value.IsValid() {
-		e.data = append(e.data, "null"...)
-		return
+func marshalTime(out *jsontext.Encoder, moment *time.Time) error {
+	return out.WriteToken(jsontext.String(moment.UTC().Format(time.RFC3339Nano)))
+}
+
+func marshalDocument(out *jsontext.Encoder, document *jsontext.Value) error {
+	if len(*document) == 0 {
+		return out.WriteToken(jsontext.Null)
 	}
-	switch shape.Kind {
-	case ObjectShape:
-		e.data = append(e.data, '{')
-		for _, field := range shape.Fields() {
-			if member := field.Of(value); !e.omits(field, member) {
-				e.member(field.Name, member, field.Shape)
-			} else if field.Rules.Null && !e.input {
-				e.data = append(append(e.data, jsonMember(field.Name, []byte("null"))...), ',')
-			}
-		}
-		e.data = closeJSON(e.data, '}')
-	case MapShape:
-		keys := value.MapKeys()
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-		e.data = append(e.data, '{')
+	return out.WriteValue(*document)
+}
+
+// marshalWithNulls serves each type that has a field with the rule null.
+func marshalWithNulls[T any](out *jsontext.Encoder, object *T) error {
+	return marshalObject(out, reflect.ValueOf(object).Elem(), false)
+}
+
+// marshalPartOfInput takes over wherever the library would mend text or write an unset field.
+func marshalPartOfInput(out *jsontext.Encoder, pointer any) error {
+	switch value := reflect.ValueOf(pointer).Elem(); {
+	case value.Kind() == reflect.String:
+		return marshalUnmended(out, value.String())
+	case value.Kind() == reflect.Map:
+		keys, err := value.MapKeys(), out.WriteToken(jsontext.BeginObject)
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
 		for _, key := range keys {
-			e.member(key.String(), value.MapIndex(key), shape.Elem)
+			err = cmp.Or(err, marshalUnmended(out, key.String()), json.MarshalEncode(out, value.MapIndex(key).Interface()))
 		}
-		e.data = closeJSON(e.data, '}')
-	case ListShape:
-		e.data = append(e.data, '[')
-		for _, entry := range value.Seq2() {
-			e.value(entry, shape.Elem)
-			e.data = append(e.data, ',')
-		}
-		e.data = closeJSON(e.data, ']')
+		return cmp.Or(err, out.WriteToken(jsontext.EndObject))
+	case value.Kind() == reflect.Struct && !ShapeOf(value.Type()).Nullable:
+		return marshalObject(out, value, true)
 	default:
-		e.leaf(value, shape)
+		return errors.ErrUnsupported
 	}
 }
 
-func (e *encoder) member(name string, value reflect.Value, shape *Shape) {
-	e.data = append(appendQuoted(e.data, name), ':')
-	e.value(value, shape)
-	e.data = append(e.data, ',')
+func marshalUnmended(out *jsontext.Encoder, text string) error {
+	return out.WriteValue(appendQuoted(out.AvailableBuffer(), text))
 }
 
-func (e *encoder) leaf(value reflect.Value, shape *Shape) {
-	switch leaf := value.Interface(); {
-	case shape.Kind == RefShape && ID(leaf.(Ref).ID()) == leaf:
-		e.data = append(e.data, value.String()...)
-	case shape.Kind == RefShape, shape.Kind == TextShape:
-		e.data = appendQuoted(e.data, value.String())
-	case shape.Kind == IntegerShape:
-		e.data = strconv.AppendInt(e.data, value.Int(), 10)
-	case shape.Kind == TimeShape:
-		e.data = appendQuoted(e.data, leaf.(time.Time).UTC().Format(time.RFC3339Nano))
-	case shape.Kind == BytesShape && value.Len() == 0:
-		e.data = appendQuoted(e.data, "")
-	case shape.Type == reflect.TypeFor[json.RawMessage]() && value.Len() == 0:
-		e.data = append(e.data, "null"...)
-	default:
-		buffer := bytes.NewBuffer(e.data)
-		standard := json.NewEncoder(buffer)
-		standard.SetEscapeHTML(false)
-		e.err = errors.Join(e.err, standard.Encode(leaf))
-		e.data = bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+func marshalObject(out *jsontext.Encoder, object reflect.Value, isInput bool) error {
+	err := out.WriteToken(jsontext.BeginObject)
+	for _, field := range ShapeOf(object.Type()).Fields() {
+		var member any
+		if value := field.Of(object); !field.Omitted(value) && (!isInput || !field.isUnset(value)) {
+			member = value.Addr().Interface()
+		} else if isInput || !field.Rules.Null {
+			continue
+		}
+		err = cmp.Or(err, out.WriteToken(jsontext.String(field.Name)), json.MarshalEncode(out, member))
 	}
+	return cmp.Or(err, out.WriteToken(jsontext.EndObject))
 }
 
-func (e *encoder) omits(field Field, value reflect.Value) bool {
-	kind := field.Shape.Kind
-	unsetIsZero := kind != IntegerShape && kind != NumberShape && kind != BooleanShape && kind != ObjectShape
-	return field.Omitted(value) || e.input && value.IsZero() && (unsetIsZero || field.Shape.Nullable)
+// isUnset reports whether an input leaves the field out. Zero, false and {} can be meant.
+func (f Field) isUnset(value reflect.Value) bool {
+	kind := f.Shape.Kind
+	return value.IsZero() && (f.Shape.Nullable || kind != IntegerShape && kind != NumberShape && kind != BooleanShape && kind != ObjectShape)
 }
 
 // Omitted reports whether the field's json tag leaves this value out.

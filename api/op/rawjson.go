@@ -2,100 +2,93 @@ package op
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
 	"fmt"
+	"io"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
-// This file walks JSON text in place. encoding/json would hide what has to be refused (it mends
-// bad UTF-8 and folds the case of names) and would build a whole list before it could be counted.
+// lenient lets the last of a repeated name win, and leaves bad UTF-8 for each field's rules to judge.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// tokenEnd returns the end of the text, number or single character that starts at data[start].
-func tokenEnd(data []byte, start int) int {
-	end := start + 1
-	switch {
-	case data[start] == '"':
-		for ; end < len(data) && data[end] != '"'; end++ {
-			if data[end] == '\\' {
-				end++
+// readJSON reads in place, which a decoder does only for a bytes.Buffer.
+func readJSON(data []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
+}
+
+// trimJSON drops a byte order mark, and the spacing around a value.
+func trimJSON(data []byte) []byte {
+	return bytes.Trim(bytes.TrimPrefix(data, []byte("\uFEFF")), " \t\r\n")
+}
+
+var errTooDeep = errors.New("nested too deeply")
+
+// checkJSON finds the first fault in a trimmed value. Past maxDepth, its Err is errTooDeep.
+func checkJSON(data []byte, maxDepth int) *jsontext.SyntacticError {
+	for in := readJSON(data); ; {
+		_, err := in.ReadToken()
+		switch depth := in.StackDepth(); {
+		case err != nil:
+			if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+				return fault
 			}
+			return &jsontext.SyntacticError{Err: io.ErrUnexpectedEOF}
+		case depth > maxDepth:
+			return &jsontext.SyntacticError{ByteOffset: in.InputOffset() - 1, JSONPointer: in.StackPointer(), Err: errTooDeep}
+		case depth == 0 && in.InputOffset() < int64(len(data)):
+			return &jsontext.SyntacticError{ByteOffset: in.InputOffset()}
+		case depth == 0:
+			return nil
 		}
-		return min(end+1, len(data))
-	case startsNumber(data[start]):
-		for end < len(data) && strings.IndexByte("0123456789+-.eE", data[end]) >= 0 {
-			end++
-		}
-	}
-	return end
-}
-
-func startsNumber(c byte) bool { return c == '-' || '0' <= c && c <= '9' }
-
-func nestingChange(c byte) int {
-	switch c {
-	case '{', '[':
-		return 1
-	case '}', ']':
-		return -1
-	default:
-		return 0
 	}
 }
 
-// nestsDeeperThan works on any bytes, so that it can run before the JSON is checked.
-func nestsDeeperThan(data []byte, limit int) bool {
-	for i, depth := 0, 0; i < len(data); i = tokenEnd(data, i) {
-		if depth += nestingChange(data[i]); depth > limit {
-			return true
-		}
-	}
-	return false
-}
-
-// jsonEntries yields the names and values of a valid object, or the values of a valid array.
+// jsonEntries yields the quoted names and the values of a valid object, or the values of a valid
+// array. They are parts of data, so that a list can be counted before it is built.
 func jsonEntries(data []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		var name []byte
-		for i, start, depth := 1, 1, 0; i < len(data); i = tokenEnd(data, i) {
-			depth += nestingChange(data[i])
-			switch {
-			case depth == 0 && data[i] == ':':
-				name, start = bytes.TrimSpace(data[start:i]), i+1
-			case depth == 0 && data[i] == ',', depth < 0:
-				if value := bytes.TrimSpace(data[start:i]); len(value) == 0 || !yield(name, value) {
-					return
-				}
-				start = i + 1
+		in := readJSON(data)
+		_, _ = in.ReadToken() // The opening bracket.
+		for in.PeekKind() != jsontext.KindEndObject && in.PeekKind() != jsontext.KindEndArray {
+			var name []byte
+			if data[0] == '{' {
+				name = nextValue(in, data)
+			}
+			if value := nextValue(in, data); len(value) == 0 || !yield(name, value) {
+				return
 			}
 		}
 	}
+}
+
+// nextValue gives a part of data, since what a decoder returns is good only until its next read.
+func nextValue(in *jsontext.Decoder, data []byte) []byte {
+	value, _ := in.ReadValue()
+	end := int(in.InputOffset())
+	return data[end-len(value) : end]
 }
 
 // unquoteJSON reads a valid JSON string. Bad UTF-8 and lone surrogates become U+FFFD.
-func unquoteJSON(quoted []byte) (text string) {
-	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
-		return string(quoted[1 : len(quoted)-1])
-	}
-	_ = json.Unmarshal(quoted, &text) // Every valid string fits.
-	return text
+func unquoteJSON(quoted []byte) string {
+	var short [64]byte
+	text, _ := jsontext.AppendUnquote(short[:0], quoted) // It reports what it has replaced.
+	return string(text)
 }
 
 // appendQuoted writes a JSON string, leaving any bad UTF-8 for the reader to judge.
 func appendQuoted(data []byte, text string) []byte {
-	data = append(slices.Grow(data, len(text)+2), '"')
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '"', c == '\\':
-			data = append(data, '\\', c)
-		case c == '\n':
-			data = append(data, '\\', 'n')
-		case c < ' ':
+	if quoted, mended := jsontext.AppendQuote(data, text); mended == nil {
+		return quoted
+	}
+	data = append(data, '"')
+	for _, c := range []byte(text) {
+		if c < ' ' || c == '"' || c == '\\' {
 			data = fmt.Appendf(data, `\u%04x`, c)
-		default:
+		} else {
 			data = append(data, c)
 		}
 	}
@@ -105,29 +98,27 @@ func appendQuoted(data []byte, text string) []byte {
 func replaceNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
 
 // storableDocument copies valid JSON so that Postgres's jsonb accepts it. That takes no NUL and no
-// lone surrogate, and writes every number out in full.
+// lone surrogate, and writes every number out in full. Without its spacing, a document that is
+// sent again is the same document.
 func storableDocument(path string, data []byte, scrub bool) ([]byte, *Error) {
-	clean := make([]byte, 0, len(data))
-	for start, end := 0, 0; start < len(data); start = end {
-		end = tokenEnd(data, start)
-		switch token := data[start:end]; {
-		case token[0] == '"':
-			text := unquoteJSON(token)
-			if !scrub && strings.ContainsRune(text, 0) {
+	var clean bytes.Buffer
+	in, out := readJSON(data), jsontext.NewEncoder(&clean, lenient)
+	for token, end := in.ReadToken(); end == nil; token, end = in.ReadToken() {
+		switch kind := token.Kind(); {
+		case kind == jsontext.KindString && strings.ContainsRune(token.String(), 0):
+			if !scrub {
 				return nil, containsNUL(path)
 			}
-			clean = appendQuoted(clean, replaceNUL(text))
-		case startsNumber(token[0]) && isOutsized(string(token)):
+			token = jsontext.String(replaceNUL(token.String()))
+		case kind == jsontext.KindNumber && isOutsized(token.String()):
 			if !scrub {
 				return nil, Invalid(path, "%s has a number with over %d digits", path, maxDocumentDigits)
 			}
-			clean = appendQuoted(clean, string(token))
-		default:
-			// Without its spacing, a document that is sent again is the same document.
-			clean = append(clean, bytes.Trim(token, " \t\r\n")...)
+			token = jsontext.String(token.String())
 		}
+		_ = out.WriteToken(token) // It was valid where it stood.
 	}
-	return clean, nil
+	return bytes.TrimSuffix(clean.Bytes(), []byte("\n")), nil
 }
 
 // maxDocumentDigits is enough for any float64.

@@ -1,7 +1,7 @@
 package op
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"reflect"
 	"slices"
 	"strings"
@@ -137,7 +137,7 @@ func shapeKindOf(t reflect.Type) ShapeKind {
 		return RefShape
 	case t == reflect.TypeFor[time.Time]():
 		return TimeShape
-	case t == reflect.TypeFor[json.Number](), t.Implements(reflect.TypeFor[json.Marshaler]()):
+	case t == reflect.TypeFor[jsontext.Value]():
 		return DocumentShape
 	case kind == reflect.String:
 		return TextShape

@@ -3,6 +3,7 @@ package op
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -134,10 +135,10 @@ func (s *Shape) fromText(path, text string) ([]byte, *Error) {
 			return nil, wrongType(path, s)
 		}
 	default:
-		if nestsDeeperThan(raw, MaxJSONDepth-1) {
-			return nil, tooDeep(path)
-		}
-		if !json.Valid(raw) {
+		if fault := checkJSON(raw, MaxJSONDepth-1); fault != nil {
+			if errors.Is(fault, errTooDeep) {
+				return nil, tooDeep(path)
+			}
 			return nil, Invalid(path, "%s must be valid JSON", path)
 		}
 	}
@@ -149,17 +150,5 @@ func jsonMember(name string, value []byte) []byte {
 }
 
 func jsonJoin(opening byte, entries [][]byte, closing byte) []byte {
-	data := []byte{opening}
-	for _, entry := range entries {
-		data = append(append(data, entry...), ',')
-	}
-	return closeJSON(data, closing)
-}
-
-// closeJSON ends an object or array in which a comma follows each entry.
-func closeJSON(data []byte, closing byte) []byte {
-	if data[len(data)-1] == ',' {
-		data = data[:len(data)-1]
-	}
-	return append(data, closing)
+	return slices.Concat([]byte{opening}, bytes.Join(entries, []byte(",")), []byte{closing})
 }

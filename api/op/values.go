@@ -1,7 +1,8 @@
 package op
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"strconv"
 )
 
@@ -36,7 +37,7 @@ func (r *Ref) UnmarshalJSON(data []byte) error {
 		*r = Ref(data)
 		return nil
 	}
-	return json.Unmarshal(data, (*string)(r))
+	return json.Unmarshal(data, (*string)(r), lenient)
 }
 
 // Nullable is an update's field that can be left alone (absent), unset (null) or set.
@@ -56,13 +57,15 @@ func (n Nullable[T]) Apply(target **T) {
 	}
 }
 
-// MarshalJSON writes the value or null.
-func (n Nullable[T]) MarshalJSON() ([]byte, error) { return json.Marshal(n.Value) }
+// MarshalJSONTo writes the value or null.
+func (n Nullable[T]) MarshalJSONTo(out *jsontext.Encoder) error {
+	return json.MarshalEncode(out, n.Value)
+}
 
-// UnmarshalJSON records that the field was given.
-func (n *Nullable[T]) UnmarshalJSON(data []byte) error {
+// UnmarshalJSONFrom records that the field was given.
+func (n *Nullable[T]) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	n.Given = true
-	return json.Unmarshal(data, &n.Value)
+	return json.UnmarshalDecode(in, &n.Value)
 }
 
 // Apply writes an update's optional field to target if it was given.

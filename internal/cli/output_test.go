@@ -45,6 +45,12 @@ message       A lease is running.
 `, run(t, "tasks explain OPS-1").stdout)
 }
 
+func TestADocumentIsShownOnlyIfSetAndSafely(t *testing.T) {
+	serve(t, op.Lease{}, op.Lease{Details: json.RawMessage("{\"a\": \"\u202e\"}")})
+	assert.NotContains(t, run(t, "leases get 1").stdout, "details")
+	assert.Contains(t, run(t, "leases get 1").stdout, `{"a":"\u202e"}`)
+}
+
 func TestJSONIsExactAndSafeToShow(t *testing.T) {
 	serve(t, op.Task{ID: 9007199254740993, Title: "a\x1b\u009b\u202e"})
 	stdout := run(t, "tasks get 1 --json").stdout

@@ -87,7 +87,7 @@ func brief(shape *op.Shape, value reflect.Value) string {
 	if moment, ok := value.Interface().(time.Time); ok {
 		return moment.Local().Format(time.DateTime)
 	}
-	if stringer, ok := value.Interface().(fmt.Stringer); ok {
+	if stringer, ok := value.Interface().(fmt.Stringer); ok && shape.Kind != op.DocumentShape {
 		return printable(stringer.String())
 	}
 	switch shape.Kind {
