@@ -186,6 +186,11 @@ func TestPlansMadeForANewInstallDoNotOutlastItsGrowth(t *testing.T) {
 			addHistory(t, k)
 			require.NoError(t, k.Engine.Store.AnalyseGrown(t.Context()))
 			checkKeptPlans(t, conn)
+
+			const statistics = "SELECT max(xmin::text::bigint) FROM pg_statistic"
+			analysed := testkit.Scalar[int64](k, statistics)
+			require.NoError(t, k.Engine.Store.AnalyseGrown(t.Context()))
+			assert.Equal(t, analysed, testkit.Scalar[int64](k, statistics), "nothing has grown since")
 		})
 	}
 }

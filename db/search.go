@@ -66,7 +66,7 @@ var (
 // patternFor gives a LIKE pattern where one will do, since the index cannot serve a regular expression in every script.
 func patternFor(text string) (pattern string, isRegexp bool) {
 	if tooShort.MatchString(text) {
-		const spaceOrPunctuation = "[\t-/:-@[-`{-~]"
+		const spaceOrPunctuation = "[\t-/:-@[-`{-~\u00a0¡«»¿]"
 		return spaceOrPunctuation + regexp.QuoteMeta(text), true
 	}
 	return "%" + likeEscaper.Replace(text) + "%", false
