@@ -63,7 +63,7 @@ func New(cfg Config) (*Handler, error) {
 	v1.GET("/settings", api.GetSettings(settings))
 	v1.GET("/releases", api.GetLatestReleases(settings, nil))
 	v1.GET("/ui-extensions", api.GetUIExtensions(settings, nil))
-	v1.GET(api.WorkflowRawHistoryUrl, api.WorkflowRawHistoryHandler(settings, nil, workflowservice.NewWorkflowServiceClient(conn)))
+	v1.GET(api.WorkflowRawHistoryUrl, api.WorkflowRawHistoryHandler(workflowservice.NewWorkflowServiceClient(conn)))
 	v1.Any("/*", api.TemporalAPIHandler(settings, nil, conn), middleware.BodyLimit("1M"))
 	return &Handler{router: http.StripPrefix(Path, router), conn: conn}, nil
 }
