@@ -2,7 +2,9 @@ package fleet_test
 
 import (
 	"net/http"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,8 +68,27 @@ func TestAWorkerSeesOnlyTheNamesOfPools(t *testing.T) {
 	k.Workflow("dev", "work")
 	k.Assign("work", pool.ID)
 	k.NewTask("dev")
+	worker := k.Start(pool.ID).Actor
 
 	assert.Equal(t, []op.Pool{{ID: pool.ID, Name: "build", Kind: op.RunnerPool, Runtime: op.RuntimeExternal}},
-		testkit.Do(k.Start(pool.ID).Actor, op.PoolsList, op.PoolFilter{}).Items)
+		testkit.Do(worker, op.PoolsList, op.PoolFilter{}).Items)
 	assert.EqualValues(t, 3, testkit.Do(k.User(op.RoleRead), op.PoolsList, op.PoolFilter{}).Items[0].Size)
+	_, err := testkit.Try(worker, op.PoolsGet, op.ByID{ID: "build"})
+	assert.True(t, op.HasCode(err, op.CodeForbidden), err)
+}
+
+func TestNoOtherResultShowsAWorkerTheFleet(t *testing.T) {
+	fleet := []reflect.Type{reflect.TypeFor[op.Pool](), reflect.TypeFor[op.Worker](), reflect.TypeFor[op.WorkerVersion]()}
+	var shows func(*op.Shape) bool
+	shows = func(shape *op.Shape) bool {
+		return slices.Contains(fleet, shape.Type) || shape.Elem != nil && shows(shape.Elem) ||
+			slices.ContainsFunc(shape.Fields(), func(field op.Field) bool { return shows(field.Shape) })
+	}
+	var showing []string
+	for _, decl := range op.All() {
+		if decl.Access.Workers && shows(decl.OutputShape()) {
+			showing = append(showing, decl.Name)
+		}
+	}
+	assert.Equal(t, []string{"pools_list"}, showing)
 }
