@@ -243,3 +243,25 @@ func TestTheShippedFilesHaveNoFindings(t *testing.T) {
 		})
 	}
 }
+
+func TestApplyPassesOverNoChange(t *testing.T) {
+	k := newKit(t)
+	const pool, worker, workflow = "runtime: external", "command: make", "auto_advance_enabled: true"
+	k.apply(base)
+	original := k.export()
+	for after, additions := range map[string][]string{
+		pool: {
+			", size: 0", ", max_lifetime_seconds: 60", ", lease_scopes: [space]", ", requires_check: tests", ", lease_budget_usd: 0",
+			", wait_for_llm_token: true", ", debug: true",
+		},
+		worker:   {", name: Bob", ", description: Builds."},
+		workflow: {"\n    name: Development", "\n    wip_limits: [{stages: [build], limit: 2}]"},
+		"build:": {"\n        name: Make", "\n        reentry_limit: 2"},
+	} {
+		for _, addition := range additions {
+			assert.Len(t, k.apply(edit(base, after, after+addition)).Changes, 1, addition)
+			assert.Len(t, k.prune(base).Changes, 1, addition)
+			assert.Equal(t, original, k.export(), addition)
+		}
+	}
+}

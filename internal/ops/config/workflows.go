@@ -129,19 +129,24 @@ func (a *applier) applyStages(ctx context.Context, all *spacefile.Place, workflo
 	}
 	for i, key := range stageOrder(workflow.Stages, stages) {
 		at := all.In(key)
+		var view op.Stage
+		var err error
 		if ids[key] == 0 {
-			created, err := call(ctx, a, at, board.CreateStage, op.StageCreate{WorkflowID: op.ID(workflow.ID), NewStage: op.NewStage{Key: key}})
+			view, err = call(ctx, a, at, board.CreateStage, op.StageCreate{WorkflowID: op.ID(workflow.ID), NewStage: op.NewStage{Key: key}})
 			if err != nil {
 				return nil, err
 			}
-			ids[key] = created.ID
+			ids[key] = view.ID
 		}
 		stage, listed := stages.Get(key)
 		update := op.StageUpdate{ByID: byID(ids[key]), Position: new(int32(i + 1))}
 		if listed {
 			update = carried(update, stage)
 		}
-		view, err := call(ctx, a, at, board.UpdateStage, update)
+		// Most new stages are already as the file has them.
+		if !reflect.DeepEqual(update, carried(op.StageUpdate{ByID: update.ByID}, view)) {
+			view, err = call(ctx, a, at, board.UpdateStage, update)
+		}
 		switch archived := view.ArchivedAt != nil; {
 		case err != nil, !listed, archived == stage.Archived:
 		case archived:
