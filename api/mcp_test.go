@@ -12,6 +12,7 @@ import (
 
 	"cadence/api"
 	"cadence/api/op"
+	"cadence/internal/testkit"
 )
 
 type bearer string
@@ -100,6 +101,15 @@ func TestMCPResultsAndRefusals(t *testing.T) {
 	for _, message := range []string{"", "{", "[{}]", `{"a":` + strings.Repeat("[", 1<<20)} {
 		assertRefused(t, s.send("POST", "/mcp", message), 400, op.CodeMalformed)
 	}
+}
+
+func TestMCPSendsAHugeResultOnce(t *testing.T) {
+	s := newServer(t, api.Config{})
+	content := make([]byte, 7<<20)
+	testkit.Do(s.Admin, op.AttachmentsCreate, op.AttachmentCreate{TaskID: op.ID(s.NewTask("build").ID), Name: "core", Content: content})
+	result := s.callTool("attachments_get", `{"space_key":"OPS","id":1}`)
+	assert.Len(t, parse[op.AttachmentContent](t, string(result.StructuredContent)).Content, len(content))
+	assert.Equal(t, "The result is too long to repeat as text. It is in structuredContent.", result.Content[0].Text)
 }
 
 func TestMCPTakesAnyHostButNoForeignOrigin(t *testing.T) {

@@ -59,8 +59,8 @@ func exchangeOf(ctx context.Context) exchange { return ctx.Value(exchangeKey{}).
 // Serve answers a caller's message, which is the body of r. If it returns a refusal, it has
 // written nothing.
 func (s *Server) Serve(w http.ResponseWriter, r *http.Request, caller pipeline.Caller, message []byte) error {
-	// A batch would run any number of calls at once, and the protocol has dropped them. json.Valid
-	// also bounds the nesting before the SDK's parser recurses into it.
+	// A batch would run any number of calls at once, and the protocol has dropped them. The SDK
+	// would refuse bad JSON too, but not in the form of our refusals.
 	if !bytes.HasPrefix(bytes.TrimSpace(message), []byte("{")) || !json.Valid(message) {
 		return op.Refuse(http.StatusBadRequest, op.CodeMalformed, "the request must be one JSON-RPC message")
 	}

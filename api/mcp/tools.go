@@ -23,6 +23,9 @@ func describeTool(decl *op.Decl) *sdk.Tool {
 // clientArguments are added to every tool by some client: this one by Gemini CLI.
 var clientArguments = []string{"wait_for_previous"}
 
+// maxTextBytes is more than a model can read, and than a full page of long texts. Past it, a second copy only doubles the wait.
+const maxTextBytes = 8 << 20
+
 func (s *Server) toolHandler(decl *op.Decl) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		x, arguments := exchangeOf(ctx), request.Params.Arguments
@@ -40,9 +43,14 @@ func (s *Server) toolHandler(decl *op.Decl) sdk.ToolHandler {
 		if err != nil {
 			return nil, err
 		}
-		text := string(structured)
-		if refusal != nil {
+		var text string
+		switch {
+		case refusal != nil:
 			text = refusal.Message
+		case len(structured) > maxTextBytes:
+			text = "The result is too long to repeat as text. It is in structuredContent."
+		default:
+			text = string(structured)
 		}
 		return &sdk.CallToolResult{
 			IsError: refusal != nil, Content: []sdk.Content{&sdk.TextContent{Text: text}}, StructuredContent: json.RawMessage(structured),

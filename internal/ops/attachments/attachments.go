@@ -44,7 +44,7 @@ func Create(ctx context.Context, tx *engine.Tx, in op.AttachmentCreate) (op.Atta
 		return op.Attachment{}, err
 	}
 	tx.Note(task.ID, op.AttachmentAdded, op.EntryData{Summary: fmt.Sprintf("attached %s (%d bytes)", row.Name, row.Size)})
-	return view(row), tx.DB.AttachmentContentCreate(ctx, row.ID, append([]byte{}, in.Content...))
+	return view(row), tx.DB.AttachmentContentCreate(ctx, row.ID, in.Content)
 }
 
 // checkName admits only a name under which a worker or a browser can safely save a file.
