@@ -21,6 +21,9 @@ type fieldFlag struct {
 func (f fieldFlag) String() string { return "" }
 func (f fieldFlag) Type() string   { return f.kind }
 
+// IsBoolFlag lets a yes-or-no flag stand with no value.
+func (f fieldFlag) IsBoolFlag() bool { return f.kind == placeholders[op.BooleanShape] }
+
 func (f fieldFlag) Set(text string) error {
 	f.into.Add(f.field, text)
 	return nil
@@ -59,9 +62,6 @@ func (o *operation) addFieldFlags(command *cobra.Command, field op.Field) {
 	flag.Hidden = o.subject != nil && o.subject.Name == field.Name
 	entry := entryShape(field.Shape)
 	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(entry.Enum, cobra.ShellCompDirectiveNoFileComp))
-	if field.Shape.Kind == op.BooleanShape {
-		flag.NoOptDefVal = "true"
-	}
 	if field.Shape.Kind == op.MapShape || entry.Enum != nil ||
 		!slices.Contains([]op.ShapeKind{op.TextShape, op.BytesShape, op.ObjectShape, op.DocumentShape}, entry.Kind) {
 		return

@@ -11,7 +11,7 @@ import (
 var placeholders = map[op.ShapeKind]string{
 	op.TextShape: "text", op.IntegerShape: "integer", op.NumberShape: "number", op.RefShape: "id|key",
 	op.TimeShape: "time", op.BytesShape: "base64", op.MapShape: "key=value",
-	op.BooleanShape: "bool", // pflag shows none for this name.
+	op.BooleanShape: "bool", // pflag shows [=true|false] for this name.
 }
 
 func placeholder(shape *op.Shape) string { return cmp.Or(placeholders[entryShape(shape).Kind], "json") }
@@ -34,8 +34,6 @@ func flagHelp(field op.Field) string {
 		help = append(help, "Like "+sampleJSON(entry, 1)+".")
 	case entry.Kind == op.TimeShape:
 		help = append(help, "Like "+sampleTime+".")
-	case entry.Kind == op.BooleanShape && entry.Pointer:
-		help = append(help, "Add =false for the opposite.")
 	}
 	if field.Shape.Kind == op.ListShape || field.Shape.Kind == op.MapShape {
 		help = append(help, "Repeatable.")
