@@ -23,6 +23,7 @@ func TestDeclarationsAreSound(t *testing.T) {
 			for _, field := range decl.InputFields(nil) {
 				assert.NotEmpty(t, field.Doc, "%s has no doc", field.Name)
 			}
+			assertDocumentsAreRaw(t, in)
 			for _, route := range decl.Routes {
 				for _, name := range slices.Concat(route.PathParams(), route.Only, route.Requires) {
 					assert.NotNil(t, in.Field(name), "%s names %s, which is no field", route.Path, name)
@@ -35,6 +36,19 @@ func TestDeclarationsAreSound(t *testing.T) {
 			require.NoError(t, err)
 			assert.True(t, json.Valid(result))
 		})
+	}
+}
+
+// A type that has no other shape is taken for a document, and Decode can fill only a raw one.
+func assertDocumentsAreRaw(t *testing.T, shape *Shape) {
+	if shape.Kind == DocumentShape {
+		assert.Equal(t, reflect.TypeFor[json.RawMessage](), shape.Type)
+	}
+	if shape.Elem != nil {
+		assertDocumentsAreRaw(t, shape.Elem)
+	}
+	for _, field := range shape.Fields() {
+		assertDocumentsAreRaw(t, field.Shape)
 	}
 }
 

@@ -239,7 +239,7 @@ func decodeLeaf(path string, raw []byte, shape *Shape, rules FieldRules, target 
 	case BytesShape:
 		return decodeBytes(path, raw, shape, rules, target)
 	default:
-		return decodeDocument(path, raw, shape, rules, target)
+		return decodeDocument(path, raw, rules, target)
 	}
 }
 
@@ -300,7 +300,7 @@ func decodeBytes(path string, raw []byte, shape *Shape, rules FieldRules, target
 	return refusal
 }
 
-func decodeDocument(path string, raw []byte, shape *Shape, rules FieldRules, target reflect.Value) *Error {
+func decodeDocument(path string, raw []byte, rules FieldRules, target reflect.Value) *Error {
 	if err := rules.checkSize(path, len(raw), "bytes"); err != nil {
 		return err
 	}
