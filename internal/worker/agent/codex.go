@@ -72,8 +72,8 @@ func (codex) configure(s *setup) []string {
 		Model: s.Payload.Model, Effort: s.Payload.Effort, Provider: provider,
 		// Its own sandbox has no network and cannot commit. The lease's container is the sandbox.
 		Approval: "never", Sandbox: "danger-full-access",
-		// Plugins and apps call home, whatever analytics says.
-		Features: map[string]bool{"omit_skill_descriptions": false, "plugins": false, "apps": false},
+		// Plugins, apps and feature gates call home, whatever analytics says.
+		Features: map[string]bool{"omit_skill_descriptions": false, "plugins": false, "apps": false, "statsig_gates": false},
 		Providers: map[string]codexProvider{
 			provider: {Name: provider, BaseURL: s.gateway.URL, KeyVariable: keyVariable, WireAPI: "responses"},
 		},
