@@ -29,13 +29,10 @@ linters:
         linters: [depguard]
       - path: _test\.go$
         linters: [noctx, unparam]
-      # Go has no generic methods, so the test kit's calls are functions, and read best unqualified.
-      - path: _test\.go$
-        text: dot-imports
       - path: internal/retry/
         linters: [forbidigo]
       # It has asserted the refusal that it returns.
-      - source: '^\s*(testkit\.)?Refused\('
+      - source: '\.Refused\('
         linters: [errcheck]
 
   settings:

@@ -32,7 +32,7 @@ func uploadAttachment(c *gin.Context, p *pipeline.Pipeline) {
 	}
 	task := op.OfTask{InSpace: op.InSpace{SpaceKey: c.Param("space_key")}, TaskID: op.Ref(c.Param("id"))}
 	in := op.AttachmentCreate{OfTask: task, Name: c.Param("name"), Content: content}
-	attachment, err := pipeline.CallOnce(c.Request.Context(), p, caller, c.GetHeader(op.IdempotencyHeader), op.AttachmentsCreate, in)
+	attachment, err := p.DoOnce(c.Request.Context(), caller, c.GetHeader(op.IdempotencyHeader), op.AttachmentsCreate, in)
 	if err != nil {
 		WriteError(c, err)
 		return
@@ -47,7 +47,7 @@ func downloadAttachment(c *gin.Context, p *pipeline.Pipeline) {
 		return
 	}
 	in := op.ByID{InSpace: op.InSpace{SpaceKey: c.Param("space_key")}, ID: op.Ref(c.Param("id"))}
-	attachment, err := pipeline.Call(c.Request.Context(), p, caller, op.AttachmentsGet, in)
+	attachment, err := p.Do(c.Request.Context(), caller, op.AttachmentsGet, in)
 	if err != nil {
 		WriteError(c, err)
 		return

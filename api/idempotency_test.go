@@ -37,7 +37,7 @@ func lossy(t *testing.T, k *testkit.Kit) *client.Client {
 
 func insist[In, Out any](t *testing.T, c *client.Client, operation op.Op[In, Out], in In) Out {
 	out, err := client.Insist(t.Context(), client.Persistence{For: 30 * time.Second}, func(ctx context.Context) (Out, error) {
-		return client.Call(ctx, c, operation, in)
+		return c.Call(ctx, operation, in)
 	})
 	require.NoError(t, err)
 	return out
@@ -55,9 +55,9 @@ func TestAWriteWhoseReplyIsLostTakesEffectOnce(t *testing.T) {
 
 	acquired := insist(t, c, op.PoolsAcquire, op.Acquire{ByID: op.ByID{InSpace: space, ID: "crew"}})
 	assert.Equal(t, first.ID, *acquired.Lease.TaskID)
-	testkit.Do(k.As(*acquired.Token), op.LeaseClaim, op.LeaseRef{})
+	k.As(*acquired.Token).Do(op.LeaseClaim, op.LeaseRef{})
 	assert.NotNil(t, k.Acquire(pool.ID), "the second lease is still there to be had")
-	assert.False(t, testkit.Scalar[bool](k, `SELECT bool_or(position($1 IN encode(sealed_result, 'escape')) > 0) FROM idempotency_keys`, *acquired.Token))
+	assert.False(t, k.Scalar[bool](`SELECT bool_or(position($1 IN encode(sealed_result, 'escape')) > 0) FROM idempotency_keys`, *acquired.Token))
 }
 
 func TestAnIdempotencyKeyBelongsToOneCallerAndOneCallForADay(t *testing.T) {

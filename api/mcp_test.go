@@ -12,7 +12,6 @@ import (
 
 	"cadence/api"
 	"cadence/api/op"
-	"cadence/internal/testkit"
 )
 
 type bearer string
@@ -106,7 +105,7 @@ func TestMCPResultsAndRefusals(t *testing.T) {
 func TestMCPSendsAHugeResultOnce(t *testing.T) {
 	s := newServer(t, api.Config{})
 	content := make([]byte, 7<<20)
-	testkit.Do(s.Admin, op.AttachmentsCreate, op.AttachmentCreate{TaskID: op.ID(s.NewTask("build").ID), Name: "core", Content: content})
+	s.Admin.Do(op.AttachmentsCreate, op.AttachmentCreate{TaskID: op.ID(s.NewTask("build").ID), Name: "core", Content: content})
 	result := s.callTool("attachments_get", `{"space_key":"OPS","id":1}`)
 	assert.Len(t, parse[op.AttachmentContent](t, string(result.StructuredContent)).Content, len(content))
 	assert.Equal(t, "The result is too long to repeat as text. It is in structuredContent.", result.Content[0].Text)

@@ -18,7 +18,6 @@ import (
 	"cadence/api"
 	"cadence/api/client"
 	"cadence/api/op"
-	"cadence/internal/testkit"
 )
 
 func TestRESTAndTheFlatFormAgree(t *testing.T) {
@@ -36,7 +35,7 @@ func TestRESTAndTheFlatFormAgree(t *testing.T) {
 	assert.JSONEq(t, `{"items":[],"next_cursor":null}`, s.send("GET", tasksPath+"?held=true", "").body)
 
 	in := op.TaskRef{InSpace: op.InSpace{SpaceKey: "OPS"}, ID: "OPS-1"}
-	task, err := client.Call(t.Context(), client.New(s.url, s.Admin.Token), op.TasksGet, in)
+	task, err := client.New(s.url, s.Admin.Token).Call(t.Context(), op.TasksGet, in)
 	require.NoError(t, err)
 	assert.Equal(t, int32(3), *task.Priority)
 }
@@ -52,7 +51,7 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 	assertRefused(t, s.send("GET", tasksPath+"?limit=501", ""), 422, op.CodeInvalid, "limit")
 	assertRefused(t, s.send("GET", tasksPath+"?q=%zz", ""), 400, op.CodeMalformed)
 	assertRefused(t, s.send("POST", tasksPath+"//resolve", ""), 422, op.CodeInvalid, "id")
-	assert.Zero(t, testkit.Scalar[int](s.Kit, "SELECT count(*) FROM tasks"))
+	assert.Zero(t, s.Kit.Scalar[int]("SELECT count(*) FROM tasks"))
 }
 
 func TestNoRouteFailsOnBadInput(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	"cadence/internal/gitmirror/gittest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/samples"
 )
 
@@ -43,7 +43,7 @@ type estate struct {
 	// errands, agents and mergers give leases to calls that need one of their own.
 	errands, agents, mergers op.Pool
 	// worker holds the last such lease.
-	worker     Worker
+	worker     testkit.Worker
 	repository gittest.Repository
 	branched   op.Task
 	// elsewhere is a server on loopback, to which webhooks and connections to GitHub go.
@@ -73,15 +73,15 @@ func newEstate(b *testing.B) *estate {
 
 func (e *estate) furnish() {
 	e.furniture, _, _ = samples.Furnish(e.Kit, e.Admin, e.database)
-	e.errands, e.agents = e.Pool("errands", Sized(10_000)), e.AgentPool("agents", Sized(10_000))
+	e.errands, e.agents = e.Pool("errands", testkit.Sized(10_000)), e.AgentPool("agents", testkit.Sized(10_000))
 	e.Staff(e.errands)
 	e.Staff(e.agents)
 
 	e.Credential("github", "a-made-up-token")
 	e.Workflow("code", "open")
 	e.Check("approved", func(in *op.CheckDefine) { in.PeopleOnly = true })
-	e.mergers = e.Pool("mergers", Sized(10_000), func(in *op.PoolCreate) { in.RequiresCheck = op.Set(op.Ref("approved")) })
-	Do(e.Admin, op.RepositoriesSet, op.RepositorySet{
+	e.mergers = e.Pool("mergers", testkit.Sized(10_000), func(in *op.PoolCreate) { in.RequiresCheck = op.Set(op.Ref("approved")) })
+	e.Admin.Do(op.RepositoriesSet, op.RepositorySet{
 		RepositoryRef: op.RepositoryRef{WorkflowID: "code"}, RepositorySettings: op.RepositorySettings{URL: e.repository.Dir},
 	})
 	e.branched = e.approvedBranch()
@@ -96,7 +96,7 @@ func (e *estate) approvedBranch() op.Task {
 	task := e.NewTask("code")
 	commit := e.repository.Push(op.DefaultBranchPrefix+task.Key,
 		fmt.Sprintf(`mkdir %[1]s; for n in $(seq %[2]d); do seq $n $((n + 40)) > %[1]s/$n.txt; done`, task.Key, e.files))
-	Do(e.Admin, op.CheckResultsSet, op.CheckResultSet{OfTask: OfTask(task), Code: "approved", State: op.CheckPassed, Commit: commit})
+	e.Admin.Do(op.CheckResultsSet, op.CheckResultSet{OfTask: testkit.OfTask(task), Code: "approved", State: op.CheckPassed, Commit: commit})
 	return task
 }
 
@@ -109,16 +109,16 @@ func newLargeEstate(b *testing.B) *estate {
 		require.NoError(b, err)
 	}
 	pool := e.line("past", []string{"work", "done"})[0]
-	run(SeedHistory, tasks, oneWaitingIn)
+	run(testkit.SeedHistory, tasks, oneWaitingIn)
 	e.furnish()
-	Do(e.Admin, op.SpacesApply, op.SpaceApply{YAML: e.configuration()})
+	e.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: e.configuration()})
 	for i := range 30 {
-		Do(e.Admin, op.StagesCreate, op.StageCreate{WorkflowID: "past", NewStage: op.NewStage{Key: fmt.Sprint("later", i)}})
+		e.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "past", NewStage: op.NewStage{Key: fmt.Sprint("later", i)}})
 	}
 
 	ids := e.furniture.IDs
 	task := e.Task(op.Task{ID: ids["tasks"]})
-	Do(e.Admin, op.TasksUpdate, op.TaskUpdate{TaskRef: TaskRef(task), Description: &e.words})
+	e.Admin.Do(op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(task), Description: &e.words})
 	together(children, func(int) { e.NewTask("code", func(in *op.TaskCreate) { in.ParentID = op.ID(task.ID) }) })
 	run(`INSERT INTO comments (task_id, body, actor, created_at)
 		SELECT $1, substr($2, n, 400), 'user:1', now() + n * interval '1 ms' FROM generate_series(1, $3::int) n`, task.ID, e.words[:2*comments], comments)
@@ -137,7 +137,7 @@ func newLargeEstate(b *testing.B) *estate {
 	}
 	s.end()
 	ids["attachments"], ids["leases"] = s.IDs["attachments"], s.IDs["leases"]
-	past := Do(e.Admin, op.WorkflowsGet, op.ByID{ID: "past"})
+	past := e.Admin.Do(op.WorkflowsGet, op.ByID{ID: "past"})
 	ids["workflows"], ids["stages"], ids["pools"] = past.ID, past.Stages[0].ID, pool.ID
 	run("VACUUM ANALYZE")
 	run("CHECKPOINT")

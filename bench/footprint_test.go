@@ -16,7 +16,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 var soak = flag.Duration("soak", 10*time.Minute, "how long to keep 5,000 leases running")
@@ -41,9 +41,9 @@ func BenchmarkFootprintOfServer(b *testing.B) {
 	server.Command = "demo"
 	require.NoError(b, server.Start())
 	rig.Await(b, "the demo to be set up", server.Log, func(log string) bool { return strings.Contains(log, "Ctrl-C stops the demo") })
-	admin := Remote(b, server.URL, server.Token(), "DEMO").Admin
+	admin := testkit.Remote(b, server.URL, server.Token(), "DEMO").Admin
 	awaitRest := func() {
-		rig.Await(b, "the demo's tasks to come to rest", func() []op.Lease { return Do(admin, op.LeasesList, op.LeaseFilter{Active: true}).Items },
+		rig.Await(b, "the demo's tasks to come to rest", func() []op.Lease { return admin.Do(op.LeasesList, op.LeaseFilter{Active: true}).Items },
 			func(active []op.Lease) bool { return len(active) == 0 })
 	}
 	awaitRest()
@@ -60,7 +60,7 @@ func BenchmarkFootprintOfServer(b *testing.B) {
 		report(what, "%.1f%% of a core, %d MB", 100*float64(after-before)/float64(window), megabytes)
 	}
 	watch("cadenced, running the demo's two tasks a minute")
-	Do(admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{
+	admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{
 		ByID: op.ByID{ID: "trickle"}, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(3600))},
 	})
 	watch("cadenced, idle with the demo's configuration")
@@ -68,7 +68,7 @@ func BenchmarkFootprintOfServer(b *testing.B) {
 
 func BenchmarkFootprintOfClient(b *testing.B) {
 	p := newPlant(b)
-	pool := p.line("dev", []string{"work", "done"}, Pinning(p.Runner("sleeper", func(v *op.VersionFields) { v.Command = op.Set("sleep 600") })))[0]
+	pool := p.line("dev", []string{"work", "done"}, testkit.Pinning(p.Runner("sleeper", func(v *op.VersionFields) { v.Command = op.Set("sleep 600") })))[0]
 	worker := p.Work(pool.ID)
 	p.AwaitLease(p.NewTask("dev"), 0, op.LeaseRunning)
 	megabytes, _ := usage(b, worker.Process.Pid)
@@ -95,7 +95,7 @@ func BenchmarkSoak(b *testing.B) {
 		beating.Go(func() {
 			for err := error(nil); !op.HasCode(err, op.CodeLeaseEnded); {
 				time.Sleep(interval)
-				beats[i] = append(beats[i], timed(func() { _, err = Try(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}) }))
+				beats[i] = append(beats[i], timed(func() { _, err = worker.Try(op.LeaseHeartbeat, op.Heartbeat{}) }))
 			}
 			ended[i] = p.Lease(worker.Lease.ID)
 		})

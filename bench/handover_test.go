@@ -90,7 +90,7 @@ func BenchmarkHeartbeats(b *testing.B) {
 	}
 	p.awaitTemporal()
 	took := timed(func() {
-		together(total, func(i int) { testkit.Do(workers[i%clients].Actor, op.LeaseHeartbeat, op.Heartbeat{}) })
+		together(total, func(i int) { workers[i%clients].Do(op.LeaseHeartbeat, op.Heartbeat{}) })
 	})
 	report("Heartbeats", "%.0f/s", total/took.Seconds())
 }
@@ -123,7 +123,7 @@ func BenchmarkContainer(b *testing.B) {
 		return untilPrinted(func() string {
 			task := p.NewTask("dev")
 			follow := op.LogQuery{LeaseRef: op.LeaseRef{ID: task.ActiveLeases[0].ID}, WaitSeconds: 60}
-			return testkit.Do(p.Admin, op.LeasesLogs, follow).Text
+			return p.Admin.Do(op.LeasesLogs, follow).Text
 		})
 	}
 	byHand := func() time.Duration {

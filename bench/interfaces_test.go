@@ -20,7 +20,7 @@ import (
 	"cadence/api/op"
 	"cadence/api/web/ui"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/samples"
 )
 
@@ -29,7 +29,7 @@ type way struct {
 	name   string
 	offers func(*op.Decl) bool
 	// call returns the time from sending the call to having all of its answer.
-	call func(e *estate, caller Actor, decl *op.Decl, in samples.Object) (time.Duration, error)
+	call func(e *estate, caller testkit.Actor, decl *op.Decl, in samples.Object) (time.Duration, error)
 }
 
 var interfaces = []way{
@@ -61,7 +61,7 @@ func spell(value any) string {
 	return string(encoded)
 }
 
-func (e *estate) throughREST(caller Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
+func (e *estate) throughREST(caller testkit.Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
 	if caller.Token == e.worker.Token {
 		in = in.With("id", e.worker.Lease.ID)
 	}
@@ -87,7 +87,7 @@ func (e *estate) throughREST(caller Actor, decl *op.Decl, in samples.Object) (ti
 	return took, err
 }
 
-func (e *estate) throughMCP(caller Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
+func (e *estate) throughMCP(caller testkit.Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
 	message := samples.Object{
 		"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": samples.Object{"name": decl.Name, "arguments": takenBy(decl, nil, in)},
 	}
@@ -99,13 +99,13 @@ func (e *estate) throughMCP(caller Actor, decl *op.Decl, in samples.Object) (tim
 	return took, err
 }
 
-func (e *estate) throughCLI(caller Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
+func (e *estate) throughCLI(caller testkit.Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
 	noun, verb := decl.Command()
 	args := strings.Fields(noun + " " + verb)
 	for name, value := range takenBy(decl, nil, in) {
 		args = append(args, e.flags(name, value)...)
 	}
-	cmd := rig.Space{Kit: Remote(e.T, e.URL, caller.Token, e.Kit.Space)}.Cmd(args...)
+	cmd := rig.Space{Kit: testkit.Remote(e.T, e.URL, caller.Token, e.Kit.Space)}.Cmd(args...)
 	var stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = io.Discard, &stderr
 	var err error
@@ -137,17 +137,17 @@ func (e *estate) flags(field string, value any) (args []string) {
 	return []string{flag + "=" + text}
 }
 
-func (e *estate) throughForm(caller Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
+func (e *estate) throughForm(caller testkit.Actor, decl *op.Decl, in samples.Object) (time.Duration, error) {
 	took, _, err := e.exchange(e.browserOf(caller), http.MethodPost, ui.CallPath+decl.Name, "", takenBy(decl, nil, in).JSON())
 	return took, err
 }
 
 // browserOf returns a client that is signed in as the person.
-func (e *estate) browserOf(person Actor) *http.Client {
+func (e *estate) browserOf(person testkit.Actor) *http.Client {
 	if e.browsers[person.Token] == nil {
 		jar, _ := cookiejar.New(nil) // It never fails.
 		e.browsers[person.Token] = &http.Client{Jar: jar}
-		link := strings.TrimPrefix(Do(person, op.SignInLinksCreate, op.SignInLinkCreate{}).URL, e.URL)
+		link := strings.TrimPrefix(person.Do(op.SignInLinksCreate, op.SignInLinkCreate{}).URL, e.URL)
 		_, _, err := e.exchange(e.browsers[person.Token], http.MethodPost, link, "", nil)
 		require.NoError(e.T, err)
 	}

@@ -103,15 +103,15 @@ func (p plant) line(workflow string, stages []string, adjust ...func(*op.PoolCre
 
 // take waits for the pool's next lease and claims it in the same call, as `cadence worker run` does.
 func (p plant) take(pool op.Pool) *testkit.Worker {
-	got := testkit.Do(p.Admin, op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60, Claim: true})
+	got := p.Admin.Do(op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60, Claim: true})
 	return &testkit.Worker{Actor: p.As(*got.Token).In(""), Lease: got.Payload.Lease}
 }
 
 // takeInTwoCalls is take for a worker that claims with lease_claim.
 func (p plant) takeInTwoCalls(pool op.Pool) *testkit.Worker {
-	got := testkit.Do(p.Admin, op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60})
+	got := p.Admin.Do(op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60})
 	worker := &testkit.Worker{Actor: p.As(*got.Token).In("")}
-	worker.Lease = testkit.Do(worker.Actor, op.LeaseClaim, op.LeaseRef{}).Lease
+	worker.Lease = worker.Do(op.LeaseClaim, op.LeaseRef{}).Lease
 	return worker
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/samples"
 )
 
@@ -110,9 +110,9 @@ func (s *scene) prepareWorker(decl *op.Decl) {
 func (s *scene) returnTask() {
 	task := s.e.Task(op.Task{ID: s.IDs["tasks"]})
 	if task.WorkflowID == s.e.branched.WorkflowID {
-		Do(s.e.Admin, op.TasksTransfer, op.TaskTransfer{TaskRef: TaskRef(task), WorkflowID: "dev", StageID: "review"})
+		s.e.Admin.Do(op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(task), WorkflowID: "dev", StageID: "review"})
 	} else {
-		Do(s.e.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "review"})
+		s.e.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "review"})
 	}
 }
 
@@ -153,7 +153,7 @@ func (s *scene) particulars(decl *op.Decl) samples.Object {
 	case op.WebhooksCreate.Decl:
 		return samples.Object{"url": e.elsewhere}
 	case op.WorkerVersionsCreateDraft.Decl:
-		return samples.Object{"llm_vendor": Vendor, "model": Model}
+		return samples.Object{"llm_vendor": testkit.Vendor, "model": testkit.Model}
 	case op.ChecksUpdate.Decl, op.SpacesUpdate.Decl, op.StagesUpdate.Decl, op.UsersUpdate.Decl, op.WebhooksUpdate.Decl,
 		op.WorkflowsUpdate.Decl, op.ScheduledRulesUpdate.Decl, op.LLMTokensUpdate.Decl:
 		return samples.Object{"name": name}

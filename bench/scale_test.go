@@ -12,7 +12,7 @@ import (
 	"cadence/api/op"
 	"cadence/db"
 	"cadence/internal/engine"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 var manyTasks = flag.Int("tasks", 1_000_000, "how many tasks the large board has; one in fifty has a pending lease")
@@ -23,7 +23,7 @@ type probe struct {
 }
 
 func call[In, Out any](p plant, name string, operation op.Op[In, Out], in In) probe {
-	return probe{name, func() time.Duration { return timed(func() { Do(p.Admin, operation, in) }) }}
+	return probe{name, func() time.Duration { return timed(func() { p.Admin.Do(operation, in) }) }}
 }
 
 func BenchmarkScale(b *testing.B) {
@@ -57,7 +57,7 @@ func BenchmarkScale(b *testing.B) {
 		call(p, "timeline", op.TasksTimeline, op.TimelineQuery{TaskRef: waiting}),
 		{"create", func() time.Duration { return rested(func() { p.NewTask("dev") }) }},
 		{"admission and claim", func() time.Duration {
-			var worker *Worker
+			var worker *testkit.Worker
 			p.NewTask("dev")
 			defer func() { worker.Succeed() }()
 			return rested(func() { worker = p.take(pool) })
@@ -71,7 +71,7 @@ func BenchmarkScale(b *testing.B) {
 		{"lease sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepLeases(b.Context())) }) }},
 	}
 	measureAfterAdding := func(tasks int) (results []timings) {
-		_, err := database.Exec(b.Context(), SeedHistory, tasks, 50)
+		_, err := database.Exec(b.Context(), testkit.SeedHistory, tasks, 50)
 		require.NoError(b, err)
 		for _, upkeep := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
 			_, err = database.Exec(b.Context(), upkeep)

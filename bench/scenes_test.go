@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/samples"
 )
 
@@ -18,7 +18,7 @@ import (
 type scene struct {
 	samples.Furniture
 	e          *estate
-	caller     Actor
+	caller     testkit.Actor
 	afterwards []func()
 }
 
@@ -82,7 +82,7 @@ func (s *scene) input(decl *op.Decl, size measures) samples.Object {
 	return in
 }
 
-func (s *scene) callerOf(decl *op.Decl) Actor {
+func (s *scene) callerOf(decl *op.Decl) testkit.Actor {
 	if forWorkers(decl) {
 		return s.e.worker.Actor
 	}
@@ -111,7 +111,7 @@ func (s *scene) later(decl *op.Decl) { s.afterwards = append(s.afterwards, func(
 func (s *scene) make(nouns ...string) {
 	for _, noun := range nouns {
 		if noun == "webhook_deliveries" {
-			s.IDs[noun] = Do(s.e.Admin, op.WebhooksTest, op.ByID{ID: op.ID(s.IDs["webhooks"])}).ID
+			s.IDs[noun] = s.e.Admin.Do(op.WebhooksTest, op.ByID{ID: op.ID(s.IDs["webhooks"])}).ID
 			continue
 		}
 		s.Add(s.e.Admin, creatorOf(noun), takenBy(creatorOf(noun), nil, s.input(creatorOf(noun), small)))
@@ -133,8 +133,8 @@ func (s *scene) lease(pool op.Pool) {
 	s.hold(s.e.Start(pool.ID))
 }
 
-func (s *scene) hold(worker *Worker) {
+func (s *scene) hold(worker *testkit.Worker) {
 	s.e.worker, s.IDs["leases"], s.IDs["tasks"] = *worker, worker.Lease.ID, *worker.Lease.TaskID
 	// The scene's own call may have ended it.
-	s.afterwards = append(s.afterwards, func() { _, _ = Try(worker.Actor, op.LeaseComplete, op.Report{}) })
+	s.afterwards = append(s.afterwards, func() { _, _ = worker.Try(op.LeaseComplete, op.Report{}) })
 }

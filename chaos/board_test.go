@@ -12,7 +12,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const (
@@ -55,13 +55,13 @@ mark end
 
 // buildBoard gives a space its workflow, that many workers for each pool and, given an engine, containers.
 func (r *run) buildBoard(s rig.Space, workers int, docker *dockerEngine) {
-	Do(s.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set[float64](spaceVCPUs)})
+	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set[float64](spaceVCPUs)})
 	order := slices.Concat(stages, []string{lastStage})
 	s.Workflow(workflowKey, order...)
 	staff := func(stage, name string, scope op.RuleScope, where func(*op.VersionFields), adjust ...func(*op.PoolCreate)) op.Pool {
-		env := WithEnv(op.EnvVar{Name: "STAGE", Source: op.EnvLiteral, Value: stage})
+		env := testkit.WithEnv(op.EnvVar{Name: "STAGE", Source: op.EnvLiteral, Value: stage})
 		version := s.Runner(name, env, where, func(v *op.VersionFields) { v.Command = op.Set(work) })
-		pool := s.Pool(name, append(adjust, Pinning(version))...)
+		pool := s.Pool(name, append(adjust, testkit.Pinning(version))...)
 		s.Rule(op.StageRuleCreate{StageID: op.Ref(stage), Kind: op.RuleAssignment, PoolID: op.ID(pool.ID), Scope: scope})
 		return pool
 	}
@@ -70,7 +70,7 @@ func (r *run) buildBoard(s rig.Space, workers int, docker *dockerEngine) {
 		if i == 1 {
 			scope.TaskType = inProcess
 		}
-		pool := staff(stage, stage, scope, func(*op.VersionFields) {}, Sized(poolSize))
+		pool := staff(stage, stage, scope, func(*op.VersionFields) {}, testkit.Sized(poolSize))
 		token := s.PoolToken(pool.ID).Token
 		s.Sentinel(op.Ref(stage), op.NoneRequired, op.Ref(order[i+1]))
 		for range workers {
@@ -81,7 +81,7 @@ func (r *run) buildBoard(s rig.Space, workers int, docker *dockerEngine) {
 		}
 	}
 	if docker != nil {
-		staff(stages[1], containerPool, op.RuleScope{TaskType: inContainer}, docker.register(s), InContainers, Sized(containerPoolSize))
+		staff(stages[1], containerPool, op.RuleScope{TaskType: inContainer}, docker.register(s), testkit.InContainers, testkit.Sized(containerPoolSize))
 	}
 }
 

@@ -122,9 +122,9 @@ func (r *run) note(change func(*notes)) {
 func (r *run) inSpace() op.InSpace { return op.InSpace{SpaceKey: r.space.Space} }
 
 // call is made as the CLI makes it: again and again under one Idempotency-Key.
-func call[In, Out any](r *run, operation op.Op[In, Out], in In) (Out, error) {
+func (r *run) call[In, Out any](operation op.Op[In, Out], in In) (Out, error) {
 	return client.Insist(r.t.Context(), client.Persistence{For: patience}, func(ctx context.Context) (Out, error) {
-		return client.Call(ctx, r.admin, operation, in)
+		return r.admin.Call(ctx, operation, in)
 	})
 }
 
@@ -171,12 +171,12 @@ func (r *run) feed(number int, boxed bool) error {
 	} else if number%rivalOneIn == rivalOneIn-1 {
 		space.SpaceKey = r.rival.Space
 	}
-	task, err := call(r, op.TasksCreate, op.TaskCreate{InSpace: space, WorkflowID: workflowKey, TaskFields: fields})
+	task, err := r.call(op.TasksCreate, op.TaskCreate{InSpace: space, WorkflowID: workflowKey, TaskFields: fields})
 	if err != nil {
 		return err
 	}
 	body := "a word on " + task.Title
-	_, err = call(r, op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: space, TaskID: op.ID(task.ID)}, Body: body})
+	_, err = r.call(op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: space, TaskID: op.ID(task.ID)}, Body: body})
 	r.note(func(notes *notes) { notes.Created[task.ID], notes.Commented[task.ID] = task.Title, body })
 	return err
 }

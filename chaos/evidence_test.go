@@ -18,7 +18,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const marksFile = "marks"
@@ -78,7 +78,7 @@ type evidence struct {
 
 func all[In, Out any](s rig.Space, operation op.Op[In, op.List[Out]], ask func(op.Page) In) (items []Out) {
 	for page := (op.Page{Limit: 500}); ; {
-		list := Do(s.Admin, operation, ask(page))
+		list := s.Admin.Do(operation, ask(page))
 		if items = append(items, list.Items...); list.NextCursor == nil {
 			return items
 		}
@@ -101,16 +101,16 @@ func (r *run) gather() *evidence {
 func (e *evidence) read(s rig.Space) {
 	for _, lease := range all(s, op.LeasesList, func(page op.Page) op.LeaseFilter { return op.LeaseFilter{Page: page} }) {
 		if e.Leases[lease.ID] = lease; lease.Runtime == op.RuntimeContainer {
-			e.Marks = append(e.Marks, parseMarks(Do(s.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text)...)
+			e.Marks = append(e.Marks, parseMarks(s.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text)...)
 		}
 	}
 	for _, task := range all(s, op.TasksList, func(page op.Page) op.TaskFilter { return op.TaskFilter{Page: page} }) {
 		e.Tasks = append(e.Tasks, task)
-		for _, comment := range all(s, op.CommentsList, func(page op.Page) op.TaskPage { return op.TaskPage{OfTask: OfTask(task), Page: page} }) {
+		for _, comment := range all(s, op.CommentsList, func(page op.Page) op.TaskPage { return op.TaskPage{OfTask: testkit.OfTask(task), Page: page} }) {
 			e.Comments[task.ID] = append(e.Comments[task.ID], comment.Body)
 		}
 		e.Timeline = append(e.Timeline, all(s, op.TasksTimeline, func(page op.Page) op.TimelineQuery {
-			return op.TimelineQuery{TaskRef: TaskRef(task), Page: page}
+			return op.TimelineQuery{TaskRef: testkit.TaskRef(task), Page: page}
 		})...)
 	}
 }

@@ -137,7 +137,7 @@ func (r *run) freezeWorker(dice *rand.Rand) error {
 
 func (r *run) awaitLeasesOf(worker string) error {
 	return eventually(func() error {
-		running, err := call(r, op.LeasesList, op.LeaseFilter{InSpace: r.inSpace(), State: op.LeaseRunning})
+		running, err := r.call(op.LeasesList, op.LeaseFilter{InSpace: r.inSpace(), State: op.LeaseRunning})
 		r.note(func(notes *notes) {
 			if slices.ContainsFunc(running.Items, func(lease op.Lease) bool { return notes.Holders[lease.ID] == worker }) {
 				err = fmt.Errorf("a lease of the silent worker %s is still running", worker)

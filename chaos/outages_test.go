@@ -21,7 +21,7 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	"cadence/internal/runtime/docker/dockertest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // TestOutages takes one part of an install down at a time.
@@ -46,10 +46,10 @@ func (in *install) withoutTemporal(t *testing.T) {
 	in.temporal.stop(os.Kill)
 
 	task := s.NewTask("dev")
-	Do(s.Admin, op.TasksUpdate, op.TaskUpdate{TaskRef: TaskRef(task), Title: new("Edited")})
+	s.Admin.Do(op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(task), Title: new("Edited")})
 	worker := s.Start(crew.ID)
-	assert.Equal(t, op.ControlContinue, Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}).Control)
-	Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "still here"})
+	assert.Equal(t, op.ControlContinue, worker.Do(op.LeaseHeartbeat, op.Heartbeat{}).Control)
+	worker.Do(op.LeaseLog, op.LogChunk{Text: "still here"})
 	s.AwaitLog(worker.Lease.ID, "still here")
 	assert.Equal(t, op.LeaseSucceeded, worker.Succeed().State)
 	assert.Equal(t, "Edited", s.Task(task).Title)
@@ -79,7 +79,7 @@ func (in *install) withoutPostgres(t *testing.T, fail func() (mend func() error,
 	release := in.stallCommit(t, func() {
 		admin, how := client.New(s.URL, s.Admin.Token), client.Persistence{OnFirstFailure: func(err error) { firstFailure <- err }}
 		_, err := client.Insist(t.Context(), how, func(ctx context.Context) (op.Comment, error) {
-			return client.Call(ctx, admin, op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: op.InSpace{SpaceKey: s.Space}, TaskID: op.ID(task.ID)}, Body: "once"})
+			return admin.Call(ctx, op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: op.InSpace{SpaceKey: s.Space}, TaskID: op.ID(task.ID)}, Body: "once"})
 		})
 		retried <- err
 	})
@@ -98,10 +98,10 @@ func (in *install) withoutPostgres(t *testing.T, fail func() (mend func() error,
 	t.Log("the call under way was refused after", longOutage-time.Until(outageEnds))
 
 	began := time.Now()
-	Refused(s.Admin, op.TasksList, op.TaskFilter{}, op.CodeUnavailable)
-	Refused(s.Admin, op.TasksCreate, op.TaskCreate{WorkflowID: "crew", TaskFields: op.TaskFields{Title: "Refused"}}, op.CodeUnavailable)
-	Refused(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}, op.CodeUnavailable)
-	Refused(worker.Actor, op.LeaseComplete, op.Report{}, op.CodeUnavailable)
+	s.Admin.Refused(op.TasksList, op.TaskFilter{}, op.CodeUnavailable)
+	s.Admin.Refused(op.TasksCreate, op.TaskCreate{WorkflowID: "crew", TaskFields: op.TaskFields{Title: "Refused"}}, op.CodeUnavailable)
+	worker.Refused(op.LeaseHeartbeat, op.Heartbeat{}, op.CodeUnavailable)
+	worker.Refused(op.LeaseComplete, op.Report{}, op.CodeUnavailable)
 	for _, path := range []string{op.InboundPath + "/" + s.Space + "/github", op.GitHubWebhookPath + "/1", "/mcp"} {
 		status, _ := in.server.Request(t, http.MethodPost, path, s.Admin.Token, "{}")
 		assert.Equal(t, http.StatusServiceUnavailable, status, path)
@@ -118,7 +118,7 @@ func (in *install) withoutPostgres(t *testing.T, fail func() (mend func() error,
 	// The worker says nothing until a sweep has had its chance to blame it.
 	time.Sleep(sweepInterval + time.Second)
 	require.NoError(t, eventually(func() error {
-		_, err := Try(worker.Actor, op.LeaseComplete, op.Report{})
+		_, err := worker.Try(op.LeaseComplete, op.Report{})
 		if op.HasCode(err, op.CodeUnavailable) {
 			return err
 		}
@@ -127,8 +127,8 @@ func (in *install) withoutPostgres(t *testing.T, fail func() (mend func() error,
 	}))
 	require.NoError(t, <-retried)
 	require.NoError(t, in.awaitAnswer("/readyz"))
-	assert.Len(t, Do(s.Admin, op.TasksList, op.TaskFilter{}).Items, 1)
-	assert.Len(t, Do(s.Admin, op.CommentsList, op.TaskPage{OfTask: OfTask(task)}).Items, 1)
+	assert.Len(t, s.Admin.Do(op.TasksList, op.TaskFilter{}).Items, 1)
+	assert.Len(t, s.Admin.Do(op.CommentsList, op.TaskPage{OfTask: testkit.OfTask(task)}).Items, 1)
 }
 
 // stallCommit starts a call that writes a comment, and returns once it is in the middle of its
@@ -154,11 +154,11 @@ func (in *install) acrossAShutdown(t *testing.T, docker *dockerEngine) {
 	waits := func(v *op.VersionFields) {
 		v.Command = op.Set(`echo began; until cadence comments list --json 2>/dev/null | grep -q finish; do sleep 0.5; done; echo ended`)
 	}
-	pools := []op.Pool{s.Pool("processes", Sized(2), Pinning(s.Runner("process", waits)))}
+	pools := []op.Pool{s.Pool("processes", testkit.Sized(2), testkit.Pinning(s.Runner("process", waits)))}
 	s.Work(pools[0].ID)
 	if docker != nil {
 		image := docker.register(s)
-		pools = append(pools, s.Pool("containers", InContainers, Pinning(s.Runner("container", waits, image))))
+		pools = append(pools, s.Pool("containers", testkit.InContainers, testkit.Pinning(s.Runner("container", waits, image))))
 	}
 	var tasks []op.Task
 	for _, pool := range pools {
@@ -177,7 +177,7 @@ func (in *install) acrossAShutdown(t *testing.T, docker *dockerEngine) {
 	require.NoError(t, in.server.Interrupt())
 	require.NoError(t, in.server.Start())
 	for _, task := range tasks {
-		Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "finish"})
+		s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "finish"})
 		lease := s.AwaitLease(task, 0, op.LeaseSucceeded)
 		assert.Equal(t, "began\nended\n", s.AwaitLog(lease.ID, "ended"))
 	}
@@ -187,7 +187,7 @@ func (in *install) acrossAShutdown(t *testing.T, docker *dockerEngine) {
 func (d *dockerEngine) register(s rig.Space) func(*op.VersionFields) {
 	// Each container gets a volume, so that there is one to leave behind.
 	ref := d.Import(s.T, dockertest.Image{Changes: []string{"VOLUME /data"}})
-	image := Do(s.Admin, op.ImagesRegister, op.ImageRegister{Ref: ref, Label: op.Label{Name: "busybox"}})
+	image := s.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: ref, Label: op.Label{Name: "busybox"}})
 	return func(v *op.VersionFields) {
 		v.ImageID, v.Size = op.Set(op.ID(image.ID)), &op.Size{CPU: 1, Memory: "256Mi"}
 	}

@@ -19,26 +19,26 @@ import (
 	"cadence/internal/github/githubtest"
 	"cadence/internal/gitmirror/gittest"
 	"cadence/internal/pipeline"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/worker/workspace"
 )
 
 // fillEveryTable uses each part of the product, and leaves work under way in those that tidy up after themselves.
-func fillEveryTable(k *Kit) {
-	Do(k.Admin, op.WebhooksCreate, op.WebhookCreate{
+func fillEveryTable(k *testkit.Kit) {
+	k.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
 		Name: "chat", Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: op.WebhookSettings{URL: "https://chat.example.com/hook"},
 	})
-	for _, fill := range []func(*Kit){fillPeople, fillBoard, fillRepository, fillGitHub, fillAgents, fillAdmissions} {
+	for _, fill := range []func(*testkit.Kit){fillPeople, fillBoard, fillRepository, fillGitHub, fillAgents, fillAdmissions} {
 		fill(k)
 	}
 }
 
-func fillPeople(k *Kit) {
+func fillPeople(k *testkit.Kit) {
 	const password = "a made-up password"
 	person := k.User(op.RoleWrite)
-	Do(person, op.PasswordsSet, op.PasswordSet{Password: password})
-	Do(k.Admin, op.InvitationsCreate, op.Invitation{Email: "ada@example.com", Name: "Ada"})
-	_, err := k.Pipeline.SignInWithPassword(k.T.Context(), Do(person, op.UsersMe, struct{}{}).Email, password)
+	person.Do(op.PasswordsSet, op.PasswordSet{Password: password})
+	k.Admin.Do(op.InvitationsCreate, op.Invitation{Email: "ada@example.com", Name: "Ada"})
+	_, err := k.Pipeline.SignInWithPassword(k.T.Context(), person.Do(op.UsersMe, struct{}{}).Email, password)
 	require.NoError(k.T, err)
 	_, err = k.Pipeline.SignInWithPassword(k.T.Context(), "ada@example.com", "a guess")
 	require.Error(k.T, err)
@@ -48,8 +48,8 @@ func fillPeople(k *Kit) {
 	require.NoError(k.T, err)
 }
 
-func fillBoard(k *Kit) {
-	crew := k.Pool("crew", Sized(3))
+func fillBoard(k *testkit.Kit) {
+	crew := k.Pool("crew", testkit.Sized(3))
 	k.Workflow("dev", "build", "review")
 	k.Assign("build", crew.ID)
 	k.CreateCheck("build", k.Check("tests").Code)
@@ -62,21 +62,21 @@ func fillBoard(k *Kit) {
 		in.ParentID, in.DependsOn = op.ID(task.ID), []op.Ref{op.ID(k.NewTask("dev").ID)}
 	})
 	k.Attach(task, "notes.bin", "\x00\xff")
-	Do(k.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "Looks right."})
+	k.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "Looks right."})
 
 	worker := k.Start(crew.ID)
-	Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{})
-	Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "building"})
-	Do(worker.Actor, op.CheckResultsSet, op.CheckResultSet{Code: "tests", State: op.CheckPassed})
-	Do(worker.Actor, op.LeaseComplete, op.Report{Details: json.RawMessage(`{"passed": 12}`)})
-	Do(k.Start(crew.ID).Actor, op.LeaseAsk, op.Ask{Question: "Which version?"})
+	worker.Do(op.LeaseHeartbeat, op.Heartbeat{})
+	worker.Do(op.LeaseLog, op.LogChunk{Text: "building"})
+	worker.Do(op.CheckResultsSet, op.CheckResultSet{Code: "tests", State: op.CheckPassed})
+	worker.Do(op.LeaseComplete, op.Report{Details: json.RawMessage(`{"passed": 12}`)})
+	k.Start(crew.ID).Do(op.LeaseAsk, op.Ask{Question: "Which version?"})
 
-	Do(k.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
+	k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
 		PoolID: "crew", SubjectKind: op.SubjectSpace, Cron: "0 3 * * *", TimeZone: "America/New_York",
 	}})
 	const secret = "a-made-up-inbound-secret"
-	Do(k.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "alerts", Scheme: op.SchemeToken, Secret: secret})
-	Do(k.Admin, op.InboundRulesCreate, op.InboundRuleCreate{
+	k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "alerts", Scheme: op.SchemeToken, Secret: secret})
+	k.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
 		SourceID: "alerts", Action: op.InboundComment, InboundRuleSettings: op.InboundRuleSettings{Task: task.Key, Body: "{{ event.text }}"},
 	})
 	_, err := k.Pipeline.Deliver(k.T.Context(), pipeline.Delivery{
@@ -86,20 +86,20 @@ func fillBoard(k *Kit) {
 }
 
 // fillRepository has one worker lost and rescued, one save its work, and one still at work.
-func fillRepository(k *Kit) {
+func fillRepository(k *testkit.Kit) {
 	t, ctx := k.T, k.T.Context()
 	server := httptest.NewServer(api.New(api.Config{Pipeline: k.Pipeline, Mount: []func(gin.IRouter){api.Git(k.Pipeline)}}))
 	defer server.Close()
-	editors := k.Pool("editors", Sized(2))
+	editors := k.Pool("editors", testkit.Sized(2))
 	workflow := k.Staff(editors)
-	Do(k.Admin, op.RepositoriesSet, op.RepositorySet{
+	k.Admin.Do(op.RepositoriesSet, op.RepositorySet{
 		RepositoryRef: op.RepositoryRef{WorkflowID: op.Ref(workflow)}, RepositorySettings: op.RepositorySettings{URL: gittest.New(t).Dir},
 	})
 	edit := func(script string) (save func()) {
 		worker := k.Start(editors.ID)
 		remote := client.New(server.URL, worker.Token)
 		checkout := workspace.Workspace{
-			Checkout: Do(worker.Actor, op.LeaseCheckout, op.CheckoutRequest{}), Dir: t.TempDir(), Env: gittest.Env(), Author: "editors", Message: "Save",
+			Checkout: worker.Do(op.LeaseCheckout, op.CheckoutRequest{}), Dir: t.TempDir(), Env: gittest.Env(), Author: "editors", Message: "Save",
 		}
 		require.NoError(t, checkout.Create(ctx, func(path string) error {
 			file, err := os.Create(path)
@@ -130,12 +130,12 @@ func fillRepository(k *Kit) {
 }
 
 // fillGitHub imports a maintainer's issue and skips a stranger's.
-func fillGitHub(k *Kit) {
+func fillGitHub(k *testkit.Kit) {
 	hub := githubtest.New(k.T, k.Engine.Now)
 	workflow, ref := k.Workflow("issues", "open", "merged"), op.RepositoryRef{WorkflowID: "issues"}
 	k.Credential("github", githubtest.Token)
-	Do(k.Admin, op.RepositoriesSet, op.RepositorySet{RepositoryRef: ref, RepositorySettings: op.RepositorySettings{URL: hub.CloneURL(), Credential: "github"}})
-	Do(k.Admin, op.GitHubConnectionsSet, op.GitHubConnectionSet{
+	k.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: ref, RepositorySettings: op.RepositorySettings{URL: hub.CloneURL(), Credential: "github"}})
+	k.Admin.Do(op.GitHubConnectionsSet, op.GitHubConnectionSet{
 		RepositoryRef: ref, GitHubSettings: op.GitHubSettings{Repository: githubtest.Repository, URL: hub.URL, Credential: "github"},
 	})
 	hub.Open(githubtest.Maintainer, "Fix the footer", "It is upside down.", "agent")
@@ -145,32 +145,32 @@ func fillGitHub(k *Kit) {
 	require.NoError(k.T, err)
 }
 
-func fillAgents(k *Kit) {
-	Do(k.Admin, op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: Vendor, Model: "in-house"}, Prices: op.ModelPrices{Input: new(1.0), Output: new(5.0)}})
-	Do(k.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style", Description: "How we write."}})
-	skill := Do(k.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
+func fillAgents(k *testkit.Kit) {
+	k.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: testkit.Vendor, Model: "in-house"}, Prices: op.ModelPrices{Input: new(1.0), Output: new(5.0)}})
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style", Description: "How we write."}})
+	skill := k.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
 		AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Be brief.")},
 	})
-	Do(k.Admin, op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill.ID})
+	k.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill.ID})
 	k.Credential("deploy-key", "a-made-up-credential")
 	k.LLMToken("a-made-up-key")
-	version := k.Agent("coder", WithEnv(SecretEnv("DEPLOY_KEY", "deploy-key")), func(v *op.VersionFields) { v.SkillVersionIDs = &[]int64{skill.ID} })
-	coders := k.Pool("coders", Pinning(version))
+	version := k.Agent("coder", testkit.WithEnv(testkit.SecretEnv("DEPLOY_KEY", "deploy-key")), func(v *op.VersionFields) { v.SkillVersionIDs = &[]int64{skill.ID} })
+	coders := k.Pool("coders", testkit.Pinning(version))
 	k.NewTask(k.Staff(coders))
 
 	agent := k.Start(coders.ID)
-	Do(agent.Actor, op.LeaseTranscript, op.TranscriptBatch{Entries: []op.TranscriptEntry{{At: time.Now(), Kind: op.TranscriptMessage, Text: "On it."}}})
-	Do(agent.Actor, op.LeaseReportUsage, op.UsageReport{TokenCounts: op.TokenCounts{InputTokens: 1200, OutputTokens: 300}})
-	Do(agent.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRateLimited, RetryAfterSeconds: 3600})
-	k.NewTask(k.Staff(k.Pool("patient", Pinning(version), InContainers, func(in *op.PoolCreate) { in.WaitForLLMToken = new(true) })))
+	agent.Do(op.LeaseTranscript, op.TranscriptBatch{Entries: []op.TranscriptEntry{{At: time.Now(), Kind: op.TranscriptMessage, Text: "On it."}}})
+	agent.Do(op.LeaseReportUsage, op.UsageReport{TokenCounts: op.TokenCounts{InputTokens: 1200, OutputTokens: 300}})
+	agent.Do(op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRateLimited, RetryAfterSeconds: 3600})
+	k.NewTask(k.Staff(k.Pool("patient", testkit.Pinning(version), testkit.InContainers, func(in *op.PoolCreate) { in.WaitForLLMToken = new(true) })))
 }
 
 // fillAdmissions raises the instance's ceiling while two spaces wait, so that one leaves the room to the other.
-func fillAdmissions(k *Kit) {
+func fillAdmissions(k *testkit.Kit) {
 	k.Engine.MaxMillicpus = new(int64(1))
-	k.NewTask(k.Staff(k.Pool("boxes", InContainers)))
+	k.NewTask(k.Staff(k.Pool("boxes", testkit.InContainers)))
 	k.Admin = k.NewSpace("LATER")
-	workflow := k.Staff(k.Pool("boxes", InContainers))
+	workflow := k.Staff(k.Pool("boxes", testkit.InContainers))
 	k.Engine.MaxMillicpus = new(int64(64_000))
 	k.NewTask(workflow)
 }

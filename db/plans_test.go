@@ -188,9 +188,9 @@ func TestPlansMadeForANewInstallDoNotOutlastItsGrowth(t *testing.T) {
 			checkKeptPlans(t, conn)
 
 			const statistics = "SELECT max(xmin::text::bigint) FROM pg_statistic"
-			analysed := testkit.Scalar[int64](k, statistics)
+			analysed := k.Scalar[int64](statistics)
 			require.NoError(t, k.Engine.Store.AnalyseGrown(t.Context()))
-			assert.Equal(t, analysed, testkit.Scalar[int64](k, statistics), "nothing has grown since")
+			assert.Equal(t, analysed, k.Scalar[int64](statistics), "nothing has grown since")
 		})
 	}
 }

@@ -106,7 +106,7 @@ func TestAFullDatabaseSurvivesBeingDumped(t *testing.T) {
 	}
 	if *saveFixture {
 		requireNoEmptyTable(t, keys)
-		version := testkit.Scalar[int](k, "SELECT max(version_id) FROM goose_db_version")
+		version := k.Scalar[int]("SELECT max(version_id) FROM goose_db_version")
 		require.NoError(t, os.WriteFile(fmt.Sprintf("testdata/schema-%03d.sql", version), dump, 0o644))
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	"cadence/internal/runtime/docker/dockertest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/needs"
 	"cadence/internal/worker/agent/llmtest"
 )
@@ -99,7 +99,7 @@ func TestAnAgentWorksInAContainer(t *testing.T) {
 		llmtest.Shell(`echo "user $(id -u) in $(ls -d /.cadence)"`),
 		llmtest.SetCheck("tests", op.CheckPassed, "All pass."),
 	))
-	staffed(s, codex.version(s, mock, inImage("agents"), withSkill(s)), InContainers)
+	staffed(s, codex.version(s, mock, inImage("agents"), withSkill(s)), testkit.InContainers)
 	s.CreateCheck("work", s.Check("tests").Code)
 	task := s.NewTask("dev")
 
@@ -117,7 +117,7 @@ func TestAnAgentWorksInAContainer(t *testing.T) {
 func TestAnImageWithoutTheCLISaysHowToGetOne(t *testing.T) {
 	s := space(t)
 	_, image := busybox(s)
-	staffed(s, claudeCode.version(s, llmtest.New(t, llmtest.Steps()), inImage(image)), InContainers)
+	staffed(s, claudeCode.version(s, llmtest.New(t, llmtest.Steps()), inImage(image)), testkit.InContainers)
 	assert.Regexp(t, "Claude Code is not installed.*cadence image build", s.AwaitHold(s.NewTask("dev")).Reason)
 }
 

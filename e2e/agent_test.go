@@ -17,7 +17,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/needs"
 	"cadence/internal/worker/agent/llmtest"
 )
@@ -48,8 +48,8 @@ func forEachCLI(t *testing.T, test func(*testing.T, rig.Space, agentCLI)) {
 
 // register makes the mock the CLI's vendor.
 func (cli agentCLI) register(s rig.Space, mock *llmtest.Mock) {
-	provider := Do(s.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: cli.vendor, BaseURL: mock.URL})
-	Do(s.Admin, op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}, Token: llmKey})
+	provider := s.Admin.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: cli.vendor, BaseURL: mock.URL})
+	s.Admin.Do(op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}, Token: llmKey})
 }
 
 // version publishes an agent that uses the CLI, with the mock as its vendor.
@@ -75,16 +75,16 @@ func literal(name, value string) op.EnvVar {
 
 func withSkill(s rig.Space) func(*op.VersionFields) {
 	s.CLI("agent-skills", "register", "--key", "house-style", "--name", "House style")
-	draft := Do(s.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
+	draft := s.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
 		AgentSkillID:       "house-style",
 		SkillVersionFields: op.SkillVersionFields{Content: new("Write plainly."), Description: op.Set(`Use when: penning "prose"`)},
 	})
-	Do(s.Admin, op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: draft.ID})
+	s.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: draft.ID})
 	return func(v *op.VersionFields) { v.SkillVersionIDs = &[]int64{draft.ID} }
 }
 
 func (cli agentCLI) token(s rig.Space) op.LLMToken {
-	return Do(s.Admin, op.LLMTokensList, op.LLMTokenPage{OfProvider: op.OfProvider{ProviderID: op.Ref(cli.vendor)}}).Items[0]
+	return s.Admin.Do(op.LLMTokensList, op.LLMTokenPage{OfProvider: op.OfProvider{ProviderID: op.Ref(cli.vendor)}}).Items[0]
 }
 
 // awaitEnd waits for the task's first lease to end, and shows its log if the test fails.
@@ -135,7 +135,7 @@ func TestAnAgentDoesATask(t *testing.T) {
 		s.Credential("password", password)
 		pool := staffed(s, cli.version(s, mock, withSkill(s), func(v *op.VersionFields) {
 			v.InitialPrompt, v.SystemPrompt, v.SystemPromptMode = op.Set("/context Mend it."), op.Set("Be brief."), op.Set(op.PromptAppend)
-			v.Env = &[]op.EnvVar{SecretEnv("PASSWORD", "password"), literal("HTTPS_PROXY", elsewhere.URL), literal("HTTP_PROXY", elsewhere.URL)}
+			v.Env = &[]op.EnvVar{testkit.SecretEnv("PASSWORD", "password"), literal("HTTPS_PROXY", elsewhere.URL), literal("HTTP_PROXY", elsewhere.URL)}
 			v.Hooks = &op.Hooks{Up: checkout(elsewhere.URL), Down: `echo "new files: $(git ls-files --others | xargs)."`}
 		}))
 		s.CreateCheck("work", s.Check("tests").Code)
@@ -170,7 +170,7 @@ func TestAnAgentDoesATask(t *testing.T) {
 // assertCalls checks that the lease's usage is that of so many calls of the mock, and has a price.
 func assertCalls(s rig.Space, lease op.Lease, calls int64) {
 	s.T.Helper()
-	usage, each := Do(s.Admin, op.UsageGet, op.SpendingQuery{LeaseID: lease.ID}), llmtest.UsagePerCall
+	usage, each := s.Admin.Do(op.UsageGet, op.SpendingQuery{LeaseID: lease.ID}), llmtest.UsagePerCall
 	assert.Equal(s.T, []int64{calls * each.InputTokens, calls * each.OutputTokens, calls * each.CacheReadTokens},
 		[]int64{usage.InputTokens, usage.OutputTokens, usage.CacheReadTokens})
 	assert.Positive(s.T, op.Value(usage.CostUSD))
@@ -288,7 +288,7 @@ func TestAnUnprivilegedAgentUsesItsVersionsMCPServers(t *testing.T) {
 			llmtest.CallMCP("board", op.CommentsCreate.Name, op.CommentCreate{Body: "From another server."}),
 			llmtest.Shell(`echo "user $(id -u) has $(cadence comments list --json | grep -c another) comment"`),
 		))
-		workAsNobody(s, staffed(s, cli.version(s, mock, WithEnv(literal("GREETING_TOKEN", "good-morrow"), literal("HOME", "/")), func(v *op.VersionFields) {
+		workAsNobody(s, staffed(s, cli.version(s, mock, testkit.WithEnv(literal("GREETING_TOKEN", "good-morrow"), literal("HOME", "/")), func(v *op.VersionFields) {
 			v.MCPServers = &[]op.MCPServer{
 				{Name: "greeter", Command: "sh", Args: []string{"greeter.sh"}},
 				{Name: "board", URL: s.URL + "/mcp?tools=agent", Headers: map[string]string{"Authorization": "Bearer ${CADENCE_TOKEN}"}},
@@ -320,7 +320,7 @@ func TestABriefRateLimitIsWaitedOutAndEmptyCreditIsNot(t *testing.T) {
 func TestASilentAgentIsStopped(t *testing.T) {
 	needs.Program(t, codex.program)
 	s := space(t)
-	lease := awaitEnd(s, codex.start(s, llmtest.New(t, llmtest.Steps(llmtest.Hang())), WithEnv(literal("AGENT_IDLE_TIMEOUT", "1s"))))
+	lease := awaitEnd(s, codex.start(s, llmtest.New(t, llmtest.Steps(llmtest.Hang())), testkit.WithEnv(literal("AGENT_IDLE_TIMEOUT", "1s"))))
 	assert.Contains(t, op.Value(lease.Reason), "Codex did nothing for 1s")
 }
 

@@ -15,7 +15,7 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	"cadence/internal/gitmirror/gittest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/needs"
 	"cadence/internal/worker/agent/llmtest"
 	"cadence/internal/worker/classifier/classifiertest"
@@ -44,7 +44,7 @@ func applyCodingExample(t *testing.T, s rig.Space, repositoryURL string, vendor 
 	claudeCode.register(s, vendor)
 	assert.NotContains(t, applyText(s, example(t, "coding.yaml", "https://git.example.com/team/app.git", repositoryURL,
 		"https://llm.example.com/v1", triage.URL, "small-model", classifiertest.Model, "{worker: ", "{runtime: external, worker: ")), "warning")
-	for _, pool := range Do(s.Admin, op.PoolsList, op.PoolFilter{}).Items {
+	for _, pool := range s.Admin.Do(op.PoolsList, op.PoolFilter{}).Items {
 		s.Work(pool.ID)
 	}
 }
@@ -98,7 +98,7 @@ func TestTheCodingExample(t *testing.T) {
 	assert.True(t, sawAll(vendor, "Make the change that the task asks for", "Check `review` failed", objection))
 	assert.Equal(t, base, repository.Tip("main"))
 
-	diff := Do(s.Admin, op.TasksDiff, op.DiffQuery{TaskRef: TaskRef(task)})
+	diff := s.Admin.Do(op.TasksDiff, op.DiffQuery{TaskRef: testkit.TaskRef(task)})
 	assert.Equal(t, []op.ChangedFile{{Path: "greeting", Added: 1}}, diff.Files)
 	s.CLI("check-results", "set", task.Key, "--code", "approval", "--state", "passed", "--commit", *diff.Commit)
 	assert.NotNil(t, s.AwaitStage(task, "done").Resolution)
@@ -106,7 +106,7 @@ func TestTheCodingExample(t *testing.T) {
 	assert.Equal(t, "hello, world", repository.Git("show main:greeting"))
 	round := []string{"implementers succeeded", "testers succeeded", "reviewers succeeded"}
 	assert.Equal(t, slices.Concat([]string{"triagers succeeded"}, round, round, []string{"mergers succeeded"}), endings(s, task))
-	assert.Positive(t, op.Value(Do(s.Admin, op.UsageGet, op.SpendingQuery{TaskID: op.ID(task.ID)}).CostUSD))
+	assert.Positive(t, op.Value(s.Admin.Do(op.UsageGet, op.SpendingQuery{TaskID: op.ID(task.ID)}).CostUSD))
 	assert.False(t, sawAll(vendor, forgeToken))
 }
 
@@ -167,7 +167,7 @@ func TestFiftyQueuedTasksGetThroughARateLimit(t *testing.T) {
 			if [ -e '` + served + `' ]; then echo "$CADENCE_TASK_KEY" >> '` + served + `'; exit; fi
 			wait=$(cadence worker report-llm-token --state rate_limited --retry-after-seconds 1 --field defer_seconds)
 			cadence worker defer --seconds "$wait"`}
-	}), waitingForTokens, Sized(5))
+	}), waitingForTokens, testkit.Sized(5))
 	var tasks []op.Task
 	var keys []string
 	for range 50 {

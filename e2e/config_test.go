@@ -11,7 +11,6 @@ import (
 
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	"cadence/internal/testkit"
 )
 
 // applyText applies a file with that text to the test's space.
@@ -24,7 +23,7 @@ func applyText(s rig.Space, text string, flags ...string) string {
 
 func workPool(s rig.Space, name op.Ref) {
 	s.T.Helper()
-	s.Work(testkit.Do(s.Admin, op.PoolsGet, op.ByID{ID: name}).ID)
+	s.Work(s.Admin.Do(op.PoolsGet, op.ByID{ID: name}).ID)
 }
 
 func TestTheStarterFileWorksAndItsExportCopiesTheSpace(t *testing.T) {

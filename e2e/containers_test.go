@@ -20,7 +20,7 @@ import (
 	"cadence/e2e/rig"
 	"cadence/internal/runtime"
 	"cadence/internal/runtime/docker/dockertest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func withWebSidecar(image op.Ref) func(*op.VersionFields) {
@@ -54,10 +54,10 @@ func awaitNothingLeft(t *testing.T, engine dockertest.Engine, server *rig.Server
 func TestAContainerWithASidecarWorksATaskAndTheNextPoolStarts(t *testing.T) {
 	s := space(t)
 	engine, image := busybox(s)
-	builders := s.Pool("builders", InContainers, Pinning(s.Runner("build", withWebSidecar(image),
+	builders := s.Pool("builders", testkit.InContainers, testkit.Pinning(s.Runner("build", withWebSidecar(image),
 		runs(fetchFromSidecar+" && cadence check-results set --code built --state passed", image),
 		func(v *op.VersionFields) { v.Hooks = &op.Hooks{Up: "echo going-up", Down: "echo going-down"} })))
-	reviewers := s.Pool("reviewers", InContainers, Pinning(s.Runner("review", runs("true", image))))
+	reviewers := s.Pool("reviewers", testkit.InContainers, testkit.Pinning(s.Runner("review", runs("true", image))))
 	s.Workflow("dev", "build", "review", "done")
 	s.CreateCheck("build", s.Check("built").Code)
 	s.Assign("build", builders.ID)
@@ -85,7 +85,7 @@ func TestAContainerWithASidecarWorksATaskAndTheNextPoolStarts(t *testing.T) {
 func TestAContainerThatVanishesIsLostAndStartedAgain(t *testing.T) {
 	s := space(t)
 	engine, image := busybox(s)
-	staffed(s, s.Runner("sleeper", runs("sleep 600", image)), InContainers)
+	staffed(s, s.Runner("sleeper", runs("sleep 600", image)), testkit.InContainers)
 	task := s.NewTask("dev")
 	first := s.AwaitLease(task, 0, op.LeaseRunning)
 
@@ -94,7 +94,7 @@ func TestAContainerThatVanishesIsLostAndStartedAgain(t *testing.T) {
 	assert.Contains(t, *s.AwaitLease(task, 0, op.LeaseLost).Reason, "container")
 	second := s.AwaitLease(task, 1, op.LeaseRunning)
 
-	Do(s.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: second.ID}})
+	s.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: second.ID}})
 	awaitNothingLeft(t, engine, shared, first)
 	awaitNothingLeft(t, engine, shared, second)
 }
@@ -102,7 +102,7 @@ func TestAContainerThatVanishesIsLostAndStartedAgain(t *testing.T) {
 func TestAContainerIsKilledAtItsCapAndKeptOnlyForDebugging(t *testing.T) {
 	s := space(t)
 	engine, image := busybox(s)
-	staffed(s, s.Runner("stubborn", runs("trap '' TERM; sleep 600", image)), InContainers, capped(3),
+	staffed(s, s.Runner("stubborn", runs("trap '' TERM; sleep 600", image)), testkit.InContainers, capped(3),
 		func(in *op.PoolCreate) { in.Debug = new(true) })
 	lease := s.AwaitLease(s.NewTask("dev"), 0, op.LeaseKilled)
 
@@ -118,7 +118,7 @@ func TestAContainerIsKilledAtItsCapAndKeptOnlyForDebugging(t *testing.T) {
 func TestAContainerThatRunsOutOfMemoryFailsAndSaysSo(t *testing.T) {
 	s := space(t)
 	_, image := busybox(s)
-	staffed(s, s.Runner("greedy", runs("tail /dev/zero", image)), InContainers)
+	staffed(s, s.Runner("greedy", runs("tail /dev/zero", image)), testkit.InContainers)
 	task := s.NewTask("dev")
 	assert.Contains(t, s.AwaitHold(task).Reason, "out of memory")
 	assert.Equal(t, op.LeaseFailed, s.Leases(task)[0].State)
@@ -129,7 +129,7 @@ func TestAMissingImageHoldsTheTaskWithoutARetry(t *testing.T) {
 	busybox(s)
 	registry := emptyRegistry(t)
 	s.CLI("images", "register", "--ref", registry+"/missing:1", "--name", "missing")
-	staffed(s, s.Runner("nowhere", runs("true", "missing")), InContainers)
+	staffed(s, s.Runner("nowhere", runs("true", "missing")), testkit.InContainers)
 	task := s.NewTask("dev")
 
 	assert.Regexp(t, `crew \(lease failed: spin-up failed: .*missing:1`, s.AwaitHold(task).Reason)
@@ -145,12 +145,12 @@ func TestASecretShowsNowhereButInTheWork(t *testing.T) {
 	env := []op.EnvVar{{Name: "KEY", Source: op.EnvCredential, Credential: "deploy-key"}}
 	staffed(s, s.Runner("leaky", withWebSidecar(image), runs(`echo "key $KEY has ${#KEY} bytes"; sleep 600`, image), func(v *op.VersionFields) {
 		v.Env, (*v.Services)[0].Env = &env, env
-	}), InContainers)
+	}), testkit.InContainers)
 	lease := s.AwaitLease(s.NewTask("dev", func(in *op.TaskCreate) { in.Title = "A private title" }), 0, op.LeaseRunning)
 
 	log := s.AwaitLog(lease.ID, fmt.Sprint("has ", len(secret), " bytes"))
 	inDocker := engine.Visible(t, shared.InstallID(t))
-	Do(s.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: lease.ID}})
+	s.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: lease.ID}})
 	awaitNothingLeft(t, engine, shared, lease)
 	history := decodedHistory(t, lease)
 	assert.Contains(t, history, "LeaseID")
@@ -182,7 +182,7 @@ func TestAContainerIsAdoptedAfterEachCrashOfTheServer(t *testing.T) {
 	s := server.NewSpace(t)
 	_, image := busybox(s)
 	staffed(s, s.Runner("steady", withWebSidecar(image), runs(
-		`echo began; until cadence comments list --json 2>/dev/null | grep -q finish; do sleep 0.3; done; `+fetchFromSidecar, image)), InContainers)
+		`echo began; until cadence comments list --json 2>/dev/null | grep -q finish; do sleep 0.3; done; `+fetchFromSidecar, image)), testkit.InContainers)
 	task := s.NewTask("dev")
 
 	rig.Await(t, "a container", func() int { return len(engine.Containers(t, install)) }, func(n int) bool { return n > 0 })
@@ -197,7 +197,7 @@ func TestAContainerIsAdoptedAfterEachCrashOfTheServer(t *testing.T) {
 	running := slices.DeleteFunc(engine.Containers(t, install), func(c container.Summary) bool { return c.State != container.StateRunning })
 	assert.Len(t, running, 2, "one worker and its sidecar")
 
-	Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "finish"})
+	s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "finish"})
 	s.AwaitStage(task, "done")
 	assert.Len(t, s.Leases(task), 1)
 	assert.Equal(t, "began\nfrom-the-sidecar\n", s.AwaitLog(lease.ID, "from-the-sidecar"))

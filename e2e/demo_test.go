@@ -61,7 +61,7 @@ func TestTheDemo(t *testing.T) {
 	}
 	s := start()
 	samples := func() []op.Task {
-		tasks := testkit.Do(s.Admin, op.TasksList, op.TaskFilter{Label: "sample"}).Items
+		tasks := s.Admin.Do(op.TasksList, op.TaskFilter{Label: "sample"}).Items
 		slices.Reverse(tasks)
 		return tasks
 	}

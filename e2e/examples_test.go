@@ -20,7 +20,6 @@ import (
 	"cadence/api/op"
 	"cadence/api/op/spacefile"
 	"cadence/e2e/rig"
-	"cadence/internal/testkit"
 	"cadence/internal/worker/classifier/classifiertest"
 )
 
@@ -38,7 +37,7 @@ func example(t *testing.T, name string, oldAndNew ...string) string {
 // awaitTasks waits until the space has at least that many tasks, and returns them newest first.
 func awaitTasks(s rig.Space, count int) []op.Task {
 	s.T.Helper()
-	return rig.Await(s.T, "new tasks", func() []op.Task { return testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items },
+	return rig.Await(s.T, "new tasks", func() []op.Task { return s.Admin.Do(op.TasksList, op.TaskFilter{}).Items },
 		func(tasks []op.Task) bool { return len(tasks) >= count })
 }
 

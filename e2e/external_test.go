@@ -12,7 +12,6 @@ import (
 
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
 )
 
 func TestALeaseIsWarnedAndThenKilledAtItsCap(t *testing.T) {
@@ -103,8 +102,8 @@ func TestASilentWorkerIsLostAndItsLateWordChangesNothing(t *testing.T) {
 
 	s.AwaitLease(task, 0, op.LeaseLost)
 	successor := s.Start(pool.ID)
-	Refused(silent.Actor, op.LeaseHeartbeat, op.Heartbeat{}, op.CodeLeaseEnded)
-	Refused(silent.Actor, op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
+	silent.Refused(op.LeaseHeartbeat, op.Heartbeat{}, op.CodeLeaseEnded)
+	silent.Refused(op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
 	assert.Equal(t, "work", s.Task(task).Stage.Key)
 	successor.Succeed()
 	assert.Equal(t, "done", s.Task(task).Stage.Key)

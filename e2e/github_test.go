@@ -19,7 +19,6 @@ import (
 	"cadence/e2e/rig"
 	"cadence/internal/github/githubtest"
 	"cadence/internal/runtime/docker/dockertest"
-	"cadence/internal/testkit"
 	"cadence/internal/testkit/needs"
 	"cadence/internal/worker/agent/llmtest"
 )
@@ -53,7 +52,7 @@ const hookSecret = "a-made-up-secret"
 
 // sendWebhook is GitHub saying that something has changed.
 func sendWebhook(s rig.Space) {
-	connection := testkit.Do(s.Admin, op.GitHubConnectionsGet, op.RepositoryRef{WorkflowID: "app"})
+	connection := s.Admin.Do(op.GitHubConnectionsGet, op.RepositoryRef{WorkflowID: "app"})
 	request, err := http.NewRequest(http.MethodPost, connection.WebhookURL, strings.NewReader("{}"))
 	require.NoError(s.T, err)
 	mac := hmac.New(sha256.New, []byte(hookSecret))
@@ -88,12 +87,12 @@ func TestTheAgentsThatConnectMakesTakeAnIssueToAMerge(t *testing.T) {
 	assert.Contains(t, refusal(githubtest.Token), "has no LLM token")
 	claudeCode.register(s, vendor)
 	assert.Contains(t, refusal("a-wrong-token"), "Bad credentials")
-	assert.Empty(t, testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items)
+	assert.Empty(t, s.Admin.Do(op.TasksList, op.TaskFilter{}).Items)
 	assert.Contains(t, s.CLI(append(connect, "--token-file", fileOf(t, githubtest.Token))...), "go into trunk")
 
 	// Polls are a minute apart, so each step from here is the work of a wake-up.
 	pull := rig.Await(t, "a pull request", hub.Pulls, func(pulls []int) bool { return len(pulls) > 0 })[0]
-	task := s.AwaitStage(testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items[0], "review")
+	task := s.AwaitStage(s.Admin.Do(op.TasksList, op.TaskFilter{}).Items[0], "review")
 	hub.Review(pull, githubtest.Maintainer, "CHANGES_REQUESTED", "", githubtest.Line{Path: "footer", Line: 1, Body: objection})
 	sendWebhook(s)
 	s.AwaitLease(task, 1, op.LeaseSucceeded)
@@ -124,7 +123,7 @@ func TestConnectCanBeRunAgain(t *testing.T) {
 		return string(said)
 	}
 	await := func(state op.GitHubState) op.GitHubSettings {
-		get := func() op.GitHubConnection { return testkit.Do(s.Admin, op.GitHubConnectionsGet, app) }
+		get := func() op.GitHubConnection { return s.Admin.Do(op.GitHubConnectionsGet, app) }
 		return rig.Await(t, string(state), get, func(c op.GitHubConnection) bool { return c.State == state }).GitHubSettings
 	}
 	s.Workflow("mine", "implement", "done")
@@ -133,12 +132,12 @@ func TestConnectCanBeRunAgain(t *testing.T) {
 	connect(githubtest.Repository, "--url", hub.URL, "--token-file", token, "--label", "robot", "--pool", "crew")
 	settings := await(op.GitHubConnected)
 	settings.Priorities = map[string]int32{"urgent": 10}
-	testkit.Do(s.Admin, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: app, GitHubSettings: settings})
-	file := testkit.Do(s.Admin, op.SpacesExport, op.InSpace{}).YAML
+	s.Admin.Do(op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: app, GitHubSettings: settings})
+	file := s.Admin.Do(op.SpacesExport, op.InSpace{}).YAML
 
 	assert.Contains(t, refusal(githubtest.Repository, "--token-file", fileOf(t, "a-wrong-token")), "Bad credentials")
 	connect(githubtest.Repository, "--token-file", token)
-	assert.Equal(t, file, testkit.Do(s.Admin, op.SpacesExport, op.InSpace{}).YAML, "a new token changes nothing else")
+	assert.Equal(t, file, s.Admin.Do(op.SpacesExport, op.InSpace{}).YAML, "a new token changes nothing else")
 
 	s.CLI("github-connections", "delete", "--workflow-id", "app")
 	assert.Contains(t, refusal("other/app", "--url", hub.URL), "is for "+hub.CloneURL())
@@ -153,8 +152,8 @@ func TestConnectCanBeRunAgain(t *testing.T) {
 	connect("example/shop", "--workflow", "app")
 	connect("example/shop", "--token-file", token)
 	assert.Equal(t, "example/shop", await(op.GitHubConnected).Repository)
-	assert.Equal(t, hub.CloneURL(), testkit.Do(s.Admin, op.RepositoriesGet, app).URL)
-	tasks := testkit.Do(s.Admin, op.TasksList, op.TaskFilter{}).Items
+	assert.Equal(t, hub.CloneURL(), s.Admin.Do(op.RepositoriesGet, app).URL)
+	tasks := s.Admin.Do(op.TasksList, op.TaskFilter{}).Items
 	require.Len(t, tasks, 1)
 	assert.Empty(t, s.Entries(tasks[0], op.TaskResolved))
 	s.CLI("github-connections", "delete", "--workflow-id", "app")

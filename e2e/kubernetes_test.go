@@ -14,7 +14,7 @@ import (
 	"cadence/e2e/rig"
 	"cadence/internal/runtime"
 	"cadence/internal/runtime/kubernetes/kubetest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // slight asks for so little CPU that all of the test's Pods fit on one small node.
@@ -45,7 +45,7 @@ func TestLeasesRunAsPods(t *testing.T) {
 		s := server.NewSpace(t)
 		s.CLI("images", "register", "--ref", image, "--name", "image")
 		s.CLI("credentials", "create", "--name", "key", "--value", secret)
-		staffed(s, s.Runner("runner", append(adjust, runs(command, "image"), slight)...), InContainers)
+		staffed(s, s.Runner("runner", append(adjust, runs(command, "image"), slight)...), testkit.InContainers)
 		return s, s.NewTask("dev")
 	}
 	served, servedTask := begin(kubetest.Busybox, fetchFromSidecar+" && cadence comments create --body hello", withWebSidecar("image"))
@@ -67,7 +67,7 @@ func TestLeasesRunAsPods(t *testing.T) {
 	assert.Contains(t, *deleted.AwaitLease(deletedTask, 0, op.LeaseLost).Reason, "gone")
 	assert.Contains(t, deleted.AwaitLog(first.ID, "from-the-sidecar"), "going-down")
 	second := deleted.AwaitLease(deletedTask, 1, op.LeaseRunning)
-	Do(deleted.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: second.ID}})
+	deleted.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: second.ID}})
 
 	served.AwaitStage(servedTask, "done")
 	served.AwaitLog(served.AwaitLease(servedTask, 0, op.LeaseSucceeded).ID, "from-the-sidecar")

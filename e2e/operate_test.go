@@ -11,7 +11,7 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	"cadence/internal/runtime/docker/dockertest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // operate runs one of cadenced's other commands with a server's settings.
@@ -50,18 +50,18 @@ func TestABackupOfARunningServerRestoresItsWorkAndItsSecrets(t *testing.T) {
 	output, err = operate(restored, "restore", file)
 	require.NoError(t, err, output)
 	require.NoError(t, restored.Start())
-	copied := rig.Space{Kit: Remote(t, restored.URL, restored.Token(), s.Space)}
+	copied := rig.Space{Kit: testkit.Remote(t, restored.URL, restored.Token(), s.Space)}
 	worker := copied.Start(pool.ID)
-	assert.Equal(t, "open-sesame", Do(worker.Actor, op.LeaseClaim, op.LeaseRef{}).Env["KEY"])
+	assert.Equal(t, "open-sesame", worker.Do(op.LeaseClaim, op.LeaseRef{}).Env["KEY"])
 	worker.Succeed()
 	assert.Equal(t, "done", copied.Task(task).Stage.Key)
 	awaitWorkflowClosed(t, restored, worker.Lease)
 
 	// An admin who is locked out gets back in by deleting the token's file.
 	restoredAdmin := copied.Admin.In("")
-	for _, token := range Do(restoredAdmin, op.APITokensList, op.APITokenFilter{}).Items {
+	for _, token := range restoredAdmin.Do(op.APITokensList, op.APITokenFilter{}).Items {
 		if token.Name == "admin-token" {
-			Do(restoredAdmin, op.APITokensDelete, op.APITokenRef{ID: token.ID})
+			restoredAdmin.Do(op.APITokensDelete, op.APITokenRef{ID: token.ID})
 		}
 	}
 	require.NoError(t, restored.Interrupt())
@@ -70,7 +70,7 @@ func TestABackupOfARunningServerRestoresItsWorkAndItsSecrets(t *testing.T) {
 	require.NoError(t, err, output)
 	require.NoError(t, restored.Start())
 	assert.NotEqual(t, s.Admin.Token, restored.Token())
-	assert.Equal(t, "done", Remote(t, restored.URL, restored.Token(), s.Space).Task(task).Stage.Key)
+	assert.Equal(t, "done", testkit.Remote(t, restored.URL, restored.Token(), s.Space).Task(task).Stage.Key)
 }
 
 func TestDoctorChecksThatAContainerReachesTheServer(t *testing.T) {

@@ -21,7 +21,6 @@ import (
 	"cadence/api/client"
 	"cadence/api/op"
 	"cadence/e2e/rig"
-	. "cadence/internal/testkit"
 	"cadence/internal/testkit/needs"
 )
 
@@ -101,7 +100,7 @@ func TestEverythingWorksBehindATLSProxy(t *testing.T) {
 	status, _ = send(http.MethodGet, public+"/temporal/api/v1/settings", "", "")
 	assert.Equal(t, http.StatusOK, status, "the cookie alone signs the browser in")
 
-	source := Do(s.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "desk", Scheme: "token", Secret: "a-long-enough-secret"})
+	source := s.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "desk", Scheme: "token", Secret: "a-long-enough-secret"})
 	assert.True(t, strings.HasPrefix(source.URL, public))
 	status, _ = send(http.MethodPost, source.URL, "a-long-enough-secret", `{"large": "`+strings.Repeat("x", 2<<20)+`"}`)
 	assert.Equal(t, http.StatusAccepted, status)
@@ -116,10 +115,10 @@ func TestEverythingWorksBehindATLSProxy(t *testing.T) {
 	proxied.Transport = browser.Transport
 	followed := make(chan string)
 	go func() {
-		page, err := client.Call(t.Context(), proxied, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}, WaitSeconds: 60})
+		page, err := proxied.Call(t.Context(), op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}, WaitSeconds: 60})
 		assert.NoError(t, err)
 		followed <- page.Text
 	}()
-	Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "live"})
+	worker.Do(op.LeaseLog, op.LogChunk{Text: "live"})
 	assert.Equal(t, "live", <-followed)
 }

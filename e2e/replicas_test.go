@@ -14,7 +14,7 @@ import (
 	"cadence/db/dbtest"
 	"cadence/e2e/rig"
 	"cadence/internal/keyring"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/workflows/temporaltest"
 )
 
@@ -28,7 +28,7 @@ func replicas(t *testing.T) func(keys string) *rig.Server {
 }
 
 func through(server *rig.Server, s rig.Space) rig.Space {
-	return rig.Space{Kit: Remote(s.T, server.URL, server.Token(), s.Space)}
+	return rig.Space{Kit: testkit.Remote(s.T, server.URL, server.Token(), s.Space)}
 }
 
 // woken starts a long poll, then acts, and returns the poll's reply, which must come before its wait is over.
@@ -57,20 +57,20 @@ func woken[Out any](t *testing.T, poll func(waitSeconds int32) (Out, error), act
 func followLog(t *testing.T, s rig.Space, lease op.Lease, act func()) string {
 	t.Helper()
 	query := op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}
-	query.Cursor = Do(s.Admin, op.LeasesLogs, query).Position
+	query.Cursor = s.Admin.Do(op.LeasesLogs, query).Position
 	return woken(t, func(wait int32) (op.LogPage, error) {
 		query.WaitSeconds = wait
-		return Try(s.Admin, op.LeasesLogs, query)
+		return s.Admin.Try(op.LeasesLogs, query)
 	}, act).Text
 }
 
 func boardChanges(t *testing.T, s rig.Space, act func()) bool {
 	t.Helper()
 	query := op.ChangesQuery{Spaces: []string{s.Space}}
-	query.Cursor = Do(s.Admin, op.ChangesWait, query).Cursor
+	query.Cursor = s.Admin.Do(op.ChangesWait, query).Cursor
 	return woken(t, func(wait int32) (op.Changes, error) {
 		query.WaitSeconds = wait
-		return Try(s.Admin, op.ChangesWait, query)
+		return s.Admin.Try(op.ChangesWait, query)
 	}, act).Changed
 }
 
@@ -94,17 +94,17 @@ func TestTwoServersShareADatabaseAndATemporal(t *testing.T) {
 	}))
 	task := one.NewTask("dev")
 	worker := one.Start(pool.ID)
-	assert.Equal(t, "open-sesame", Do(worker.Actor, op.LeaseClaim, op.LeaseRef{}).Env["KEY"])
-	moved, ref := Remote(t, second.URL, worker.Token, one.Space).Admin, op.LeaseRef{ID: worker.Lease.ID}
+	assert.Equal(t, "open-sesame", worker.Do(op.LeaseClaim, op.LeaseRef{}).Env["KEY"])
+	moved, ref := testkit.Remote(t, second.URL, worker.Token, one.Space).Admin, op.LeaseRef{ID: worker.Lease.ID}
 	assert.Equal(t, "through the first\n", followLog(t, two, worker.Lease, func() {
-		Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "through the first\n"})
+		worker.Do(op.LeaseLog, op.LogChunk{Text: "through the first\n"})
 	}))
 	assert.NotContains(t, followLog(t, one, worker.Lease, func() {
-		Do(moved, op.LeaseLog, op.LogChunk{LeaseRef: ref, Seq: 1, Text: "open-sesame\n"})
+		moved.Do(op.LeaseLog, op.LogChunk{LeaseRef: ref, Seq: 1, Text: "open-sesame\n"})
 	}), "sesame", "each masks what the other handed out")
 
 	first.Kill()
-	assert.True(t, boardChanges(t, two, func() { Do(moved, op.LeaseComplete, op.Report{LeaseRef: ref}) }))
+	assert.True(t, boardChanges(t, two, func() { moved.Do(op.LeaseComplete, op.Report{LeaseRef: ref}) }))
 	assert.Equal(t, "done", two.Task(task).Stage.Key)
 	awaitWorkflowClosed(t, second, worker.Lease)
 }

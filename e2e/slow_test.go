@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // pastTheTimeout is longer than the heartbeat timeout and a lease sweep together.
@@ -46,7 +46,7 @@ func TestASlowPullIsNotSilence(t *testing.T) {
 	}))
 	t.Cleanup(registry.Close)
 	s.CLI("images", "register", "--ref", registry.Listener.Addr().String()+"/slow:1", "--name", "slow")
-	staffed(s, s.Runner("patient", runs("true", "slow")), InContainers)
+	staffed(s, s.Runner("patient", runs("true", "slow")), testkit.InContainers)
 
 	lease := s.AwaitLease(s.NewTask("dev"), 0, op.LeaseFailed)
 	assert.Contains(t, *lease.Reason, "was not found", "the lease waits for the registry's answer")

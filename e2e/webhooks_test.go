@@ -45,12 +45,12 @@ func TestAWebhookDeliveryOutlivesFailuresAndACrash(t *testing.T) {
 	)), &webhook))
 	await := func(what string, done func(op.WebhookDelivery) bool) op.WebhookDelivery {
 		return rig.Await(t, what, func() op.WebhookDelivery {
-			return testkit.Do(s.Admin, op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: "shipped"}).Items[0]
+			return s.Admin.Do(op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: "shipped"}).Items[0]
 		}, done)
 	}
 
 	task := s.NewTask("dev")
-	testkit.Do(s.Admin, op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "done"})
+	s.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "done"})
 	failing := await("two failures", func(d op.WebhookDelivery) bool { return d.Attempts >= 2 })
 	assert.EqualValues(t, http.StatusServiceUnavailable, *failing.LastStatus)
 	assert.NotNil(t, failing.NextAttemptAt)

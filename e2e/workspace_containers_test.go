@@ -18,7 +18,7 @@ import (
 	"cadence/e2e/rig"
 	"cadence/internal/gitmirror/gittest"
 	"cadence/internal/runtime/docker/dockertest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // withGit registers an image of busybox and this machine's git.
@@ -51,7 +51,7 @@ func withGit(s rig.Space, engine dockertest.Engine) op.Ref {
 func TestAContainerSavesThroughTheTunnel(t *testing.T) {
 	s := space(t)
 	engine, _ := busybox(s)
-	staffed(s, s.Runner("edit", runs("cat README > copy; cadence worker complete; sleep 600", withGit(s, engine))), InContainers)
+	staffed(s, s.Runner("edit", runs("cat README > copy; cadence worker complete; sleep 600", withGit(s, engine))), testkit.InContainers)
 	repository, _ := onForge(s)
 
 	task := s.AwaitStage(s.NewTask("dev"), "done")
@@ -62,7 +62,7 @@ func TestAContainerSavesThroughTheTunnel(t *testing.T) {
 func TestAnImageWithoutGitSaysSo(t *testing.T) {
 	s := space(t)
 	_, image := busybox(s)
-	staffed(s, s.Runner("edit", runs("true", image)), InContainers)
+	staffed(s, s.Runner("edit", runs("true", image)), testkit.InContainers)
 	onForge(s)
 	assert.Contains(t, s.AwaitHold(s.NewTask("dev")).Reason, "give the pool's version an image that has git")
 }

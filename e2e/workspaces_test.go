@@ -13,7 +13,7 @@ import (
 	"cadence/api/op"
 	"cadence/e2e/rig"
 	"cadence/internal/gitmirror/gittest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const forgeToken = "made-up-forge-token"
@@ -56,7 +56,7 @@ func TestATaskGoesFromItsBranchToTheBase(t *testing.T) {
 	s.Check("approved", func(in *op.CheckDefine) { in.PeopleOnly = true })
 
 	// The work looks for the credential, tries each way to the base and to another task's branch, and moves its task before it has finished.
-	implementers := s.Pool("implementers", Pinning(s.Runner("implement", runs(`set -e
+	implementers := s.Pool("implementers", testkit.Pinning(s.Runner("implement", runs(`set -e
 		echo one > committed; git add .; git commit -qm 'Add a file'
 		{ env; cat "$CADENCE_PAYLOAD_FILE" .git/config; cadence worker claim --json; cadence worker checkout --json; } > seen
 		for to in origin `+forge.URL+` "$CADENCE_URL/git"; do
@@ -66,8 +66,8 @@ func TestATaskGoesFromItsBranchToTheBase(t *testing.T) {
 		if cadence worker merge || cadence check-results set --code approved --state passed; then exit 1; fi
 		cadence tasks transition --to-stage-id test
 		sleep 1; echo two > late`))))
-	testers := s.Pool("testers", Pinning(s.Runner("test", runs(`set -e; cat committed late; git diff --stat "origin/$CADENCE_BASE_BRANCH"`))))
-	mergers := s.Pool("mergers", Pinning(s.Runner("merge", runs("cadence worker merge"))),
+	testers := s.Pool("testers", testkit.Pinning(s.Runner("test", runs(`set -e; cat committed late; git diff --stat "origin/$CADENCE_BASE_BRANCH"`))))
+	mergers := s.Pool("mergers", testkit.Pinning(s.Runner("merge", runs("cadence worker merge"))),
 		func(in *op.PoolCreate) { in.RequiresCheck = op.Set(op.Ref("approved")) })
 	for stage, pool := range map[op.Ref]op.Pool{"implement": implementers, "test": testers, "merge": mergers} {
 		s.Assign(stage, pool.ID)
@@ -142,7 +142,7 @@ func TestAKilledLeasesEditsAreRescuedAndItsDiskIsFreed(t *testing.T) {
 	requireEmptyOnceDone(t, workOnce(s, pool, temp), temp)
 
 	s.AwaitLease(task, 0, op.LeaseKilled)
-	rescues := Do(s.Admin, op.TasksBranch, TaskRef(task)).Rescues
+	rescues := s.Admin.Do(op.TasksBranch, testkit.TaskRef(task)).Rescues
 	require.Len(t, rescues, 1)
 	assert.Equal(t, "one", repository.Git("show "+rescues[0].Ref+":file"))
 	assert.Equal(t, []string{rescues[0].Ref, "refs/heads/main"}, repository.Refs())

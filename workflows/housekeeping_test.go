@@ -23,7 +23,7 @@ func TestHousekeepingPrunesOnTemporal(t *testing.T) {
 	k.Assign("work", pool.ID)
 	k.NewTask("dev")
 	worker := k.Start(pool.ID)
-	testkit.Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "line\n"})
+	worker.Do(op.LeaseLog, op.LogChunk{Text: "line\n"})
 	lease := worker.Succeed()
 	k.Advance(48 * time.Hour)
 
@@ -45,5 +45,5 @@ func TestHousekeepingPrunesOnTemporal(t *testing.T) {
 	run, err := connection.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: taskQueue}, Housekeeping)
 	require.NoError(t, err)
 	require.NoError(t, run.Get(t.Context(), nil))
-	assert.Contains(t, testkit.Do(k.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text, "was pruned")
+	assert.Contains(t, k.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text, "was pruned")
 }

@@ -72,7 +72,7 @@ func TestTheCapCountsFromDispatchAndHeartbeatsNeverExtendIt(t *testing.T) {
 	for minute := range time.Duration(29) {
 		// Most heartbeats never reach the workflow, whose timer then finds them in the record.
 		s.env.RegisterDelayedCallback(func() {
-			words = append(words, testkit.Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}).Control)
+			words = append(words, worker.Do(op.LeaseHeartbeat, op.Heartbeat{}).Control)
 		}, 5*time.Hour+(minute+1)*time.Minute)
 	}
 	s.endsAs(op.LeaseKilled, 5*time.Hour+30*time.Minute)
@@ -94,13 +94,13 @@ func TestAnUnclaimedLeaseIsLostAfterTenMinutes(t *testing.T) {
 func TestACancelThatIsIgnoredEndsAfterThirtySeconds(t *testing.T) {
 	s := newSkipping(t)
 	s.at(time.Second, func() { s.Start(s.pool.ID) })
-	s.at(time.Minute, func() { testkit.Do(s.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: s.lease.ID}}) })
+	s.at(time.Minute, func() { s.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: s.lease.ID}}) })
 	s.endsAs(op.LeaseCancelled, 90*time.Second)
 }
 
 func TestADeferralOutlastsTheCapAndReturnsToTheQueue(t *testing.T) {
 	s := newSkipping(t)
-	s.at(time.Second, func() { testkit.Do(s.Start(s.pool.ID).Actor, op.LeaseDefer, op.Deferral{Seconds: 7200}) })
+	s.at(time.Second, func() { s.Start(s.pool.ID).Do(op.LeaseDefer, op.Deferral{Seconds: 7200}) })
 	s.at(2*time.Hour, func() { assert.Nil(t, s.Acquire(s.pool.ID)) })
 	s.at(2*time.Hour+2*time.Second, func() { s.Start(s.pool.ID).Succeed() })
 	s.endsAs(op.LeaseSucceeded, 2*time.Hour+2*time.Second)

@@ -53,7 +53,7 @@ func TestSchedulesOnTemporal(t *testing.T) {
 
 func (s scheduler) create(in op.ScheduledRuleSettings) op.ScheduledRule {
 	in.PoolID, in.SubjectKind = "night", op.SubjectSpace
-	return testkit.Do(s.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: in})
+	return s.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: in})
 }
 
 // flush syncs the schedules that the outbox names, as the relay does.
@@ -64,8 +64,7 @@ func (s scheduler) flush(t *testing.T) {
 }
 
 func (s scheduler) takeMessages() []int64 {
-	return testkit.Scalar[[]int64](s.Kit,
-		`WITH taken AS (DELETE FROM outbox WHERE kind = $1 RETURNING subject_id) SELECT array_agg(subject_id) FROM taken`, engine.ScheduleMessage)
+	return s.Kit.Scalar[[]int64](`WITH taken AS (DELETE FROM outbox WHERE kind = $1 RETURNING subject_id) SELECT array_agg(subject_id) FROM taken`, engine.ScheduleMessage)
 }
 
 // state gives a schedule's note and whether it is paused, or that it is gone.
@@ -100,14 +99,14 @@ func (s scheduler) testTick(t *testing.T) {
 	soon(t, func(c *assert.CollectT) { assert.Regexp(c, "^@yearly", s.state(ctx, ScheduleID(created.ID))) })
 
 	rule := op.ByID{ID: op.ID(created.ID)}
-	testkit.Do(s.Admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: rule, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(1))}})
+	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: rule, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(1))}})
 	soon(t, func(c *assert.CollectT) {
-		shown, err := testkit.Try(s.Admin, op.ScheduledRulesGet, rule)
+		shown, err := s.Admin.Try(op.ScheduledRulesGet, rule)
 		assert.NoError(c, err)
 		assert.Equal(c, op.TickSkipped, op.Value(shown.LastTick).Outcome)
 	})
-	assert.Len(t, testkit.Do(s.Admin, op.LeasesList, op.LeaseFilter{}).Items, 1, "the first tick's lease is why a later one is skipped")
-	testkit.Do(s.Admin, op.ScheduledRulesDelete, rule)
+	assert.Len(t, s.Admin.Do(op.LeasesList, op.LeaseFilter{}).Items, 1, "the first tick's lease is why a later one is skipped")
+	s.Admin.Do(op.ScheduledRulesDelete, rule)
 	soon(t, func(c *assert.CollectT) { assert.Equal(c, "gone", s.state(ctx, ScheduleID(created.ID))) })
 }
 
@@ -120,13 +119,13 @@ func (s scheduler) testEdits(t *testing.T) {
 		soon(t, func(c *assert.CollectT) { assert.Regexp(c, want, s.state(t.Context(), ScheduleID(rule.ID))) })
 	}
 	becomes(`^0 3 1 1 \* in Europe/Paris`)
-	testkit.Do(s.Admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{
+	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{
 		ByID: ref, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(86400)), Enabled: new(false)},
 	})
 	becomes(`^paused every 24h`)
-	testkit.Do(s.Admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: ref, ScheduledRuleSettings: op.ScheduledRuleSettings{Enabled: new(true)}})
+	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: ref, ScheduledRuleSettings: op.ScheduledRuleSettings{Enabled: new(true)}})
 	becomes(`^every 24h`)
-	testkit.Do(s.Admin, op.ScheduledRulesDelete, ref)
+	s.Admin.Do(op.ScheduledRulesDelete, ref)
 	becomes(`^gone$`)
 }
 
@@ -140,7 +139,7 @@ func (s scheduler) testReconcile(t *testing.T) {
 		ID: "404", Note: "not ours", Action: &client.ScheduleWorkflowAction{Workflow: "Other", TaskQueue: "other"},
 	})
 	require.NoError(t, err)
-	testkit.Do(s.Admin, op.ScheduledRulesDelete, op.ByID{ID: op.ID(orphan.ID)})
+	s.Admin.Do(op.ScheduledRulesDelete, op.ByID{ID: op.ID(orphan.ID)})
 	missing := s.create(yearly)
 	s.takeMessages()
 

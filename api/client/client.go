@@ -1,7 +1,7 @@
 // Package client calls a Cadence server's operations from Go.
 //
 //	c := client.New("http://127.0.0.1:7420", token)
-//	task, err := client.Call(ctx, c, op.TasksGet, op.TaskRef{InSpace: op.InSpace{SpaceKey: "OPS"}, ID: "OPS-12"})
+//	task, err := c.Call(ctx, op.TasksGet, op.TaskRef{SpaceKey: "OPS", ID: "OPS-12"})
 //
 // A refusal is an *op.Error. Any other error means that no answer arrived, so the call may or may
 // not have taken effect. Call sets no deadline and does not retry; Insist does both, safely.
@@ -36,7 +36,7 @@ func New(baseURL, token string) *Client {
 }
 
 // Call performs an operation.
-func Call[In, Out any](ctx context.Context, c *Client, operation op.Op[In, Out], in In) (out Out, err error) {
+func (c *Client) Call[In, Out any](ctx context.Context, operation op.Op[In, Out], in In) (out Out, err error) {
 	body, err := op.MarshalInput(in)
 	if err != nil {
 		return out, fmt.Errorf("encode the input of %s: %w", operation.Name, err)

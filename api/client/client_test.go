@@ -16,7 +16,7 @@ import (
 func getTask(t *testing.T, handler http.HandlerFunc) (op.Task, error) {
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	return client.Call(t.Context(), client.New(server.URL+"/under/", "secret"), op.TasksGet, op.TaskRef{ID: "OPS-1"})
+	return client.New(server.URL+"/under/", "secret").Call(t.Context(), op.TasksGet, op.TaskRef{ID: "OPS-1"})
 }
 
 func answer(status int, body string) http.HandlerFunc {

@@ -22,7 +22,7 @@ const (
 )
 
 func accountPage(v *visit) (string, templ.Component) {
-	return "Your account", accountView(v.me, ask(v, op.PasswordsGet, struct{}{}).Set, askAll(v, op.APITokensList, op.APITokenFilter{}))
+	return "Your account", accountView(v.me, v.ask(op.PasswordsGet, struct{}{}).Set, v.askAll(op.APITokensList, op.APITokenFilter{}))
 }
 
 func accountView(me op.User, hasPassword bool, tokens []op.APIToken) templ.Component {
@@ -327,7 +327,7 @@ func tokenList(create ui.Action, example string, tokens []op.APIToken) templ.Com
 }
 
 func peoplePage(v *visit) (string, templ.Component) {
-	return "People", peopleView(v.me, askAll(v, op.UsersList, op.Page{}))
+	return "People", peopleView(v.me, v.askAll(op.UsersList, op.Page{}))
 }
 
 func peopleView(me op.User, users []op.User) templ.Component {

@@ -27,10 +27,10 @@ type moment struct {
 func activityOf(v *visit, task op.Ref) (moments []moment, abridged bool) {
 	timeline, parts := op.TimelineQuery{TaskRef: op.TaskRef{ID: task}}, op.TaskPage{OfTask: op.OfTask{TaskID: task}}
 	if v.Query("history") == "all" {
-		return interleave(askAll(v, op.TasksTimeline, timeline), askAll(v, op.CommentsList, parts)), false
+		return interleave(v.askAll(op.TasksTimeline, timeline), v.askAll(op.CommentsList, parts)), false
 	}
 	timeline.Limit, timeline.NewestFirst, parts.Limit, parts.NewestFirst = recentEntries, true, recentMoments, true
-	entries, comments := ask(v, op.TasksTimeline, timeline), ask(v, op.CommentsList, parts)
+	entries, comments := v.ask(op.TasksTimeline, timeline), v.ask(op.CommentsList, parts)
 	slices.Reverse(entries.Items)
 	slices.Reverse(comments.Items)
 	// Further back than either list reaches, the other alone would tell half the story.

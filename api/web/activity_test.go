@@ -9,7 +9,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestALongHistoryIsShownFromItsEndUnlessAllIsAskedFor(t *testing.T) {
@@ -19,7 +19,7 @@ func TestALongHistoryIsShownFromItsEndUnlessAllIsAskedFor(t *testing.T) {
 	assert.NotContains(t, c.send("GET", taskPath, "").Body.String(), "Show all")
 
 	for n := range 40 {
-		Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: fmt.Sprintf("Remark %d.", n)})
+		s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: fmt.Sprintf("Remark %d.", n)})
 	}
 	recent := c.send("GET", taskPath, "").Body.String()
 	assert.Equal(t, 30, strings.Count(recent, "Remark "))

@@ -51,7 +51,7 @@ func loadBoard(v *visit, ref op.Ref) board {
 	if v.Query("cards") == "many" {
 		query.Limit = manyCards
 	}
-	b := board{visit: v, Board: ask(v, op.WorkflowsBoard, query), query: query, roster: rosterOf(v)}
+	b := board{visit: v, Board: v.ask(op.WorkflowsBoard, query), query: query, roster: rosterOf(v)}
 	b.workflow = find(v.workflows, func(w op.Workflow) bool { return w.ID == ref.ID() || w.Key == string(ref) })
 	v.here = b.url()
 	return b

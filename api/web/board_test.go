@@ -8,7 +8,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestMain(m *testing.M) { webtest.Main(m) }
@@ -28,7 +28,7 @@ func newSite(t *testing.T) *webtest.Site {
 func titled(title string) func(*op.TaskCreate) { return func(in *op.TaskCreate) { in.Title = title } }
 
 func hold(s *webtest.Site, task op.Task, reason string) {
-	Do(s.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: reason})
+	s.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: reason})
 }
 
 func TestATaskCrossesTheBoardWithoutAReload(t *testing.T) {
@@ -39,7 +39,7 @@ func TestATaskCrossesTheBoardWithoutAReload(t *testing.T) {
 	s.Sentinel("build", op.NoneRequired, "review")
 	s.Sentinel("review", op.NoneRequired, "done")
 	tab := s.SignIn(s.User(op.RoleWrite), "/")
-	webtest.Eval[bool](tab, "window.neverReloaded = true")
+	tab.Eval[bool]("window.neverReloaded = true")
 
 	tab.Keys("c")
 	tab.Keys("Mend the roof" + kb.Enter)
@@ -50,8 +50,8 @@ func TestATaskCrossesTheBoardWithoutAReload(t *testing.T) {
 	tab.See("#stage-review .card", "Mend the roof")
 	s.Start(reviewers.ID).Succeed()
 	tab.See("#stage-done .card", "Mend the roof")
-	assert.True(t, webtest.Eval[bool](tab, "window.neverReloaded"))
-	assert.Equal(t, "Mend the roof", Do(s.Admin, op.TasksGet, op.TaskRef{ID: "OPS-1"}).Title)
+	assert.True(t, tab.Eval[bool]("window.neverReloaded"))
+	assert.Equal(t, "Mend the roof", s.Admin.Do(op.TasksGet, op.TaskRef{ID: "OPS-1"}).Title)
 }
 
 func TestDragging(t *testing.T) {
@@ -65,7 +65,7 @@ func TestDragging(t *testing.T) {
 	tab.See("#stage-review #card-OPS-1", "")
 
 	tab.Drag("#card-OPS-1", "#stage-done")
-	refusal := Refused(s.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "done"}, op.CodeCheckRequired)
+	refusal := s.Admin.Refused(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "done"}, op.CodeCheckRequired)
 	tab.See(".toast", refusal.Message)
 	tab.See("#stage-review #card-OPS-1", "")
 	assert.Equal(t, "review", s.Task(task).Stage.Key)
@@ -85,7 +85,7 @@ func TestTheBoardByKeyboard(t *testing.T) {
 	tab.See("#stage-review #card-OPS-1:focus", "")
 	tab.Keys(kb.Enter)
 	tab.See(".drawer:focus", "Paint the fence")
-	assert.Equal(t, taskPath, webtest.Eval[string](tab, "location.pathname"))
+	assert.Equal(t, taskPath, tab.Eval[string]("location.pathname"))
 	tab.Keys(kb.Escape)
 	tab.See("#card-OPS-1:focus", "")
 
@@ -136,11 +136,11 @@ func TestAReaderIsOfferedNothingAndCanPostNothing(t *testing.T) {
 	for _, path := range []string{taskPath, "/needs-you"} {
 		tab.Go(path)
 		tab.See("main", "ask legal")
-		assert.Zero(t, webtest.Eval[int](tab, `document.querySelectorAll(
+		assert.Zero(t, tab.Eval[int](`document.querySelectorAll(
 			"[data-op], [data-move], [draggable=true], [data-select], [data-opens]:not([data-opens=shortcuts]), [href='/people'], [href^='/temporal']").length`), path)
 	}
 	for _, call := range []string{"tasks_clear_hold?space_key=OPS&id=OPS-1", "pools_update?space_key=OPS&id=builders&paused=true", "spaces_create?key=NEW&name=New"} {
-		assert.Equal(t, 403, webtest.Eval[int](tab, `fetch("/do/`+call+`", {method: "POST", headers: {"Content-Type": "application/json"}}).then((r) => r.status)`), call)
+		assert.Equal(t, 403, tab.Eval[int](`fetch("/do/`+call+`", {method: "POST", headers: {"Content-Type": "application/json"}}).then((r) => r.status)`), call)
 	}
 	assert.NotNil(t, s.Task(task).Hold)
 }
@@ -158,5 +158,5 @@ func TestARefusalAppearsBesideItsFieldAndKeepsWhatWasTyped(t *testing.T) {
 	tab.See("[data-field=title] .refusal", "")
 	tab.Keys("Tell it" + kb.Enter)
 	tab.See("#card-OPS-2", "Tell it")
-	assert.Equal(t, "A long story", *Do(s.Admin, op.TasksGet, op.TaskRef{ID: "OPS-2"}).Description)
+	assert.Equal(t, "A long story", *s.Admin.Do(op.TasksGet, op.TaskRef{ID: "OPS-2"}).Description)
 }

@@ -9,7 +9,6 @@ import (
 
 	"cadence/api"
 	"cadence/api/op"
-	"cadence/internal/pipeline"
 )
 
 // callOperation is what every form posts to: an operation's flat form, for a signed-in browser.
@@ -57,7 +56,7 @@ func (s *Site) download(c *gin.Context) {
 		return
 	}
 	in := op.ByID{InSpace: op.InSpace{SpaceKey: c.Param("space_key")}, ID: op.Ref(c.Param("id"))}
-	file, err := pipeline.Call(c.Request.Context(), s.Pipeline, caller, op.AttachmentsGet, in)
+	file, err := s.Pipeline.Do(c.Request.Context(), caller, op.AttachmentsGet, in)
 	if err != nil {
 		api.WriteError(c, err)
 		return

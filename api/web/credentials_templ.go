@@ -195,7 +195,7 @@ func sharingTag(v *visit, sharing op.Sharing) templ.Component {
 }
 
 func credentialsPage(v *visit) (string, templ.Component) {
-	return "Credentials", credentialsView(v, askAll(v, op.CredentialsList, op.OwnerPage{}))
+	return "Credentials", credentialsView(v, v.askAll(op.CredentialsList, op.OwnerPage{}))
 }
 
 // secretBox has several lines, which a password field would drop from a private key.

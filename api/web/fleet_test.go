@@ -11,25 +11,25 @@ import (
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const fleetPath = "/spaces/OPS/fleet"
 
 func offered(tab *webtest.Tab, name string) []string {
-	return webtest.Eval[[]string](tab, fmt.Sprintf(`[...document.querySelector("[name=%s]").options].map((option) => option.label)`, name))
+	return tab.Eval[[]string](fmt.Sprintf(`[...document.querySelector("[name=%s]").options].map((option) => option.label)`, name))
 }
 
 func versionOf(s *webtest.Site, id int64) op.WorkerVersion {
-	return Do(s.Admin, op.WorkerVersionsGet, op.VersionRef{ID: id})
+	return s.Admin.Do(op.WorkerVersionsGet, op.VersionRef{ID: id})
 }
 
 func TestPublishingAnAgentThroughTheThreeSelects(t *testing.T) {
 	s := newSite(t)
 	wise := op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "wise"}, Efforts: []string{"low", "high"}, DefaultEffort: "low"}
-	Do(s.Admin, op.LLMModelsSet, wise)
-	Do(s.Admin, op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "plain"}})
-	Do(s.Admin, op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "old"}, Deprecated: true})
+	s.Admin.Do(op.LLMModelsSet, wise)
+	s.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "plain"}})
+	s.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "old"}, Deprecated: true})
 	tab := s.SignIn(s.Admin, fleetPath)
 	tab.Look("no-pools")
 	tab.Press(".empty", "Go to workers")
@@ -39,9 +39,9 @@ func TestPublishingAnAgentThroughTheThreeSelects(t *testing.T) {
 
 	tab.Choose("[name=llm_vendor]", "Anthropic")
 	assert.Len(t, offered(tab, "llm_vendor"), 1+5)
-	assert.Contains(t, offered(tab, "model"), Model)
+	assert.Contains(t, offered(tab, "model"), testkit.Model)
 	tab.Choose("[name=llm_vendor]", "OpenAI")
-	assert.NotContains(t, offered(tab, "model"), Model)
+	assert.NotContains(t, offered(tab, "model"), testkit.Model)
 	assert.NotContains(t, offered(tab, "model"), "old")
 	tab.Choose("[name=model]", "plain")
 	assert.Equal(t, []string{"Model default"}, offered(tab, "effort"))
@@ -61,10 +61,10 @@ func TestPublishingAnAgentThroughTheThreeSelects(t *testing.T) {
 	assert.Equal(t, "high", op.Value(versionOf(s, 1).Effort))
 
 	wise.Deprecated = true
-	Do(s.Admin, op.LLMModelsSet, wise)
+	s.Admin.Do(op.LLMModelsSet, wise)
 	tab.Press(".bar", "Fork")
 	tab.See("[name=model]", "wise (deprecated)")
-	Do(s.Admin, op.LLMModelsDelete, wise.ModelRef)
+	s.Admin.Do(op.LLMModelsDelete, wise.ModelRef)
 	tab.Go(fleetPath + "/versions/2/edit")
 	tab.See("[name=model]", "wise (not defined)")
 	tab.Press("main", "Save draft")
@@ -87,14 +87,14 @@ func newStock(t *testing.T) stock {
 	s := stock{Site: newSite(t)}
 	s.Check("tests")
 	s.Credential("forge-token", "made-up-secret")
-	Do(s.Admin.In(""), op.CredentialsCreate, op.CredentialCreate{Name: "registry", Value: "made-up-too", Description: "Reads the package registry"})
+	s.Admin.In("").Do(op.CredentialsCreate, op.CredentialCreate{Name: "registry", Value: "made-up-too", Description: "Reads the package registry"})
 	s.LLMToken("made-up-key", func(in *op.LLMTokenCreate) { in.Name, in.LimitUSD = "Team key", new(50.0) })
-	image := Do(s.Admin, op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/postgres:18", Label: op.Label{Name: "Postgres"}})
-	Do(s.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "House style", Description: "How we write Go"}})
-	skill := Do(s.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Keep files short.")}})
-	Do(s.Admin, op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill.ID})
+	image := s.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/postgres:18", Label: op.Label{Name: "Postgres"}})
+	s.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "House style", Description: "How we write Go"}})
+	skill := s.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Keep files short.")}})
+	s.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill.ID})
 	s.agent = s.Agent("coder", func(f *op.VersionFields) {
-		f.Env = &[]op.EnvVar{{Name: "GREETING", Source: op.EnvLiteral, Value: "two\nlines"}, SecretEnv("FORGE_TOKEN", "forge-token")}
+		f.Env = &[]op.EnvVar{{Name: "GREETING", Source: op.EnvLiteral, Value: "two\nlines"}, testkit.SecretEnv("FORGE_TOKEN", "forge-token")}
 		f.Services = &[]op.Service{{Name: "db", ImageID: op.ID(image.ID), Env: []op.EnvVar{{Name: "PGUSER", Source: op.EnvLiteral, Value: "app"}}}}
 		f.MCPServers = &[]op.MCPServer{
 			{Name: "docs", URL: "https://example.com/mcp", Headers: map[string]string{"Authorization": "Bearer ${FORGE_TOKEN}"}},
@@ -106,14 +106,14 @@ func newStock(t *testing.T) stock {
 		f.Input = &op.ClassifierInput{Attachments: []op.AttachmentName{{Name: "mail.txt"}}, Questions: []json.RawMessage{[]byte(`{"key":"verdict"}`)}}
 		f.Output = &op.ClassifierOutput{Checks: map[string]string{"tests": "{% if result.ok %}\npassed{% endif %}"}, Properties: map[string]string{"a.b=c": "{{ result.verdict }}"}}
 	})
-	s.pool = s.AgentPool("coders", Pinning(s.agent), Sized(2))
+	s.pool = s.AgentPool("coders", testkit.Pinning(s.agent), testkit.Sized(2))
 	s.Assign("build", s.pool.ID)
 	for range 3 {
 		s.NewTask("dev")
 	}
 	worker := s.Start(s.pool.ID)
-	Do(worker.Actor, op.LeaseReportUsage, op.UsageReport{CostUSD: new(12.5)})
-	Do(worker.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorOutOfCredit, Message: "Your balance is too low"})
+	worker.Do(op.LeaseReportUsage, op.UsageReport{CostUSD: new(12.5)})
+	worker.Do(op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorOutOfCredit, Message: "Your balance is too low"})
 	return s
 }
 
@@ -121,7 +121,7 @@ func TestTheVersionEditorChangesOnlyWhatIsEdited(t *testing.T) {
 	s := newStock(t)
 	tab := s.SignIn(s.Admin, fleetPath)
 	for _, version := range []op.WorkerVersion{s.classifier, s.agent} {
-		fork := Do(s.Admin, op.WorkerVersionsFork, op.VersionEdit{VersionRef: op.VersionRef{ID: version.ID}})
+		fork := s.Admin.Do(op.WorkerVersionsFork, op.VersionEdit{VersionRef: op.VersionRef{ID: version.ID}})
 		tab.Go(fmt.Sprint(fleetPath, "/versions/", fork.ID, "/edit"))
 		tab.Look("edit-" + version.WorkerKey)
 		tab.Press("main", "Save draft")
@@ -152,14 +152,14 @@ func TestTheVersionEditorChangesOnlyWhatIsEdited(t *testing.T) {
 	tab.See(".patch .added", "X=v")
 	tab.Look("version-diff")
 	edited := versionOf(s.Site, 4)
-	assert.Equal(t, []op.EnvVar{SecretEnv("FORGE_TOKEN", "forge-token")}, edited.Env)
+	assert.Equal(t, []op.EnvVar{testkit.SecretEnv("FORGE_TOKEN", "forge-token")}, edited.Env)
 	assert.Len(t, edited.Services[0].Env, 2)
 }
 
 func TestRunningTheFleet(t *testing.T) {
 	s := newStock(t)
 	second := s.Agent("coder")
-	pool := func() op.Pool { return Do(s.Admin, op.PoolsGet, op.ByID{ID: "coders"}) }
+	pool := func() op.Pool { return s.Admin.Do(op.PoolsGet, op.ByID{ID: "coders"}) }
 	tab := s.SignIn(s.Admin, fleetPath)
 	tab.See("#pool-1", "1 of 2 in use")
 	tab.See("#pool-1", "2 queued")
@@ -195,7 +195,7 @@ func TestRunningTheFleet(t *testing.T) {
 	tab.Press(".empty", "Add a provider")
 	tab.Press("#new-provider", "Add")
 	tab.See("#provider-2", "Add a token")
-	assert.Nil(t, Do(s.Admin.In(""), op.LLMProvidersGet, op.Owned{ID: "2"}).SpaceKey)
+	assert.Nil(t, s.Admin.In("").Do(op.LLMProvidersGet, op.Owned{ID: "2"}).SpaceKey)
 
 	tab.Go(fleetPath)
 	tab.Press(".bar", "New pool")
@@ -245,7 +245,7 @@ func TestStockingAnEmptyFleet(t *testing.T) {
 	tab.Press("main", "Save draft")
 	tab.Press("main", "Publish")
 	tab.See("#version .badge", "Ready")
-	pool := s.Pool("testers", Pinning(draft))
+	pool := s.Pool("testers", testkit.Pinning(draft))
 	s.Assign("build", pool.ID)
 	s.NewTask("dev")
 	payload, err := json.Marshal(s.Start(pool.ID).Payload())
@@ -273,7 +273,7 @@ func TestAReaderSeesTheFleetAndNoAction(t *testing.T) {
 	} {
 		tab.Go(fleetPath + page.path)
 		tab.See("main", page.shows)
-		assert.Zero(t, webtest.Eval[int](tab, `document.querySelectorAll("main :is([data-op], [data-opens], a[href$=edit], a[href$=new])").length`), page.name)
+		assert.Zero(t, tab.Eval[int](`document.querySelectorAll("main :is([data-op], [data-opens], a[href$=edit], a[href$=new])").length`), page.name)
 		tab.Look("reader-" + page.name)
 	}
 }

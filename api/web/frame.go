@@ -29,8 +29,8 @@ type frame struct {
 }
 
 func frameOf(v *visit) frame {
-	f := frame{visit: v, needs: ask(v, op.NeedsTotal, struct{}{}).Total, watch: ui.Do(op.ChangesWait.Decl)}
-	f.hasPassword = ask(v, op.PasswordsGet, struct{}{}).Set
+	f := frame{visit: v, needs: v.ask(op.NeedsTotal, struct{}{}).Total, watch: ui.Do(op.ChangesWait.Decl)}
+	f.hasPassword = v.ask(op.PasswordsGet, struct{}{}).Set
 	if v.space.Key == "" {
 		f.visit = v.in(v.lastSpace().Key)
 		return f

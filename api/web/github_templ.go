@@ -17,7 +17,7 @@ import (
 )
 
 func githubPage(v *visit) (string, templ.Component) {
-	return "GitHub", githubView(v, askAll(v, op.GitHubConnectionsList, op.SpacePage{}))
+	return "GitHub", githubView(v, v.askAll(op.GitHubConnectionsList, op.SpacePage{}))
 }
 
 var githubTones = map[op.GitHubState]ui.Tone{

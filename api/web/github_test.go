@@ -5,7 +5,6 @@ import (
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
-	. "cadence/internal/testkit"
 )
 
 func TestGitHubConnectionsAndLinksAreShown(t *testing.T) {
@@ -14,8 +13,8 @@ func TestGitHubConnectionsAndLinksAreShown(t *testing.T) {
 	s.Credential("token", "a-made-up-token")
 	dev := op.RepositoryRef{WorkflowID: "dev"}
 	const home = "https://github.example.com/example/app"
-	Do(s.Admin, op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: home}})
-	Do(s.Admin, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: op.GitHubSettings{
+	s.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: home}})
+	s.Admin.Do(op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: op.GitHubSettings{
 		Repository: "example/app", URL: "https://github.example.com", Credential: "token", SecretCredential: "token",
 	}})
 	task := s.NewTask("dev")

@@ -15,7 +15,7 @@ import (
 	"cadence/api/web/webtest"
 	"cadence/internal/engine"
 	"cadence/internal/ops/signin"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const password = "a long enough phrase"
@@ -57,9 +57,11 @@ func (c *client) tryPassword(email, password, next string) *httptest.ResponseRec
 	return c.send("POST", "/sign-in", url.Values{"email": {email}, "password": {password}, "next": {next}}.Encode())
 }
 
-func linkFor(person Actor) string { return Do(person, op.SignInLinksCreate, op.SignInLinkCreate{}).URL }
+func linkFor(person testkit.Actor) string {
+	return person.Do(op.SignInLinksCreate, op.SignInLinkCreate{}).URL
+}
 
-func signedIn(s *webtest.Site, person Actor) *client {
+func signedIn(s *webtest.Site, person testkit.Actor) *client {
 	c := &client{Site: s}
 	c.send("POST", linkFor(person), "")
 	require.True(s.T, c.isSignedIn())
@@ -79,14 +81,14 @@ func TestALinkSurvivesPreviewsAndWorksOnce(t *testing.T) {
 	assert.True(t, first.isSignedIn())
 	assert.Equal(t, 410, second.send("POST", link, "").Code)
 	assert.Equal(t, 303, first.send("GET", link, "").Code, "whoever is already in is not told that it has expired")
-	assert.Equal(t, engine.HashToken(first.cookie.Value), Scalar[[]byte](s.Kit, "SELECT token_hash FROM sign_ins"))
-	Refused(s.As(first.cookie.Value), op.UsersMe, struct{}{}, op.CodeUnauthorized)
+	assert.Equal(t, engine.HashToken(first.cookie.Value), s.Kit.Scalar[[]byte]("SELECT token_hash FROM sign_ins"))
+	s.As(first.cookie.Value).Refused(op.UsersMe, struct{}{}, op.CodeUnauthorized)
 }
 
 func TestLinksAndSignInsExpire(t *testing.T) {
 	s := webtest.New(t)
 	c, link := signedIn(s, s.Admin), linkFor(s.Admin)
-	invitation := Do(s.Admin, op.InvitationsCreate, op.Invitation{Email: "ada@example.com", Name: "Ada"}).URL
+	invitation := s.Admin.Do(op.InvitationsCreate, op.Invitation{Email: "ada@example.com", Name: "Ada"}).URL
 	status := func(link string) int { return (&client{Site: s}).send("GET", link, "").Code }
 	s.Advance(16 * time.Minute)
 	assert.Equal(t, 410, (&client{Site: s}).send("POST", link, "").Code)
@@ -101,14 +103,14 @@ func TestLinksAndSignInsExpire(t *testing.T) {
 func TestOnlyAnInstanceAdminMakesLinksForOthers(t *testing.T) {
 	s := webtest.New(t)
 	person := s.User(op.RoleAdmin)
-	Refused(person, op.SignInLinksCreate, op.SignInLinkCreate{UserID: 1}, op.CodeForbidden)
-	Refused(person, op.SignInLinksCreate, op.SignInLinkCreate{ForgetPassword: true}, op.CodeForbidden)
+	person.Refused(op.SignInLinksCreate, op.SignInLinkCreate{UserID: 1}, op.CodeForbidden)
+	person.Refused(op.SignInLinksCreate, op.SignInLinkCreate{ForgetPassword: true}, op.CodeForbidden)
 
-	Do(person, op.PasswordsSet, op.PasswordSet{Password: password})
+	person.Do(op.PasswordsSet, op.PasswordSet{Password: password})
 	c := signedIn(s, person)
-	Do(s.Admin, op.SignInLinksCreate, op.SignInLinkCreate{UserID: Do(person, op.UsersMe, struct{}{}).ID, ForgetPassword: true})
+	s.Admin.Do(op.SignInLinksCreate, op.SignInLinkCreate{UserID: person.Do(op.UsersMe, struct{}{}).ID, ForgetPassword: true})
 	assert.False(t, c.isSignedIn())
-	assert.False(t, Do(person, op.PasswordsGet, struct{}{}).Set)
+	assert.False(t, person.Do(op.PasswordsGet, struct{}{}).Set)
 }
 
 func TestSignOutAndANewPasswordEndSignIns(t *testing.T) {
@@ -118,7 +120,7 @@ func TestSignOutAndANewPasswordEndSignIns(t *testing.T) {
 	assert.Equal(t, 200, here.call("passwords_set", `{"password": "`+password+`"}`))
 	assert.True(t, here.isSignedIn())
 	assert.False(t, elsewhere.isSignedIn())
-	assert.Regexp(t, `^\$argon2id\$v=19\$`, Scalar[string](s.Kit, "SELECT hash FROM passwords"))
+	assert.Regexp(t, `^\$argon2id\$v=19\$`, s.Kit.Scalar[string]("SELECT hash FROM passwords"))
 	assert.Equal(t, 422, here.call("passwords_set", `{"password": "another long phrase"}`), "the present password is needed")
 
 	here.send("POST", "/sign-out", "")
@@ -128,24 +130,24 @@ func TestSignOutAndANewPasswordEndSignIns(t *testing.T) {
 func TestDeactivationEndsSignInsAndLinksForGood(t *testing.T) {
 	s := webtest.New(t)
 	person := s.User(op.RoleWrite)
-	me := Do(person, op.UsersMe, struct{}{})
-	Do(person, op.PasswordsSet, op.PasswordSet{Password: password})
+	me := person.Do(op.UsersMe, struct{}{})
+	person.Do(op.PasswordsSet, op.PasswordSet{Password: password})
 	c, link := signedIn(s, person), linkFor(person)
 
-	Do(s.Admin, op.UsersDeactivate, op.UserRef{ID: op.ID(me.ID)})
+	s.Admin.Do(op.UsersDeactivate, op.UserRef{ID: op.ID(me.ID)})
 	assert.False(t, c.isSignedIn())
 	assert.Equal(t, 401, c.tryPassword(me.Email, password, "").Code)
-	Refused(person, op.UsersMe, struct{}{}, op.CodeUnauthorized)
-	Refused(s.Admin, op.InvitationsCreate, op.Invitation{Email: me.Email, Name: me.Name}, "user_deactivated")
+	person.Refused(op.UsersMe, struct{}{}, op.CodeUnauthorized)
+	s.Admin.Refused(op.InvitationsCreate, op.Invitation{Email: me.Email, Name: me.Name}, "user_deactivated")
 
-	Do(s.Admin, op.UsersReactivate, op.UserRef{ID: op.ID(me.ID)})
+	s.Admin.Do(op.UsersReactivate, op.UserRef{ID: op.ID(me.ID)})
 	assert.False(t, c.isSignedIn())
 	assert.Equal(t, 410, c.send("POST", link, "").Code)
 }
 
 func TestGuessingIsThrottledAlikeForKnownAndUnknownAddresses(t *testing.T) {
 	s := webtest.New(t)
-	Do(s.Admin, op.PasswordsSet, op.PasswordSet{Password: password})
+	s.Admin.Do(op.PasswordsSet, op.PasswordSet{Password: password})
 	c := &client{Site: s}
 	for _, email := range []string{"admin@example.com", "nobody@example.com"} {
 		for range signin.MaxGuesses {
@@ -157,12 +159,12 @@ func TestGuessingIsThrottledAlikeForKnownAndUnknownAddresses(t *testing.T) {
 	signedIn(s, s.Admin)
 	s.Advance(signin.GuessWindow)
 	assert.Equal(t, 303, c.tryPassword("Admin@example.com", password, "").Code)
-	assert.Zero(t, Scalar[int](s.Kit, "SELECT count(*) FROM password_guesses"))
+	assert.Zero(t, s.Kit.Scalar[int]("SELECT count(*) FROM password_guesses"))
 }
 
 func TestSigningInLeadsOnlyToThisSite(t *testing.T) {
 	s := webtest.New(t)
-	Do(s.Admin, op.PasswordsSet, op.PasswordSet{Password: password})
+	s.Admin.Do(op.PasswordsSet, op.PasswordSet{Password: password})
 	c := &client{Site: s}
 	assert.Equal(t, "/sign-in?next=%2Fneeds-you", c.send("GET", "/needs-you", "").Header().Get("Location"))
 	for next, want := range map[string]string{
@@ -184,7 +186,7 @@ func TestOtherOriginsAndNamesAreRefused(t *testing.T) {
 	assert.Equal(t, 405, c.send("GET", "/do/spaces_create?key=NEW&name=New", "").Code)
 	assert.Equal(t, 401, c.send("POST", "/api/v1/spaces", create).Code, "the API takes no cookie")
 	assert.Equal(t, 403, c.send("POST", linkFor(s.Admin), "", "Sec-Fetch-Site", "cross-site").Code)
-	assert.Len(t, Do(s.Admin, op.SpacesList, op.Page{}).Items, 1)
+	assert.Len(t, s.Admin.Do(op.SpacesList, op.Page{}).Items, 1)
 
 	for host, want := range map[string]int{"cadence.example.com": 200, "localhost:7420": 200, "127.0.0.1:7420": 200, "[::1]:7420": 200, "other.example.com": 421} {
 		assert.Equal(t, want, c.send("GET", "http://"+host+"/account", "").Code, host)
@@ -194,7 +196,7 @@ func TestOtherOriginsAndNamesAreRefused(t *testing.T) {
 
 func TestNothingInlineAndNoAttachmentIsShown(t *testing.T) {
 	s := newSite(t)
-	file := Do(s.Admin, op.AttachmentsCreate, op.AttachmentCreate{OfTask: OfTask(s.NewTask("dev")), Name: `a"b.html`, Content: []byte("<script>1</script>")})
+	file := s.Admin.Do(op.AttachmentsCreate, op.AttachmentCreate{OfTask: testkit.OfTask(s.NewTask("dev")), Name: `a"b.html`, Content: []byte("<script>1</script>")})
 	c := signedIn(s, s.Admin)
 	for _, path := range []string{"/sign-in", taskPath} {
 		page := c.send("GET", path, "")
@@ -217,7 +219,7 @@ func TestNothingInlineAndNoAttachmentIsShown(t *testing.T) {
 
 func TestNoPageShowsAnotherSpacesThings(t *testing.T) {
 	s := newStock(t)
-	Do(s.Admin.In(""), op.SpacesCreate, op.SpaceCreate{Key: "NEW", Name: "New"})
+	s.Admin.In("").Do(op.SpacesCreate, op.SpaceCreate{Key: "NEW", Name: "New"})
 	c := signedIn(s.Site, s.Admin)
 	for _, path := range []string{
 		"/boards/1", "/boards/1/stages", "/boards/1/settings", "/tasks/1", "/tasks/OPS-1", "/leases/1", "/fleet/pools/1", "/fleet/workers/1",

@@ -17,7 +17,7 @@ import (
 )
 
 func imagesPage(v *visit) (string, templ.Component) {
-	return "Images", imagesView(v, askAll(v, op.ImagesList, op.SpacePage{}))
+	return "Images", imagesView(v, v.askAll(op.ImagesList, op.SpacePage{}))
 }
 
 func imagesView(v *visit, images []op.Image) templ.Component {

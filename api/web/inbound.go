@@ -24,23 +24,23 @@ type inbound struct {
 }
 
 func loadInbound(v *visit) inbound {
-	return inbound{visit: v, roster: rosterOf(v), rules: askAll(v, op.InboundRulesList, op.InboundRuleFilter{})}
+	return inbound{visit: v, roster: rosterOf(v), rules: v.askAll(op.InboundRulesList, op.InboundRuleFilter{})}
 }
 
 func inboundPage(v *visit) (string, templ.Component) {
-	queue := ask(v, op.InboundQueueList, op.QueueFilter{Page: op.Page{Limit: 4 * historyRows}})
-	return "Inbound", inboundView(loadInbound(v), askAll(v, op.InboundSourcesList, op.SpacePage{}), queue)
+	queue := v.ask(op.InboundQueueList, op.QueueFilter{Page: op.Page{Limit: 4 * historyRows}})
+	return "Inbound", inboundView(loadInbound(v), v.askAll(op.InboundSourcesList, op.SpacePage{}), queue)
 }
 
 func inboundSourcePage(v *visit) (string, templ.Component) {
-	source := ask(v, op.InboundSourcesGet, v.byID())
+	source := v.ask(op.InboundSourcesGet, v.byID())
 	filter := op.DeliveryFilter{SourceID: op.ID(source.ID), Page: op.Page{Limit: historyRows, Cursor: v.Query("cursor")}}
-	return source.Key, inboundSourceView(loadInbound(v), source, ask(v, op.InboundDeliveriesList, filter))
+	return source.Key, inboundSourceView(loadInbound(v), source, v.ask(op.InboundDeliveriesList, filter))
 }
 
 func inboundDeliveryPage(v *visit) (string, templ.Component) {
-	delivery := ask(v, op.InboundDeliveriesGet, op.ByID{ID: op.Ref(v.Param("delivery"))})
-	source := ask(v, op.InboundSourcesGet, op.ByID{ID: op.ID(delivery.SourceID)})
+	delivery := v.ask(op.InboundDeliveriesGet, op.ByID{ID: op.Ref(v.Param("delivery"))})
+	source := v.ask(op.InboundSourcesGet, op.ByID{ID: op.ID(delivery.SourceID)})
 	return fmt.Sprint("Delivery ", delivery.ID), inboundDeliveryView(loadInbound(v), source, delivery)
 }
 

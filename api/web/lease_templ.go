@@ -26,7 +26,7 @@ func (s *Site) temporalURL(workflowID string) string {
 }
 
 func leasePage(v *visit) (string, templ.Component) {
-	lease := askWith(v, op.LeasesGet, op.LeaseRef{}, url.Values{"id": {v.Param("id")}})
+	lease := v.askWith(op.LeasesGet, op.LeaseRef{}, url.Values{"id": {v.Param("id")}})
 	v.here = v.fleetPath()
 	return fmt.Sprint("Lease ", lease.ID), leaseView(v, lease, leaseCost(v, lease))
 }
@@ -35,7 +35,7 @@ func leaseCost(v *visit, lease op.Lease) op.Spending {
 	if lease.Attempt == 0 {
 		return op.Spending{}
 	}
-	return ask(v, op.UsageGet, op.SpendingQuery{LeaseID: lease.ID})
+	return v.ask(op.UsageGet, op.SpendingQuery{LeaseID: lease.ID})
 }
 
 // costWords is empty if no usage was reported. An unknown price is not passed off as nothing.

@@ -11,7 +11,7 @@ import (
 // roster is a space's people and pools.
 type roster []op.Assignee
 
-func rosterOf(v *visit) roster { return ask(v, op.AssigneesList, op.InSpace{}).Items }
+func rosterOf(v *visit) roster { return v.ask(op.AssigneesList, op.InSpace{}).Items }
 
 func isPool(actor string) bool { return strings.HasPrefix(actor, "pool:") }
 

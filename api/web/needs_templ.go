@@ -22,7 +22,7 @@ const needsPath = "/needs-you"
 
 // needsPage opens a task's drawer over the list, so that one can work down it.
 func needsPage(v *visit) (string, templ.Component) {
-	needs := ask(v, op.NeedsList, op.NeedsQuery{})
+	needs := v.ask(op.NeedsList, op.NeedsQuery{})
 	list := needsView(v, needs, openQuestions(v, needs))
 	spaceKey, _, isTask := strings.Cut(v.Query("task"), "-")
 	if !isTask {
@@ -41,7 +41,7 @@ func openQuestions(v *visit, needs op.Needs) map[string]op.Question {
 		if group.Kind != op.NeedHold || op.Value(group.Cause) != string(op.CauseQuestion) {
 			continue
 		}
-		for _, question := range askAll(v, op.QuestionsList, op.QuestionFilter{InSpace: op.InSpace{SpaceKey: group.SpaceKey}, Open: true}) {
+		for _, question := range v.askAll(op.QuestionsList, op.QuestionFilter{InSpace: op.InSpace{SpaceKey: group.SpaceKey}, Open: true}) {
 			questions[question.TaskKey] = question
 		}
 	}

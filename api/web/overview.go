@@ -25,8 +25,8 @@ type overview struct {
 
 func overviewPage(v *visit) (string, templ.Component) {
 	o := overview{visit: v, roster: rosterOf(v), spent: map[string]float64{}}
-	o.Overview = askWith(v, op.SpacesOverview, op.OverviewQuery{}, v.queried("days"))
-	for _, day := range askAll(v, op.UsageList, op.UsageFilter{Days: int32(len(o.Days))}) { //nolint:gosec // At most 90.
+	o.Overview = v.askWith(op.SpacesOverview, op.OverviewQuery{}, v.queried("days"))
+	for _, day := range v.askAll(op.UsageList, op.UsageFilter{Days: int32(len(o.Days))}) { //nolint:gosec // At most 90.
 		o.spent[day.Day], o.unpriced = day.KnownCostUSD, o.unpriced || day.CostUSD == nil
 	}
 	return "Overview", overviewView(o)

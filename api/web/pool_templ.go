@@ -20,11 +20,11 @@ import (
 const poolLeases = 25
 
 func poolPage(v *visit) (string, templ.Component) {
-	pool := ask(v, op.PoolsGet, v.byID())
-	leases := ask(v, op.LeasesList, op.LeaseFilter{PoolID: op.ID(pool.ID), Page: op.Page{Limit: poolLeases}}).Items
+	pool := v.ask(op.PoolsGet, v.byID())
+	leases := v.ask(op.LeasesList, op.LeaseFilter{PoolID: op.ID(pool.ID), Page: op.Page{Limit: poolLeases}}).Items
 	var tokens []op.APIToken
 	if v.administers() && pool.Runtime == op.RuntimeExternal {
-		tokens = askAll(v, op.APITokensList, op.APITokenFilter{TokenOwner: op.TokenOwner{SpaceKey: v.space.Key, PoolID: op.ID(pool.ID)}})
+		tokens = v.askAll(op.APITokensList, op.APITokenFilter{TokenOwner: op.TokenOwner{SpaceKey: v.space.Key, PoolID: op.ID(pool.ID)}})
 	}
 	return pool.Name, poolView(v, pool, leases, tokens, loadPoolChoices(v))
 }

@@ -25,7 +25,7 @@ type poolChoices struct {
 }
 
 func loadPoolChoices(v *visit) poolChoices {
-	return poolChoices{askAll(v, op.WorkerVersionsList, op.VersionFilter{State: op.VersionReady}), askAll(v, op.ChecksList, op.SpacePage{})}
+	return poolChoices{v.askAll(op.WorkerVersionsList, op.VersionFilter{State: op.VersionReady}), v.askAll(op.ChecksList, op.SpacePage{})}
 }
 
 // pins offers the ready versions that a kind of pool can run, by worker. No kind means any.
@@ -42,7 +42,7 @@ func checkCodeOptions(checks []op.Check) []ui.Option {
 }
 
 func poolsPage(v *visit) (string, templ.Component) {
-	return "Pools", poolsView(v, askAll(v, op.PoolsList, op.PoolFilter{}), askAll(v, op.PoolsList, op.PoolFilter{Archived: true}), loadPoolChoices(v))
+	return "Pools", poolsView(v, v.askAll(op.PoolsList, op.PoolFilter{}), v.askAll(op.PoolsList, op.PoolFilter{Archived: true}), loadPoolChoices(v))
 }
 
 func poolsView(v *visit, pools, archived []op.Pool, choices poolChoices) templ.Component {

@@ -25,12 +25,12 @@ type shownProvider struct {
 }
 
 func providersPage(v *visit) (string, templ.Component) {
-	models := modelCatalogue(askAll(v, op.LLMModelsList, op.ModelFilter{}))
+	models := modelCatalogue(v.askAll(op.LLMModelsList, op.ModelFilter{}))
 	var providers []shownProvider
-	for _, provider := range askAll(v, op.LLMProvidersList, op.OwnerPage{}) {
+	for _, provider := range v.askAll(op.LLMProvidersList, op.OwnerPage{}) {
 		shown := shownProvider{LLMProvider: provider, title: models.vendorTitle(provider.Vendor)}
 		if v.owns(provider.Sharing) {
-			shown.tokens = askAll(v, op.LLMTokensList, op.LLMTokenPage{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}})
+			shown.tokens = v.askAll(op.LLMTokensList, op.LLMTokenPage{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}})
 		}
 		providers = append(providers, shown)
 	}

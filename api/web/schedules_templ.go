@@ -70,10 +70,10 @@ type schedule struct {
 
 func schedulesPage(v *visit) (string, templ.Component) {
 	var schedules []schedule
-	for _, rule := range askAll(v, op.ScheduledRulesList, op.SpacePage{}) {
+	for _, rule := range v.askAll(op.ScheduledRulesList, op.SpacePage{}) {
 		s := schedule{ScheduledRule: rule}
 		if op.Value(rule.SubjectKind) == op.SubjectTask {
-			s.taskKey = ask(v, op.TasksGet, op.TaskRef{ID: op.ID(op.Value(rule.SubjectID))}).Key
+			s.taskKey = v.ask(op.TasksGet, op.TaskRef{ID: op.ID(op.Value(rule.SubjectID))}).Key
 		}
 		schedules = append(schedules, s)
 	}

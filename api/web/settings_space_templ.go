@@ -362,7 +362,7 @@ func lastResort(a ui.Action, label, effect string) templ.Component {
 }
 
 func membersPage(v *visit) (string, templ.Component) {
-	return "Members", membersView(v, askAll(v, op.MembersList, op.SpacePage{}))
+	return "Members", membersView(v, v.askAll(op.MembersList, op.SpacePage{}))
 }
 
 func membersView(v *visit, members []op.Member) templ.Component {
@@ -781,7 +781,7 @@ func workflowListView(v *visit) templ.Component {
 }
 
 func checkListPage(v *visit) (string, templ.Component) {
-	return "Checks", checkListView(v, askAll(v, op.ChecksList, op.SpacePage{}), rosterOf(v))
+	return "Checks", checkListView(v, v.askAll(op.ChecksList, op.SpacePage{}), rosterOf(v))
 }
 
 func whoSets(check op.Check, r roster) string {

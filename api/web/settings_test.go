@@ -13,7 +13,7 @@ import (
 	"cadence/api/op"
 	"cadence/api/web/webtest"
 	"cadence/internal/ops/inbound"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const openDialog = "dialog[open] "
@@ -54,7 +54,7 @@ func TestTheDiagramAndItsFindingsFollowEdits(t *testing.T) {
 	tab.Type(openDialog+`[name="scope.label"]`, kb.Backspace+kb.Enter)
 	tab.See("#node-verify", "Hold if all passed")
 	tab.Gone("#diagram .edge")
-	assert.Zero(t, Do(s.Admin, op.StageRulesList, op.StageRuleFilter{Kind: op.RuleSentinel}).Items[0].Scope)
+	assert.Zero(t, s.Admin.Do(op.StageRulesList, op.StageRuleFilter{Kind: op.RuleSentinel}).Items[0].Scope)
 }
 
 func TestAScheduleIsRefusedBesideItsFieldAndThenShowsItsRuns(t *testing.T) {
@@ -65,12 +65,12 @@ func TestAScheduleIsRefusedBesideItsFieldAndThenShowsItsRuns(t *testing.T) {
 	tab.Type(openDialog+"[name=cron]", "30 9 * * 1\tMars")
 	tab.Type(openDialog+`[name="template.title"]`, "Audit"+kb.Enter)
 	tab.See("[data-field=time_zone] .refusal", "Time zone: ")
-	assert.Equal(t, "30 9 * * 1", webtest.Eval[string](tab, `document.querySelector("[name=cron]").value`))
+	assert.Equal(t, "30 9 * * 1", tab.Eval[string](`document.querySelector("[name=cron]").value`))
 	tab.Look("schedule-refused")
 
 	tab.Type(openDialog+"[name=time_zone]", "Asia/Tokyo"+kb.Enter)
 	tab.See(".next-runs", "")
-	runs := webtest.Eval[[]string](tab, `[...document.querySelectorAll(".next-runs time")].map((run) => run.textContent)`)
+	runs := tab.Eval[[]string](`[...document.querySelectorAll(".next-runs time")].map((run) => run.textContent)`)
 	require.Len(t, runs, 5)
 	for _, run := range runs {
 		assert.Regexp(t, `^Mon \d+ \w+, 09:30$`, run)
@@ -96,27 +96,27 @@ func furnish(t *testing.T, s *webtest.Site, event string) (paths map[string]stri
 	})
 	s.Rule(op.StageRuleCreate{StageID: "shipped", Kind: op.RuleResolution, Action: op.ActionResolve})
 	s.WIP("ship", 5, "coding", "checking")
-	schedule := Do(s.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
+	schedule := s.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
 		Name: op.Set("triage"), PoolID: op.ID(builders.ID), SubjectKind: op.SubjectTask, SubjectID: op.Ref(s.NewTask("dev").Key), EverySeconds: new(int32(7200)),
 	}})
 	s.Advance(2 * time.Hour)
 	require.NoError(t, s.Engine.Tick(t.Context(), schedule.ID, s.Engine.Now()))
-	Do(s.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "tracker", Scheme: op.SchemeToken, Secret: "a made-up secret"})
-	Do(s.Admin, op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundCreateTask, InboundRuleSettings: op.InboundRuleSettings{
+	s.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "tracker", Scheme: op.SchemeToken, Secret: "a made-up secret"})
+	s.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundCreateTask, InboundRuleSettings: op.InboundRuleSettings{
 		Name: op.Set("new-issue"), When: op.Set("{{ event.action == 'opened' }}"), Template: &op.TaskTemplate{WorkflowID: "dev", Title: "{{ event.title }}"},
 	}})
 	// The schedule's lease keeps this rule's match in the queue.
-	Do(s.Admin, op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{
+	s.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{
 		Task: "OPS-1", PoolID: op.ID(builders.ID),
 	}})
 	receipt, err := inbound.Receive(t.Context(), s.Engine, inbound.Request{
 		SpaceKey: s.Space, SourceKey: "tracker", Token: "a made-up secret", Body: []byte(event), Header: http.Header{"X-Note": {event}},
 	})
 	require.NoError(t, err)
-	hook := Do(s.Admin, op.WebhooksCreate, op.WebhookCreate{
+	hook := s.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
 		Name: "team-chat", Events: []op.EventType{op.EventHoldPlaced, op.EventQuestionAsked}, WebhookSettings: op.WebhookSettings{URLCredential: "chat-url"},
 	})
-	sent := Do(s.Admin, op.WebhooksTest, op.ByID{ID: op.ID(hook.ID)})
+	sent := s.Admin.Do(op.WebhooksTest, op.ByID{ID: op.ID(hook.ID)})
 	return map[string]string{
 		"stages": "/boards/ship/stages", "workflow": "/boards/ship/settings", "schedules": "/automation",
 		"inbound": "/automation/inbound", "source": "/automation/inbound/tracker", "delivery": fmt.Sprint("/automation/inbound/tracker/", receipt.ID),
@@ -127,7 +127,7 @@ func furnish(t *testing.T, s *webtest.Site, event string) (paths map[string]stri
 
 // follow goes to one of the space's tabbed pages as a link does, which is quicker than loading it afresh.
 func follow(tab *webtest.Tab, path string) {
-	webtest.Eval[bool](tab, `import(document.querySelector("script[src$='/page.js']").src).then((page) => page.visit("/spaces/OPS`+path+`")).then(() => true)`)
+	tab.Eval[bool](`import(document.querySelector("script[src$='/page.js']").src).then((page) => page.visit("/spaces/OPS` + path + `")).then(() => true)`)
 	tab.Until(`document.querySelector(".page-tabs [aria-current]")`)
 }
 
@@ -139,7 +139,7 @@ func TestEverySettingsPageFitsAndOffersAReaderNothing(t *testing.T) {
 		follow(admin, path)
 		admin.Look(name)
 		follow(reader, path)
-		assert.Empty(t, webtest.Eval[[]string](reader, `[...document.querySelectorAll("main :is(form, [data-opens])")].map((e) => e.outerHTML)`), name)
+		assert.Empty(t, reader.Eval[[]string](`[...document.querySelectorAll("main :is(form, [data-opens])")].map((e) => e.outerHTML)`), name)
 	}
 }
 
@@ -151,7 +151,7 @@ func TestADeliveryStaysTextAndCanBeReplayed(t *testing.T) {
 	tab.Press("#deliveries", "new-issue done")
 	tab.See("#event pre", markup)
 	tab.See("#headers", markup)
-	assert.True(t, webtest.Eval[bool](tab, `!window.ran && !document.querySelector("main :is(script, img)")`))
+	assert.True(t, tab.Eval[bool](`!window.ran && !document.querySelector("main :is(script, img)")`))
 
 	tab.Press("#delivery", "Replay")
 	tab.Press("#confirm", "Replay")
@@ -171,12 +171,12 @@ func TestFormsOfSettingsSave(t *testing.T) {
 	tab := s.SignIn(s.Admin, "/spaces/OPS/settings")
 	tab.Type("[name=max_vcpus]", "2.5"+kb.Enter)
 	tab.See(".toast", "Settings saved")
-	assert.Equal(t, new(2.5), Do(s.Admin, op.SpacesGet, op.InSpace{}).MaxVCPUs)
+	assert.Equal(t, new(2.5), s.Admin.Do(op.SpacesGet, op.InSpace{}).MaxVCPUs)
 
 	// Each form that edits something must be accepted just as it was drawn.
 	for _, name := range []string{"stages", "workflow", "schedules", "source", "webhook", "checks"} {
 		follow(tab, paths[name])
-		refusals := webtest.Eval[[]string](tab, `(async () => {
+		refusals := tab.Eval[[]string](`(async () => {
 			const script = (name) => import(document.querySelector("script[src$='/" + name + ".js']").src);
 			const [{ call }, { inputOf }] = await Promise.all([script("call"), script("fields")]);
 			const refusals = [];
@@ -194,21 +194,21 @@ func TestTheOverviewChartsWhatHappened(t *testing.T) {
 	tab := s.SignIn(s.User(op.RoleRead), "/spaces/OPS/overview")
 	tab.See(".empty", "Nothing happened")
 
-	pool := s.Pool("builders", Sized(4))
+	pool := s.Pool("builders", testkit.Sized(4))
 	s.Assign("build", pool.ID)
 	s.Sentinel("build", op.NoneRequired, "done")
 	s.Rule(op.StageRuleCreate{StageID: "done", Kind: op.RuleResolution, Action: op.ActionResolve})
-	Do(s.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(4.0)})
+	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(4.0)})
 	for _, tasks := range []int{2, 3, 1} {
 		s.Advance(24 * time.Hour)
-		var workers []*Worker
+		var workers []*testkit.Worker
 		for range tasks {
 			s.NewTask("dev")
 			s.Advance(2 * time.Minute)
 			workers = append(workers, s.Start(pool.ID))
 		}
 		for i, worker := range workers {
-			Do(worker.Actor, op.LeaseReportUsage, op.UsageReport{CostUSD: new(0.75)})
+			worker.Do(op.LeaseReportUsage, op.UsageReport{CostUSD: new(0.75)})
 			if i == 2 {
 				worker.Fail("no disk")
 			} else {

@@ -18,7 +18,7 @@ import (
 )
 
 func skillsPage(v *visit) (string, templ.Component) {
-	return "Skills", skillsView(v, askAll(v, op.AgentSkillsList, op.SpacePage{}))
+	return "Skills", skillsView(v, v.askAll(op.AgentSkillsList, op.SpacePage{}))
 }
 
 func skillsView(v *visit, skills []op.AgentSkill) templ.Component {
@@ -168,8 +168,8 @@ func skillsView(v *visit, skills []op.AgentSkill) templ.Component {
 }
 
 func skillPage(v *visit) (string, templ.Component) {
-	skill := ask(v, op.AgentSkillsGet, v.byID())
-	return skill.Name, skillView(v, skill, askAll(v, op.AgentSkillVersionsList, op.SkillVersionFilter{AgentSkillID: op.ID(skill.ID)}))
+	skill := v.ask(op.AgentSkillsGet, v.byID())
+	return skill.Name, skillView(v, skill, v.askAll(op.AgentSkillVersionsList, op.SkillVersionFilter{AgentSkillID: op.ID(skill.ID)}))
 }
 
 func skillView(v *visit, skill op.AgentSkill, versions []op.AgentSkillVersion) templ.Component {
@@ -364,22 +364,22 @@ func skillView(v *visit, skill op.AgentSkill, versions []op.AgentSkillVersion) t
 }
 
 func skillVersionPage(v *visit) (string, templ.Component) {
-	version := ask(v, op.AgentSkillVersionsGet, op.SkillVersionRef{ID: v.pathRef().ID()})
+	version := v.ask(op.AgentSkillVersionsGet, op.SkillVersionRef{ID: v.pathRef().ID()})
 	var all []shownVersion
-	for _, other := range askAll(v, op.AgentSkillVersionsList, op.SkillVersionFilter{AgentSkillID: op.ID(version.AgentSkillID)}) {
+	for _, other := range v.askAll(op.AgentSkillVersionsList, op.SkillVersionFilter{AgentSkillID: op.ID(version.AgentSkillID)}) {
 		all = append(all, showSkillVersion(other))
 	}
 	return versionName(version.AgentSkillKey, version.Number), versionView(v, ofSkill, showSkillVersion(version), all, templ.NopComponent)
 }
 
 func newSkillVersionPage(v *visit) (string, templ.Component) {
-	skill := ask(v, op.AgentSkillsGet, v.byID())
+	skill := v.ask(op.AgentSkillsGet, v.byID())
 	save := ui.Do(op.AgentSkillVersionsCreateDraft.Decl, "agent_skill_id", skill.ID)
 	return draftPage(v, ofSkill, "New version of "+skill.Key, v.fleetPath("skills", skill.ID), save, skillFields(op.AgentSkillVersion{}))
 }
 
 func editSkillVersionPage(v *visit) (string, templ.Component) {
-	draft := ask(v, op.AgentSkillVersionsGet, op.SkillVersionRef{ID: v.pathRef().ID()})
+	draft := v.ask(op.AgentSkillVersionsGet, op.SkillVersionRef{ID: v.pathRef().ID()})
 	save := ui.Do(op.AgentSkillVersionsUpdateDraft.Decl, "id", draft.ID)
 	return draftPage(v, ofSkill, "Edit "+versionName(draft.AgentSkillKey, draft.Number), v.fleetPath("skill-versions", draft.ID), save, skillFields(draft))
 }

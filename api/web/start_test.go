@@ -9,7 +9,6 @@ import (
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
-	. "cadence/internal/testkit"
 )
 
 func TestFromAnEmptyInstallToAFirstTask(t *testing.T) {
@@ -26,7 +25,7 @@ func TestFromAnEmptyInstallToAFirstTask(t *testing.T) {
 	tab.Click("#stage-review [data-opens]")
 	tab.Keys("First" + kb.Enter)
 	tab.See("#stage-review .card", "PLA-1")
-	assert.Equal(t, "/spaces/PLA/boards/bug-fixes", webtest.Eval[string](tab, "location.pathname"))
+	assert.Equal(t, "/spaces/PLA/boards/bug-fixes", tab.Eval[string]("location.pathname"))
 }
 
 func TestInvitationPasswordTokenAndSignOut(t *testing.T) {
@@ -38,7 +37,7 @@ func TestInvitationPasswordTokenAndSignOut(t *testing.T) {
 	admin.Look("reveal")
 
 	tab := s.NewTab()
-	tab.Run(chromedp.Navigate(webtest.Eval[string](admin, `document.querySelector("#reveal input").value`)))
+	tab.Run(chromedp.Navigate(admin.Eval[string](`document.querySelector("#reveal input").value`)))
 	tab.Look("link")
 	tab.Press("main", "Continue")
 	tab.Press("main", "Choose a password")
@@ -46,8 +45,8 @@ func TestInvitationPasswordTokenAndSignOut(t *testing.T) {
 	tab.See("[name=current_password]", "")
 	tab.Type("#tokens input", "laptop"+kb.Enter)
 	tab.See("#reveal", "")
-	token := webtest.Eval[string](tab, `document.querySelector("#reveal input").value`)
-	assert.Equal(t, "Ada Lovelace", Do(s.As(token), op.UsersMe, struct{}{}).Name)
+	token := tab.Eval[string](`document.querySelector("#reveal input").value`)
+	assert.Equal(t, "Ada Lovelace", s.As(token).Do(op.UsersMe, struct{}{}).Name)
 	tab.Press("#reveal", "Done")
 
 	tab.Click("#sidebar .upward summary")

@@ -47,27 +47,27 @@ func taskPage(v *visit) (string, templ.Component) {
 func loadDrawer(v *visit, ref op.Ref) drawer {
 	self, parts := op.TaskRef{ID: ref}, op.TaskPage{OfTask: op.OfTask{TaskID: ref}}
 	d := drawer{
-		visit: v, task: ask(v, op.TasksGet, self), roster: rosterOf(v),
-		reasons:      ask(v, op.TasksExplain, self).Reasons,
-		github:       ask(v, op.TasksGitHub, self),
-		checks:       askAll(v, op.ChecksList, op.SpacePage{}),
-		results:      askAll(v, op.CheckResultsList, parts),
-		dependencies: askAll(v, op.DependenciesList, parts),
-		attachments:  askAll(v, op.AttachmentsList, parts),
-		children:     ask(v, op.TasksList, op.TaskFilter{ParentID: ref}),
-		leases:       ask(v, op.LeasesList, op.LeaseFilter{TaskID: ref, Page: op.Page{Limit: recentLeases}}).Items,
+		visit: v, task: v.ask(op.TasksGet, self), roster: rosterOf(v),
+		reasons:      v.ask(op.TasksExplain, self).Reasons,
+		github:       v.ask(op.TasksGitHub, self),
+		checks:       v.askAll(op.ChecksList, op.SpacePage{}),
+		results:      v.askAll(op.CheckResultsList, parts),
+		dependencies: v.askAll(op.DependenciesList, parts),
+		attachments:  v.askAll(op.AttachmentsList, parts),
+		children:     v.ask(op.TasksList, op.TaskFilter{ParentID: ref}),
+		leases:       v.ask(op.LeasesList, op.LeaseFilter{TaskID: ref, Page: op.Page{Limit: recentLeases}}).Items,
 	}
 	d.leaseCosts = map[int64]op.Spending{}
 	for _, lease := range d.leases {
 		d.leaseCosts[lease.ID] = leaseCost(v, lease)
 	}
 	if len(d.leases) > 0 {
-		d.cost = ask(v, op.UsageGet, op.SpendingQuery{TaskID: ref})
-		d.questions = askAll(v, op.QuestionsList, op.QuestionFilter{TaskID: ref, Open: true})
+		d.cost = v.ask(op.UsageGet, op.SpendingQuery{TaskID: ref})
+		d.questions = v.askAll(op.QuestionsList, op.QuestionFilter{TaskID: ref, Open: true})
 	}
 	d.workflow = find(v.workflows, func(w op.Workflow) bool { return w.ID == d.task.WorkflowID })
 	if d.task.ParentID != nil {
-		d.parent = ask(v, op.TasksGet, op.TaskRef{ID: op.ID(*d.task.ParentID)})
+		d.parent = v.ask(op.TasksGet, op.TaskRef{ID: op.ID(*d.task.ParentID)})
 	}
 	d.activity, d.abridged = activityOf(v, ref)
 	return d

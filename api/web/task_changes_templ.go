@@ -25,11 +25,11 @@ const foldedPatchBytes = 16 << 10
 // changesPage runs git, so the drawer fetches it only when asked, and takes its content.
 func changesPage(v *visit) (string, templ.Component) {
 	ref := op.TaskRef{ID: v.pathRef()}
-	task := ask(v, op.TasksGet, ref)
+	task := v.ask(op.TasksGet, ref)
 	if v.err != nil {
 		return "", nil
 	}
-	history, diff := ask(v, op.TasksBranch, ref), ask(v, op.TasksDiff, op.DiffQuery{TaskRef: ref})
+	history, diff := v.ask(op.TasksBranch, ref), v.ask(op.TasksDiff, op.DiffQuery{TaskRef: ref})
 	content := changesView(task, history, diff)
 	if refusal := op.AsError(v.err); refusal != nil {
 		content, v.err = changesRefused(refusal), nil

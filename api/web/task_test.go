@@ -13,8 +13,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/api/web/assets"
-	"cadence/api/web/webtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestClearingAHoldDispatchesAgain(t *testing.T) {
@@ -40,33 +39,33 @@ func TestMarkupStaysText(t *testing.T) {
 	pool := s.Pool("builders")
 	s.Assign("build", pool.ID)
 	task := s.NewTask("dev", func(in *op.TaskCreate) { in.Title, in.Description = markup, markup })
-	Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: markup})
+	s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: markup})
 	worker := s.Start(pool.ID)
 	tab := s.SignIn(s.Admin, taskPath)
-	Do(worker.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: markup})
+	worker.Do(op.LeaseLog, op.LogChunk{Seq: 1, Text: markup})
 	worker.Fail(markup)
 
 	for _, place := range []string{".card h3", ".drawer-title", ".drawer-body > .prose", ".comment", ".log", "#why", ".event"} {
 		tab.See(place, markup)
 	}
-	assert.False(t, webtest.Eval[bool](tab, `"ran" in window || document.querySelector("main script, main img") !== null`))
+	assert.False(t, tab.Eval[bool](`"ran" in window || document.querySelector("main script, main img") !== null`))
 }
 
 func TestALinkedAttachmentIsNeverDrawnAsAPage(t *testing.T) {
 	s := newSite(t)
 	task := s.NewTask("dev")
 	lookalike := `<body data-version="` + assets.Version() + `"><h1>From a file</h1>`
-	file := Do(s.Admin, op.AttachmentsCreate, op.AttachmentCreate{OfTask: OfTask(task), Name: "report.html", Content: []byte(lookalike)})
+	file := s.Admin.Do(op.AttachmentsCreate, op.AttachmentCreate{OfTask: testkit.OfTask(task), Name: "report.html", Content: []byte(lookalike)})
 	path := fmt.Sprint("/spaces/OPS/attachments/", file.ID)
-	Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "[The report](" + path + ")"})
+	s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "[The report](" + path + ")"})
 	tab := s.SignIn(s.Admin, taskPath)
-	assert.Empty(t, webtest.Eval[string](tab, `import(document.querySelector("script[src$='/page.js']").src)
+	assert.Empty(t, tab.Eval[string](`import(document.querySelector("script[src$='/page.js']").src)
 		.then((page) => page.fetchPage("`+path+`")).then(({ fresh }) => fresh.body.textContent)`))
 
-	webtest.Eval[bool](tab, `addEventListener("click", (event) => event.preventDefault()), true`)
+	tab.Eval[bool](`addEventListener("click", (event) => event.preventDefault()), true`)
 	tab.Press(".comment", "The report")
 	tab.See(".comment a[target=_blank]", "The report")
-	assert.Equal(t, taskPath, webtest.Eval[string](tab, "location.pathname"))
+	assert.Equal(t, taskPath, tab.Eval[string]("location.pathname"))
 }
 
 func TestListsAndMapsAreSavedAsTyped(t *testing.T) {
@@ -77,7 +76,7 @@ func TestListsAndMapsAreSavedAsTyped(t *testing.T) {
 	tab.Click(".drawer [name=labels]")
 	tab.Keys(kb.End + ", blue" + kb.Enter)
 	tab.Until(`document.querySelector(".drawer [name=labels]").getAttribute("value").includes("blue") && !document.querySelector("[aria-busy]")`)
-	assert.ElementsMatch(t, append(labels, "blue"), Do(s.Admin, op.TasksGet, TaskRef(task)).Labels)
+	assert.ElementsMatch(t, append(labels, "blue"), s.Admin.Do(op.TasksGet, testkit.TaskRef(task)).Labels)
 
 	tab.Press(".additions", "Property")
 	tab.Type("#add-property textarea", "size=1"+kb.Enter+"size=2")
@@ -91,15 +90,15 @@ func TestTypingSurvivesALiveUpdate(t *testing.T) {
 	s.Assign("review", pool.ID)
 	task := s.NewTask("dev")
 	for range 12 {
-		Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "Enough to scroll"})
+		s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "Enough to scroll"})
 	}
 	tab := s.SignIn(s.Admin, taskPath)
 	tab.Type(".composer textarea", "Half a thght"+kb.ArrowLeft+kb.ArrowLeft+kb.ArrowLeft)
 
-	Do(s.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "review"})
+	s.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "review"})
 	tab.See("#leases", "builders")
-	assert.Positive(t, webtest.Eval[float64](tab, `document.querySelector(".drawer-body").scrollTop`))
-	assert.Equal(t, "review", webtest.Eval[string](tab, `document.querySelector("[name=to_stage_id]").selectedOptions[0].label`))
+	assert.Positive(t, tab.Eval[float64](`document.querySelector(".drawer-body").scrollTop`))
+	assert.Equal(t, "review", tab.Eval[string](`document.querySelector("[name=to_stage_id]").selectedOptions[0].label`))
 	tab.Keys("ou")
 
 	tab.Keys(kb.Escape + kb.Escape)
@@ -107,7 +106,7 @@ func TestTypingSurvivesALiveUpdate(t *testing.T) {
 	tab.Click(".card")
 	tab.Press(".composer", "Comment")
 	tab.See(".comment", "Half a thought")
-	assert.Empty(t, webtest.Eval[string](tab, `document.querySelector(".composer textarea").value`))
+	assert.Empty(t, tab.Eval[string](`document.querySelector(".composer textarea").value`))
 }
 
 func TestEditingInTheDrawer(t *testing.T) {
@@ -135,16 +134,16 @@ func TestEditingInTheDrawer(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte("hello"), 0o600))
 	tab.Run(chromedp.SetUploadFiles(chromedp.CSS(".attach input"), []string{file}))
 	tab.See("#attachments", "notes.txt")
-	assert.Equal(t, "hello", webtest.Eval[string](tab, `fetch(document.querySelector("#attachments a").href).then((r) => r.text())`))
+	assert.Equal(t, "hello", tab.Eval[string](`fetch(document.querySelector("#attachments a").href).then((r) => r.text())`))
 
 	task = s.Task(task)
 	assert.Nil(t, task.Type)
 	assert.Equal(t, "\nKeep me", *task.Description)
 	assert.Equal(t, []string{"api", "billing"}, task.Labels)
 
-	webtest.Eval[bool](tab, `document.querySelector("[name=to_stage_id]").focus(), true`)
+	tab.Eval[bool](`document.querySelector("[name=to_stage_id]").focus(), true`)
 	tab.Keys(kb.ArrowDown)
-	assert.Equal(t, "build", webtest.Eval[string](tab, `document.activeElement.selectedOptions[0].label`), "an arrow alone must not move the task")
+	assert.Equal(t, "build", tab.Eval[string](`document.activeElement.selectedOptions[0].label`), "an arrow alone must not move the task")
 	tab.Go(taskPath)
 
 	tab.Choose(".details [name=assignee]", "builders")
@@ -164,9 +163,9 @@ func TestADraftOutlivesTheSignIn(t *testing.T) {
 	idle, typing := s.SignIn(s.Admin, boardPath), s.SignIn(s.Admin, taskPath)
 	typing.Type(".composer textarea", "Half a thought")
 
-	Do(s.Admin, op.PasswordsSet, op.PasswordSet{Password: password})
+	s.Admin.Do(op.PasswordsSet, op.PasswordSet{Password: password})
 	s.NewTask("dev")
 	idle.See("h1", "Sign in")
 	typing.See(".connection", "Copy what you have typed")
-	assert.Equal(t, "Half a thought", webtest.Eval[string](typing, "document.activeElement.value"))
+	assert.Equal(t, "Half a thought", typing.Eval[string]("document.activeElement.value"))
 }

@@ -7,9 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
-	"cadence/api/web/webtest"
 	"cadence/internal/gitmirror/gittest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const (
@@ -23,25 +22,25 @@ func TestFollowingAnAgentAndAnsweringIt(t *testing.T) {
 	s.Assign("build", pool.ID)
 	task := s.NewTask("dev")
 	worker, now := s.Start(pool.ID), time.Now()
-	Do(worker.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: "setting up"})
-	Do(worker.Actor, op.LeaseTranscript, op.TranscriptBatch{Entries: []op.TranscriptEntry{
+	worker.Do(op.LeaseLog, op.LogChunk{Seq: 1, Text: "setting up"})
+	worker.Do(op.LeaseTranscript, op.TranscriptBatch{Entries: []op.TranscriptEntry{
 		{At: now, Kind: op.TranscriptPrompt, Text: "Do the task."},
 		{At: now, Kind: op.TranscriptMessage, Text: "I will run the tests first."},
 		{At: now, Kind: op.TranscriptToolCall, Tool: "Bash", CallID: `a"]`, Text: `{"command":"make test"}`},
 	}})
 	tab := s.SignIn(s.User(op.RoleWrite), taskPath)
 	tab.See(".transcript", "run the tests first")
-	Do(worker.Actor, op.LeaseTranscript, op.TranscriptBatch{Seq: 1, Entries: []op.TranscriptEntry{
+	worker.Do(op.LeaseTranscript, op.TranscriptBatch{Seq: 1, Entries: []op.TranscriptEntry{
 		{At: now, Kind: op.TranscriptToolResult, CallID: `a"]`, Text: scriptTag, Failed: true},
 		{At: now, Kind: op.TranscriptMessage, Text: scriptTag},
 	}})
-	Do(worker.Actor, op.LeaseReportUsage, op.UsageReport{CostUSD: new(0.42)})
+	worker.Do(op.LeaseReportUsage, op.UsageReport{CostUSD: new(0.42)})
 	tab.See(".transcript .message", scriptTag)
 	tab.Click(".transcript .tool_call.failed summary")
 	tab.See(".tool_call pre", scriptTag)
-	assert.False(t, webtest.Eval[bool](tab, scriptRan))
+	assert.False(t, tab.Eval[bool](scriptRan))
 
-	Do(worker.Actor, op.LeaseAsk, op.Ask{Question: "Should products with no `category` be indexed, or left out?"})
+	worker.Do(op.LeaseAsk, op.Ask{Question: "Should products with no `category` be indexed, or left out?"})
 	tab.See("#why .question", "left out?")
 	tab.See("#lease-1 summary", "$0.42")
 	tab.See("#leases > header", "$0.42")
@@ -54,13 +53,13 @@ func TestFollowingAnAgentAndAnsweringIt(t *testing.T) {
 	tab.Press("#why", "Answer")
 	tab.Gone(".question")
 
-	Do(s.Start(pool.ID).Actor, op.LeaseAsk, op.Ask{Question: "And the drafts?"})
+	s.Start(pool.ID).Do(op.LeaseAsk, op.Ask{Question: "And the drafts?"})
 	tab.Go("/needs-you")
 	tab.Type(".need textarea", "No")
 	tab.Look("needs-question")
 	tab.Press(".question", "Answer")
 	tab.See(".empty", "Nothing needs you")
-	questions := Do(s.Admin, op.QuestionsList, op.QuestionFilter{}).Items
+	questions := s.Admin.Do(op.QuestionsList, op.QuestionFilter{}).Items
 	assert.Equal(t, []string{"No", "Yes"}, []string{op.Value(questions[0].Answer), op.Value(questions[1].Answer)})
 	assert.Nil(t, s.Task(task).Hold)
 }
@@ -68,7 +67,7 @@ func TestFollowingAnAgentAndAnsweringIt(t *testing.T) {
 func TestAnApprovalIsForTheDiffThatWasShown(t *testing.T) {
 	s := newSite(t)
 	repository := gittest.New(t)
-	Do(s.Admin, op.RepositoriesSet, op.RepositorySet{
+	s.Admin.Do(op.RepositoriesSet, op.RepositorySet{
 		RepositoryRef: op.RepositoryRef{WorkflowID: "dev"}, RepositorySettings: op.RepositorySettings{URL: repository.Dir},
 	})
 	s.Check("ship", func(in *op.CheckDefine) { in.PeopleOnly = true })
@@ -83,14 +82,14 @@ func TestAnApprovalIsForTheDiffThatWasShown(t *testing.T) {
 	tab.See(".patch summary", "<b>.html")
 	tab.See(".patch .added", scriptTag)
 	tab.See(".patch:last-child .added", "+diff --git a b\n+++ kept")
-	assert.False(t, webtest.Eval[bool](tab, scriptRan))
+	assert.False(t, tab.Eval[bool](scriptRan))
 
 	repository.Push("cadence/OPS-1", "echo unread > later.txt")
-	Do(s.Start(pool.ID).Actor, op.LeaseCheckout, op.CheckoutRequest{})
-	Do(s.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: "One more push"})
+	s.Start(pool.ID).Do(op.LeaseCheckout, op.CheckoutRequest{})
+	s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "One more push"})
 	tab.See(".if-overtaken", "The branch has moved")
 	tab.Look("diff")
 	tab.Press("#checks", "Approve")
 	tab.See("#check-ship", "for "+shown[:8])
-	assert.Equal(t, shown, op.Value(Do(s.Admin, op.CheckResultsList, op.TaskPage{OfTask: OfTask(task)}).Items[0].Commit))
+	assert.Equal(t, shown, op.Value(s.Admin.Do(op.CheckResultsList, op.TaskPage{OfTask: testkit.OfTask(task)}).Items[0].Commit))
 }

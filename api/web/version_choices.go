@@ -25,8 +25,8 @@ type catalogues struct {
 
 func loadCatalogues(v *visit) catalogues {
 	return catalogues{
-		askAll(v, op.LLMModelsList, op.ModelFilter{}), askAll(v, op.ImagesList, op.SpacePage{}),
-		askAll(v, op.AgentSkillVersionsList, op.SkillVersionFilter{}),
+		v.askAll(op.LLMModelsList, op.ModelFilter{}), v.askAll(op.ImagesList, op.SpacePage{}),
+		v.askAll(op.AgentSkillVersionsList, op.SkillVersionFilter{}),
 	}
 }
 

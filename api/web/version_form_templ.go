@@ -24,9 +24,9 @@ type versionForm struct {
 }
 
 func loadVersionForm(v *visit) versionForm {
-	f := versionForm{catalogues: loadCatalogues(v), checks: checkCodeOptions(askAll(v, op.ChecksList, op.SpacePage{}))}
+	f := versionForm{catalogues: loadCatalogues(v), checks: checkCodeOptions(v.askAll(op.ChecksList, op.SpacePage{}))}
 	f.credentials = []ui.Option{{Label: "Choose a credential"}}
-	for _, credential := range askAll(v, op.CredentialsList, op.OwnerPage{}) {
+	for _, credential := range v.askAll(op.CredentialsList, op.OwnerPage{}) {
 		if option := plainOption(credential.Name); credential.Live && !slices.Contains(f.credentials, option) {
 			f.credentials = append(f.credentials, option)
 		}
@@ -35,13 +35,13 @@ func loadVersionForm(v *visit) versionForm {
 }
 
 func newVersionPage(v *visit) (string, templ.Component) {
-	worker := ask(v, op.WorkersGet, v.byID())
+	worker := v.ask(op.WorkersGet, v.byID())
 	save, fields := ui.Do(op.WorkerVersionsCreateDraft.Decl, "worker_id", worker.ID), versionFields(loadVersionForm(v), worker.Kind, op.VersionSpec{})
 	return draftPage(v, ofWorker, "New version of "+worker.Key, v.fleetPath("workers", worker.ID), save, fields)
 }
 
 func editVersionPage(v *visit) (string, templ.Component) {
-	draft := ask(v, op.WorkerVersionsGet, op.VersionRef{ID: v.pathRef().ID()})
+	draft := v.ask(op.WorkerVersionsGet, op.VersionRef{ID: v.pathRef().ID()})
 	save, fields := ui.Do(op.WorkerVersionsUpdateDraft.Decl, "id", draft.ID), versionFields(loadVersionForm(v), draft.Kind, draft.VersionSpec)
 	return draftPage(v, ofWorker, "Edit "+versionName(draft.WorkerKey, draft.Number), v.fleetPath("versions", draft.ID), save, fields)
 }

@@ -17,12 +17,12 @@ import (
 )
 
 func versionPage(v *visit) (string, templ.Component) {
-	version, known := ask(v, op.WorkerVersionsGet, op.VersionRef{ID: v.pathRef().ID()}), loadCatalogues(v)
+	version, known := v.ask(op.WorkerVersionsGet, op.VersionRef{ID: v.pathRef().ID()}), loadCatalogues(v)
 	var all []shownVersion
-	for _, other := range askAll(v, op.WorkerVersionsList, op.VersionFilter{WorkerID: op.ID(version.WorkerID)}) {
+	for _, other := range v.askAll(op.WorkerVersionsList, op.VersionFilter{WorkerID: op.ID(version.WorkerID)}) {
 		all = append(all, known.show(other))
 	}
-	pools := where(askAll(v, op.PoolsList, op.PoolFilter{}), func(p op.Pool) bool { return p.WorkerVersionID == version.ID })
+	pools := where(v.askAll(op.PoolsList, op.PoolFilter{}), func(p op.Pool) bool { return p.WorkerVersionID == version.ID })
 	return versionName(version.WorkerKey, version.Number), versionView(v, ofWorker, known.show(version), all, pinnedBy(v, version, pools))
 }
 

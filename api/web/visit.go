@@ -38,18 +38,18 @@ type visit struct {
 }
 
 // ask calls an operation for the visitor, in the visit's space unless the input names one.
-func ask[In, Out any](v *visit, o op.Op[In, Out], in In) Out { return askWith(v, o, in, url.Values{}) }
+func (v *visit) ask[In, Out any](o op.Op[In, Out], in In) Out { return v.askWith(o, in, url.Values{}) }
 
 // askAll reads every page of a list. It is for configuration and one task's parts, never for a space's history.
-func askAll[In, Item any](v *visit, o op.Op[In, op.List[Item]], in In) (items []Item) {
+func (v *visit) askAll[In, Item any](o op.Op[In, op.List[Item]], in In) (items []Item) {
 	for cursor := new(""); cursor != nil; {
-		list := askWith(v, o, in, url.Values{"limit": {"500"}, "cursor": {*cursor}})
+		list := v.askWith(o, in, url.Values{"limit": {"500"}, "cursor": {*cursor}})
 		items, cursor = append(items, list.Items...), list.NextCursor
 	}
 	return items
 }
 
-func askWith[In, Out any](v *visit, o op.Op[In, Out], in In, params url.Values) (out Out) {
+func (v *visit) askWith[In, Out any](o op.Op[In, Out], in In, params url.Values) (out Out) {
 	if v.err != nil {
 		return out
 	}
@@ -73,7 +73,7 @@ func (v *visit) in(spaceKey string) *visit {
 	if there.space = v.spaceByKey(spaceKey); there.space.Key == "" && v.err == nil {
 		there.err = op.NotFound("space", spaceKey)
 	}
-	there.workflows = askAll(&there, op.WorkflowsList, op.SpacePage{})
+	there.workflows = (&there).askAll(op.WorkflowsList, op.SpacePage{})
 	return &there
 }
 
@@ -133,7 +133,7 @@ func (s *Site) serve(load page) gin.HandlerFunc {
 			return
 		}
 		v := &visit{Context: c, site: s, caller: caller, here: c.Request.URL.Path}
-		v.me, v.spaces = ask(v, op.UsersMe, struct{}{}), askAll(v, op.SpacesList, op.Page{})
+		v.me, v.spaces = v.ask(op.UsersMe, struct{}{}), v.askAll(op.SpacesList, op.Page{})
 		if key := c.Param("space_key"); key != "" {
 			v = v.in(key)
 		}

@@ -19,18 +19,18 @@ import (
 )
 
 func webhooksPage(v *visit) (string, templ.Component) {
-	return "Webhooks", webhooksView(v, askAll(v, op.WebhooksList, op.SpacePage{}))
+	return "Webhooks", webhooksView(v, v.askAll(op.WebhooksList, op.SpacePage{}))
 }
 
 func webhookPage(v *visit) (string, templ.Component) {
-	hook := ask(v, op.WebhooksGet, v.byID())
+	hook := v.ask(op.WebhooksGet, v.byID())
 	filter := op.WebhookDeliveryFilter{WebhookID: op.ID(hook.ID), Page: op.Page{Limit: historyRows}}
-	return hook.Name, webhookView(v, hook, askWith(v, op.WebhookDeliveriesList, filter, v.queried("cursor", "state")))
+	return hook.Name, webhookView(v, hook, v.askWith(op.WebhookDeliveriesList, filter, v.queried("cursor", "state")))
 }
 
 func webhookDeliveryPage(v *visit) (string, templ.Component) {
-	delivery := ask(v, op.WebhookDeliveriesGet, op.ByID{ID: op.Ref(v.Param("delivery"))})
-	return fmt.Sprint("Delivery ", delivery.ID), webhookDeliveryView(v, ask(v, op.WebhooksGet, op.ByID{ID: op.ID(delivery.WebhookID)}), delivery)
+	delivery := v.ask(op.WebhookDeliveriesGet, op.ByID{ID: op.Ref(v.Param("delivery"))})
+	return fmt.Sprint("Delivery ", delivery.ID), webhookDeliveryView(v, v.ask(op.WebhooksGet, op.ByID{ID: op.ID(delivery.WebhookID)}), delivery)
 }
 
 func webhookPath(v *visit, hook op.Webhook) string {

@@ -18,7 +18,7 @@ import (
 )
 
 func workersPage(v *visit) (string, templ.Component) {
-	return "Workers", workersView(v, askAll(v, op.WorkersList, op.SpacePage{}), askAll(v, op.PoolsList, op.PoolFilter{}))
+	return "Workers", workersView(v, v.askAll(op.WorkersList, op.SpacePage{}), v.askAll(op.PoolsList, op.PoolFilter{}))
 }
 
 func workersView(v *visit, workers []op.Worker, pools []op.Pool) templ.Component {
@@ -278,9 +278,9 @@ func poolTags(v *visit, pools []op.Pool) templ.Component {
 }
 
 func workerPage(v *visit) (string, templ.Component) {
-	worker := ask(v, op.WorkersGet, v.byID())
-	versions := askAll(v, op.WorkerVersionsList, op.VersionFilter{WorkerID: op.ID(worker.ID)})
-	return worker.Name, workerView(v, worker, versions, askAll(v, op.PoolsList, op.PoolFilter{}))
+	worker := v.ask(op.WorkersGet, v.byID())
+	versions := v.askAll(op.WorkerVersionsList, op.VersionFilter{WorkerID: op.ID(worker.ID)})
+	return worker.Name, workerView(v, worker, versions, v.askAll(op.PoolsList, op.PoolFilter{}))
 }
 
 func workerView(v *visit, worker op.Worker, versions []op.WorkerVersion, pools []op.Pool) templ.Component {

@@ -24,7 +24,7 @@ type flow struct {
 }
 
 func loadFlow(v *visit) flow {
-	f := flow{visit: v, workflow: ask(v, op.WorkflowsGet, v.byID()), checks: askAll(v, op.ChecksList, op.SpacePage{})}
+	f := flow{visit: v, workflow: v.ask(op.WorkflowsGet, v.byID()), checks: v.askAll(op.ChecksList, op.SpacePage{})}
 	v.here = f.boardURL()
 	return f
 }
@@ -32,15 +32,15 @@ func loadFlow(v *visit) flow {
 func stagesPage(v *visit) (string, templ.Component) {
 	f := loadFlow(v)
 	own := op.WorkflowPage{WorkflowID: op.ID(f.workflow.ID)}
-	f.rules, f.limits = askAll(v, op.StageRulesList, op.StageRuleFilter{WorkflowPage: own}), askAll(v, op.WIPConstraintsList, own)
-	f.findings, f.roster = ask(v, op.WorkflowsLint, v.byID()).Items, rosterOf(v)
+	f.rules, f.limits = v.askAll(op.StageRulesList, op.StageRuleFilter{WorkflowPage: own}), v.askAll(op.WIPConstraintsList, own)
+	f.findings, f.roster = v.ask(op.WorkflowsLint, v.byID()).Items, rosterOf(v)
 	return f.workflow.Name + " stages", stagesView(f)
 }
 
 func workflowSettingsPage(v *visit) (string, templ.Component) {
 	f := loadFlow(v)
 	attempt := *v
-	repository := ask(&attempt, op.RepositoriesGet, op.RepositoryRef{WorkflowID: op.ID(f.workflow.ID)})
+	repository := (&attempt).ask(op.RepositoriesGet, op.RepositoryRef{WorkflowID: op.ID(f.workflow.ID)})
 	if refusal := op.AsError(attempt.err); refusal == nil || refusal.Status != http.StatusNotFound {
 		v.err = attempt.err
 	}

@@ -40,7 +40,7 @@ type Space struct{ *testkit.Kit }
 func (s *Server) NewSpace(t testing.TB) Space {
 	t.Helper()
 	k := testkit.Remote(t, s.URL, s.Token(), "T"+rand.Text()[:8])
-	testkit.Do(k.Admin, op.SpacesCreate, op.SpaceCreate{Key: k.Space, Name: "A test's space"})
+	k.Admin.Do(op.SpacesCreate, op.SpaceCreate{Key: k.Space, Name: "A test's space"})
 	return Space{k}
 }
 
@@ -115,6 +115,6 @@ func (s Space) AwaitLease(task op.Task, n int, state op.LeaseState) op.Lease {
 func (s Space) AwaitLog(leaseID int64, text string) string {
 	s.T.Helper()
 	return Await(s.T, "a log with "+text, func() string {
-		return testkit.Do(s.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: leaseID}}).Text
+		return s.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: leaseID}}).Text
 	}, func(log string) bool { return bytes.Contains([]byte(log), []byte(text)) })
 }

@@ -77,12 +77,12 @@ func (a *app) apply(ctx context.Context, in op.SpaceApply) error {
 // applyOrCreate tries again on the instance if the space is missing. Nothing else is ever "not
 // found" to an apply: a name that the file gets wrong is a fault in the file.
 func applyOrCreate(ctx context.Context, c *client.Client, in op.SpaceApply) (op.Applied, error) {
-	applied, missing := client.Call(ctx, c, op.SpacesApply, in)
+	applied, missing := c.Call(ctx, op.SpacesApply, in)
 	if !op.HasCode(missing, op.CodeNotFound) {
 		return applied, missing
 	}
 	in.SpaceKey, in.NewSpaceKey = "", in.SpaceKey
-	applied, err := client.Call(ctx, c, op.SpacesApply, in)
+	applied, err := c.Call(ctx, op.SpacesApply, in)
 	if op.HasCode(err, op.CodeForbidden) {
 		err = fmt.Errorf("%w, and only an instance admin can create it", missing)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cadence/api/client"
 	"cadence/api/op"
 )
 
@@ -18,7 +17,7 @@ func (a *app) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			exported, err := client.Call(command.Context(), resolved.client(), op.SpacesExport, op.InSpace{SpaceKey: resolved.Space})
+			exported, err := resolved.client().Call(command.Context(), op.SpacesExport, op.InSpace{SpaceKey: resolved.Space})
 			if err != nil {
 				return err
 			}

@@ -89,14 +89,14 @@ func (c *connector) apply(ctx context.Context) (op.Applied, error) {
 	if err := githubTemplate.Execute(&file, c.githubSetup); err != nil {
 		return op.Applied{}, err
 	}
-	return client.Call(ctx, c.client, op.SpacesApply, op.SpaceApply{SpaceKey: c.space.SpaceKey, YAML: file.String(), FileName: "--print"})
+	return c.client.Call(ctx, op.SpacesApply, op.SpaceApply{SpaceKey: c.space.SpaceKey, YAML: file.String(), FileName: "--print"})
 }
 
 // start sets the connection and sees that it works. One that is paused is then let go.
 func (c *connector) start(ctx context.Context) error {
 	if c.Paused {
 		// Every issue would become a task that fails, and a comment that says so.
-		findings, err := client.Call(ctx, c.client, op.WorkflowsLint, op.ByID{InSpace: c.space, ID: op.Ref(c.Workflow)})
+		findings, err := c.client.Call(ctx, op.WorkflowsLint, op.ByID{InSpace: c.space, ID: op.Ref(c.Workflow)})
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (c *connector) try(ctx context.Context) (op.GitHubConnection, error) {
 	connection, err := c.set(ctx)
 	for deadline := time.Now().Add(patience); err == nil && connection.State == op.GitHubStarting && time.Now().Before(deadline); {
 		time.Sleep(250 * time.Millisecond)
-		connection, err = client.Call(ctx, c.client, op.GitHubConnectionsGet, c.workflow())
+		connection, err = c.client.Call(ctx, op.GitHubConnectionsGet, c.workflow())
 	}
 	return connection, err
 }
@@ -137,11 +137,11 @@ func (c *connector) try(ctx context.Context) (op.GitHubConnection, error) {
 func (c *connector) set(ctx context.Context) (op.GitHubConnection, error) {
 	// What a repository may do depends on who set it last.
 	if c.git != c.gitBefore {
-		if _, err := client.Call(ctx, c.client, op.RepositoriesSet, op.RepositorySet{RepositoryRef: c.workflow(), RepositorySettings: c.git}); err != nil {
+		if _, err := c.client.Call(ctx, op.RepositoriesSet, op.RepositorySet{RepositoryRef: c.workflow(), RepositorySettings: c.git}); err != nil {
 			return op.GitHubConnection{}, err
 		}
 	}
-	return client.Call(ctx, c.client, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: c.workflow(), GitHubSettings: c.GitHubSettings})
+	return c.client.Call(ctx, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: c.workflow(), GitHubSettings: c.GitHubSettings})
 }
 
 // storeCredential gives the space's credential of that name the file's content, making it if it is new.
@@ -156,9 +156,9 @@ func (a *app) storeCredential(ctx context.Context, c *client.Client, owner op.Ow
 	if value = strings.TrimSpace(value); value == "" {
 		return usagef("%s is empty", path)
 	}
-	_, err = client.Call(ctx, c, op.CredentialsCreate, op.CredentialCreate{Owner: owner, Name: name, Value: value})
+	_, err = c.Call(ctx, op.CredentialsCreate, op.CredentialCreate{Owner: owner, Name: name, Value: value})
 	if op.Value(op.AsError(err)).Status == http.StatusConflict {
-		_, err = client.Call(ctx, c, op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{Owner: owner, ID: op.Ref(name)}, Value: &value})
+		_, err = c.Call(ctx, op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{Owner: owner, ID: op.Ref(name)}, Value: &value})
 	}
 	return err
 }

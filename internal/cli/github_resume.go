@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"cadence/api/client"
 	"cadence/api/op"
 )
 
@@ -19,7 +18,7 @@ func (c *connector) resume(ctx context.Context) error {
 	}
 	// A new connection starts paused, so that no task is made until its base branch is known.
 	c.Paused, c.git.BaseBranch = true, c.BaseBranch
-	_, err := client.Call(ctx, c.client, op.WorkflowsGet, op.ByID{InSpace: c.space, ID: op.Ref(c.Workflow)})
+	_, err := c.client.Call(ctx, op.WorkflowsGet, op.ByID{InSpace: c.space, ID: op.Ref(c.Workflow)})
 	if op.HasCode(err, op.CodeNotFound) {
 		c.pointGit()
 		return nil
@@ -74,7 +73,7 @@ func (c *connector) pointGit() {
 
 // chooseWorkflow prefers the one that has the repository already. It does not guess whether a new name is an old repository's.
 func (c *connector) chooseWorkflow(ctx context.Context) error {
-	list, err := client.Call(ctx, c.client, op.GitHubConnectionsList, op.SpacePage{InSpace: c.space})
+	list, err := c.client.Call(ctx, op.GitHubConnectionsList, op.SpacePage{InSpace: c.space})
 	if err != nil {
 		return err
 	}
@@ -88,7 +87,7 @@ func (c *connector) chooseWorkflow(ctx context.Context) error {
 	if i < 0 {
 		return nil
 	}
-	workflow, err := client.Call(ctx, c.client, op.WorkflowsGet, op.ByID{InSpace: c.space, ID: op.ID(list.Items[i].WorkflowID)})
+	workflow, err := c.client.Call(ctx, op.WorkflowsGet, op.ByID{InSpace: c.space, ID: op.ID(list.Items[i].WorkflowID)})
 	if err == nil && !known {
 		return usagef("%s has been renamed or transferred; if it is now %s, add --workflow %s, and if not, name another workflow",
 			list.Items[i].Repository, c.Repository, workflow.Key)
@@ -100,7 +99,7 @@ func (c *connector) chooseWorkflow(ctx context.Context) error {
 // earlierSettings gives those of the workflow's connection or, if that was deleted, what its repository shows of them.
 // used means that it may have tasks.
 func (c *connector) earlierSettings(ctx context.Context) (had op.GitHubSettings, used bool, _ error) {
-	git, err := client.Call(ctx, c.client, op.RepositoriesGet, c.workflow())
+	git, err := c.client.Call(ctx, op.RepositoriesGet, c.workflow())
 	if err != nil && !op.HasCode(err, op.CodeNotFound) {
 		return had, false, err
 	}
@@ -108,11 +107,11 @@ func (c *connector) earlierSettings(ctx context.Context) (had op.GitHubSettings,
 		URL: git.URL, BaseBranch: git.BaseBranch, BranchPrefix: git.BranchPrefix, Credential: op.Value(git.Credential),
 		Username: git.Username, KnownHosts: op.Value(git.KnownHosts), MergeCheck: op.Value(git.MergeCheck),
 	}
-	connection, err := client.Call(ctx, c.client, op.GitHubConnectionsGet, c.workflow())
+	connection, err := c.client.Call(ctx, op.GitHubConnectionsGet, c.workflow())
 	if !op.HasCode(err, op.CodeNotFound) {
 		return connection.GitHubSettings, connection.DefaultBranch != nil, err
 	}
-	rules, err := client.Call(ctx, c.client, op.StageRulesList, op.StageRuleFilter{WorkflowPage: op.WorkflowPage{InSpace: c.space, WorkflowID: op.Ref(c.Workflow)}})
+	rules, err := c.client.Call(ctx, op.StageRulesList, op.StageRuleFilter{WorkflowPage: op.WorkflowPage{InSpace: c.space, WorkflowID: op.Ref(c.Workflow)}})
 	if err != nil {
 		return had, false, err
 	}

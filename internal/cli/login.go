@@ -70,12 +70,12 @@ func (a *app) tokenToStore(file, server, current string) (token string, err erro
 
 func (a *app) login(ctx context.Context, login settings) error {
 	c := login.client()
-	me, err := client.Call(ctx, c, op.UsersMe, struct{}{})
+	me, err := c.Call(ctx, op.UsersMe, struct{}{})
 	if err != nil {
 		return err
 	}
 	if login.Space != "" {
-		if _, err := client.Call(ctx, c, op.SpacesGet, op.InSpace{SpaceKey: login.Space}); err != nil {
+		if _, err := c.Call(ctx, op.SpacesGet, op.InSpace{SpaceKey: login.Space}); err != nil {
 			return err
 		}
 	} else if keys := spaceKeys(ctx, c); len(keys) == 1 {
@@ -112,7 +112,7 @@ func (a *app) logoutCommand() *cobra.Command {
 func spaceKeys(ctx context.Context, c *client.Client) (keys []string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	spaces, _ := client.Call(ctx, c, op.SpacesList, op.Page{})
+	spaces, _ := c.Call(ctx, op.SpacesList, op.Page{})
 	for _, space := range spaces.Items {
 		keys = append(keys, space.Key)
 	}

@@ -116,16 +116,16 @@ func (d demo) run(interrupted context.Context) error {
 // furnish returns the samples' keys, in order. It leaves a space that exists as its user has
 // changed it, and adds only the samples that an earlier start did not get to.
 func (d demo) furnish(ctx context.Context) ([]string, error) {
-	_, err := client.Call(ctx, d.admin, op.SpacesGet, inSpace)
+	_, err := d.admin.Call(ctx, op.SpacesGet, inSpace)
 	if op.HasCode(err, op.CodeNotFound) {
-		_, err = client.Call(ctx, d.admin, op.SpacesApply, op.SpaceApply{YAML: spaceFile, FileName: "demo.yaml"})
+		_, err = d.admin.Call(ctx, op.SpacesApply, op.SpaceApply{YAML: spaceFile, FileName: "demo.yaml"})
 	}
 	if err != nil {
 		return nil, err
 	}
 	created := map[string]string{}
 	for _, archived := range []bool{false, true} {
-		tasks, err := client.Call(ctx, d.admin, op.TasksList, op.TaskFilter{InSpace: inSpace, Label: sampleLabel, Archived: archived})
+		tasks, err := d.admin.Call(ctx, op.TasksList, op.TaskFilter{InSpace: inSpace, Label: sampleLabel, Archived: archived})
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +140,7 @@ func (d demo) furnish(ctx context.Context) ([]string, error) {
 			continue
 		}
 		sample.Labels, sample.Properties = []string{sampleLabel}, map[string]string{sampleLabel: number}
-		task, err := client.Call(ctx, d.admin, op.TasksCreate, op.TaskCreate{InSpace: inSpace, WorkflowID: workflowKey, TaskFields: sample})
+		task, err := d.admin.Call(ctx, op.TasksCreate, op.TaskCreate{InSpace: inSpace, WorkflowID: workflowKey, TaskFields: sample})
 		if err != nil {
 			return nil, err
 		}
@@ -151,6 +151,6 @@ func (d demo) furnish(ctx context.Context) ([]string, error) {
 
 // pools returns those of the demo's pools that the space still has.
 func (d demo) pools(ctx context.Context) ([]op.Pool, error) {
-	pools, err := client.Call(ctx, d.admin, op.PoolsList, op.PoolFilter{InSpace: inSpace})
+	pools, err := d.admin.Call(ctx, op.PoolsList, op.PoolFilter{InSpace: inSpace})
 	return slices.DeleteFunc(pools.Items, func(pool op.Pool) bool { return !slices.Contains(poolNames, pool.Name) }), err
 }

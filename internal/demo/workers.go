@@ -8,7 +8,6 @@ import (
 	"syscall"
 	"time"
 
-	"cadence/api/client"
 	"cadence/api/op"
 )
 
@@ -20,16 +19,16 @@ const (
 // staff starts a pool's worker with a new token.
 func (d demo) staff(ctx context.Context, crew *crew, pool op.Pool) error {
 	owner := op.TokenOwner{SpaceKey: spaceKey, PoolID: op.ID(pool.ID)}
-	tokens, err := client.Call(ctx, d.admin, op.APITokensList, op.APITokenFilter{TokenOwner: owner})
+	tokens, err := d.admin.Call(ctx, op.APITokensList, op.APITokenFilter{TokenOwner: owner})
 	for _, old := range tokens.Items {
 		if old.Name == tokenName && err == nil {
-			_, err = client.Call(ctx, d.admin, op.APITokensDelete, op.APITokenRef{ID: old.ID})
+			_, err = d.admin.Call(ctx, op.APITokensDelete, op.APITokenRef{ID: old.ID})
 		}
 	}
 	if err != nil {
 		return err
 	}
-	token, err := client.Call(ctx, d.admin, op.APITokensCreate, op.APITokenCreate{Name: tokenName, TokenOwner: owner})
+	token, err := d.admin.Call(ctx, op.APITokensCreate, op.APITokenCreate{Name: tokenName, TokenOwner: owner})
 	if err != nil {
 		return err
 	}

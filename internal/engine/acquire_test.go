@@ -49,7 +49,7 @@ func TestAWaitingWorkerIsGivenALeaseAsItIsMinted(t *testing.T) {
 		r.Equal(task.Key, got.Payload.Task.Key)
 		r.Equal("system", r.onlyEntry(task, op.LeaseDispatched.Entry()).By)
 		r.Equal(fmt.Sprint("pool:", r.builder), r.onlyEntry(task, op.LeaseRunning.Entry()).By)
-		testkit.Do(r.As(*got.Token), op.LeaseComplete, op.Report{})
+		r.As(*got.Token).Do(op.LeaseComplete, op.Report{})
 		if len(r.Entries(task, op.WaitingOnWorker)) == 0 {
 			return
 		}
@@ -62,7 +62,7 @@ func TestAWaitingWorkerGetsNothingFromATransactionThatFails(t *testing.T) {
 	r.Assign("build", r.builder)
 	r.Exec("ALTER TABLE outbox ADD CONSTRAINT broken CHECK (false) NOT VALID")
 	answer := r.ask("", claiming(r.builder, 2))
-	testkit.Refused(r.Admin, op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "build", Title: "Doomed"}, op.CodeInternal)
+	r.Admin.Refused(op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "build", Title: "Doomed"}, op.CodeInternal)
 	r.Zero(answer())
 }
 
@@ -100,9 +100,9 @@ func TestAnAskThatClaimsPassesOverALeaseWhoseClaimIsRefused(t *testing.T) {
 	held, free := r.queue(r.builder), r.queue(r.builder)
 	r.hold(held, op.HoldBlocking)
 
-	r.Equal(free.Key, testkit.Do(r.Admin, op.PoolsAcquire, claiming(r.builder, 0)).Payload.Task.Key)
+	r.Equal(free.Key, r.Admin.Do(op.PoolsAcquire, claiming(r.builder, 0)).Payload.Task.Key)
 	r.hasLeases(held, op.LeaseCancelled)
-	r.Zero(testkit.Do(r.Admin, op.PoolsAcquire, claiming(r.builder, 0)))
+	r.Zero(r.Admin.Do(op.PoolsAcquire, claiming(r.builder, 0)))
 }
 
 func TestAnAsksSecretsAreNotKeptWithItsKey(t *testing.T) {
@@ -114,5 +114,5 @@ func TestAnAsksSecretsAreNotKeptWithItsKey(t *testing.T) {
 	first, again := r.ask("one ask", claiming(pool, 0))(), r.ask("one ask", claiming(pool, 0))()
 	r.Equal("a secret of the space's", first.Payload.Env["KEY"])
 	r.Equal(op.Acquired{Lease: first.Lease, Token: first.Token}, again)
-	r.Equal(first.Payload.Env, testkit.Do(r.As(*again.Token), op.LeaseClaim, op.LeaseRef{}).Env)
+	r.Equal(first.Payload.Env, r.As(*again.Token).Do(op.LeaseClaim, op.LeaseRef{}).Env)
 }

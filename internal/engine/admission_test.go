@@ -13,13 +13,13 @@ func TestAFullPoolAdmitsByPriorityThenAge(t *testing.T) {
 	pool := r.containers("fleet", 1, 1)
 	first, old, young, raised := r.queue(pool), r.queue(pool), r.queue(pool), r.queue(pool)
 	urgent := r.queue(pool, func(in *op.TaskCreate) { in.Priority = new(int32(5)) })
-	testkit.Do(r.Admin, op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(raised), Priority: op.Set(int32(1))})
+	r.Admin.Do(op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(raised), Priority: op.Set(int32(1))})
 
 	ended := r.inContainer(r.lastLease(first)).Succeed()
 	r.hasLeases(urgent, op.LeasePending)
 	r.stopContainer(ended)
 	for _, task := range []op.Task{urgent, raised, old, young} {
-		r.Equal(1, testkit.Scalar[int](r.Kit, `SELECT count(*) FROM leases WHERE state = 'dispatched'`))
+		r.Equal(1, r.Kit.Scalar[int](`SELECT count(*) FROM leases WHERE state = 'dispatched'`))
 		r.Sweep()
 		r.finish(task)
 	}
@@ -34,7 +34,7 @@ func TestAFullPoolAdmitsByPriorityThenAge(t *testing.T) {
 func TestTheSpaceCeilingCountsSidecarsAndReservesNothing(t *testing.T) {
 	r := newRig(t)
 	r.spaceCeiling(2)
-	image := testkit.Do(r.Admin, op.ImagesRegister, op.ImageRegister{Ref: "example.com/db:1", Label: op.Label{Name: "db"}})
+	image := r.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "example.com/db:1", Label: op.Label{Name: "db"}})
 	withSidecar := r.Runner("large", func(v *op.VersionFields) { v.Services = &[]op.Service{{Name: "db", ImageID: op.ID(image.ID)}} })
 	largePool, smallPool := r.Pool("large", testkit.Pinning(withSidecar), testkit.InContainers).ID, r.containers("small", 9, 1)
 
@@ -91,7 +91,7 @@ func TestAPausedPoolAndAnArchivedSpaceEachLeaveOneEntry(t *testing.T) {
 	r.pause(pool, true)
 	task := r.at("build")
 	r.pause(pool, true)
-	testkit.Do(r.Admin, op.SpacesArchive, op.InSpace{})
+	r.Admin.Do(op.SpacesArchive, op.InSpace{})
 	r.Sweep()
 	r.fix(task, "paused_pool", true)
 	r.hasLeases(task, op.LeasePending)
@@ -128,7 +128,7 @@ func TestTheFixForACeilingMakesEnoughRoom(t *testing.T) {
 	pool := r.containers("fleet", 2, 1)
 	r.queue(pool)
 	r.queue(pool)
-	testkit.Do(r.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: idOf(pool), Size: new(int32(0))})
+	r.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: idOf(pool), Size: new(int32(0))})
 	r.spaceCeiling(0.5)
 	task := r.queue(pool)
 	r.fix(task, "pool_ceiling", true)

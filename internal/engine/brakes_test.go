@@ -18,14 +18,14 @@ func TestNoWorkerGetsPastALockedHold(t *testing.T) {
 	task, worker := r.building()
 	locked := holdOf(task, op.HoldBlocking)
 	locked.Locked = true
-	testkit.Refused(worker.Actor, op.TasksSetHold, locked, op.CodeForbidden)
-	testkit.Do(r.Admin, op.TasksSetHold, locked)
+	worker.Refused(op.TasksSetHold, locked, op.CodeForbidden)
+	r.Admin.Do(op.TasksSetHold, locked)
 
-	testkit.Refused(worker.Actor, op.TasksSetHold, holdOf(task, op.HoldAdvisory), op.CodeForbidden)
-	testkit.Refused(worker.Actor, op.TasksSetHold, holdOf(task, op.HoldBlocking), op.CodeForbidden)
-	testkit.Refused(worker.Actor, op.TasksTransition, moveOf(task, "review"), op.CodeForbidden)
-	testkit.Refused(worker.Actor, op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"}, op.CodeForbidden)
-	testkit.Refused(worker.Actor, op.TasksResolve, op.TaskResolve{}, op.CodeForbidden)
+	worker.Refused(op.TasksSetHold, holdOf(task, op.HoldAdvisory), op.CodeForbidden)
+	worker.Refused(op.TasksSetHold, holdOf(task, op.HoldBlocking), op.CodeForbidden)
+	worker.Refused(op.TasksTransition, moveOf(task, "review"), op.CodeForbidden)
+	worker.Refused(op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"}, op.CodeForbidden)
+	worker.Refused(op.TasksResolve, op.TaskResolve{}, op.CodeForbidden)
 	r.True(r.move(task, "review").Hold.Locked)
 }
 
@@ -33,11 +33,11 @@ func TestAWorkersOwnHoldDoesNotFendOffABrake(t *testing.T) {
 	r := newRig(t)
 	task, worker := r.building()
 	other := r.workerOn(task, "helper")
-	testkit.Do(r.Admin, op.LeasesCancel, cancelOf(worker))
-	testkit.Do(worker.Actor, op.TasksSetHold, holdOf(task, op.HoldBlocking))
+	r.Admin.Do(op.LeasesCancel, cancelOf(worker))
+	worker.Do(op.TasksSetHold, holdOf(task, op.HoldBlocking))
 	worker.Succeed()
 	r.Equal("wait", r.isHeld(task, op.CauseManual).Reason)
-	testkit.Refused(other.Actor, op.TasksSetHold, holdOf(task, op.HoldAdvisory), op.CodeForbidden)
+	other.Refused(op.TasksSetHold, holdOf(task, op.HoldAdvisory), op.CodeForbidden)
 }
 
 func TestChecksCanBeKeptForPeopleOrForSomePools(t *testing.T) {
@@ -46,9 +46,9 @@ func TestChecksCanBeKeptForPeopleOrForSomePools(t *testing.T) {
 	reviewer := r.workerOn(task, "reviewer")
 	r.Check("signed", func(in *op.CheckDefine) { in.PeopleOnly = true })
 	r.Check("reviewed", func(in *op.CheckDefine) { in.PoolIDs = []op.Ref{"reviewer"} })
-	testkit.Refused(reviewer.Actor, op.CheckResultsSet, verdictOn(task, "signed", op.CheckPassed), op.CodeForbidden)
-	testkit.Refused(author.Actor, op.CheckResultsSet, verdictOn(task, "reviewed", op.CheckPassed), op.CodeForbidden)
-	testkit.Do(reviewer.Actor, op.CheckResultsSet, verdictOn(task, "reviewed", op.CheckPassed))
+	reviewer.Refused(op.CheckResultsSet, verdictOn(task, "signed", op.CheckPassed), op.CodeForbidden)
+	author.Refused(op.CheckResultsSet, verdictOn(task, "reviewed", op.CheckPassed), op.CodeForbidden)
+	reviewer.Do(op.CheckResultsSet, verdictOn(task, "reviewed", op.CheckPassed))
 	r.set(task, "signed", op.CheckPassed)
 	r.set(task, "reviewed", op.CheckFailed)
 }
@@ -58,24 +58,24 @@ func TestAWorkerCannotRelabelATaskOutOfARequireRule(t *testing.T) {
 	r.Workflow("ops", "inbox")
 	r.Rule(op.StageRuleCreate{StageID: "done", Kind: op.RuleCheck, CheckCode: "approved", Mode: op.CheckRequire, Scope: op.RuleScope{Label: "risky"}})
 	task, worker := r.building()
-	testkit.Do(worker.Actor, op.TasksUpdate, op.TaskUpdate{Labels: &[]string{"risky"}})
+	worker.Do(op.TasksUpdate, op.TaskUpdate{Labels: &[]string{"risky"}})
 	relabel := op.TaskUpdate{TaskRef: testkit.TaskRef(task), Labels: &[]string{"safe"}}
-	testkit.Refused(worker.Actor, op.TasksUpdate, relabel, op.CodeForbidden)
-	testkit.Do(worker.Actor, op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"})
-	testkit.Refused(worker.Actor, op.TasksUpdate, relabel, op.CodeForbidden)
-	testkit.Do(r.Admin, op.TasksUpdate, relabel)
+	worker.Refused(op.TasksUpdate, relabel, op.CodeForbidden)
+	worker.Do(op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"})
+	worker.Refused(op.TasksUpdate, relabel, op.CodeForbidden)
+	r.Admin.Do(op.TasksUpdate, relabel)
 }
 
 func TestAPoolsRequiredCheckIsEnforcedHoweverItsLeaseWasMinted(t *testing.T) {
 	r := newRig(t)
 	deployer := r.Pool("deployer", func(in *op.PoolCreate) { in.RequiresCheck = op.Set(op.Ref("approved")) }).ID
 	task, worker := r.building()
-	testkit.Do(worker.Actor, op.TasksAssign, assignmentOf(task, deployer))
-	testkit.Refused(r.Acquire(deployer).Actor, op.LeaseClaim, op.LeaseRef{}, op.CodeCheckRequired)
+	worker.Do(op.TasksAssign, assignmentOf(task, deployer))
+	r.Acquire(deployer).Refused(op.LeaseClaim, op.LeaseRef{}, op.CodeCheckRequired)
 	r.Contains(r.isHeld(task, op.CauseLeaseFailed).Reason, "approved")
 
 	r.set(task, "approved", op.CheckPassed)
-	testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, deployer))
+	r.Admin.Do(op.TasksDispatchPool, poolOn(task, deployer))
 	r.Start(deployer)
 }
 
@@ -86,17 +86,17 @@ func TestStoppingASpaceAndStartingItAgain(t *testing.T) {
 	r.pause(idle, true)
 	running, worker := r.building()
 	waiting := r.at("build")
-	r.Equal(op.Stopped{Pools: 1, Leases: 2}, testkit.Do(r.Admin, op.SpacesStop, op.InSpace{}))
+	r.Equal(op.Stopped{Pools: 1, Leases: 2}, r.Admin.Do(op.SpacesStop, op.InSpace{}))
 	r.Equal(op.ControlCancel, controlFor(worker))
 	r.after(30 * time.Second)
 	later := r.at("build")
 	r.Nil(r.Acquire(r.builder))
 
-	r.Equal(op.Stopped{Pools: 1}, testkit.Do(r.Admin, op.SpacesResume, op.InSpace{}))
-	r.True(testkit.Do(r.Admin, op.PoolsGet, idOf(idle)).Paused)
+	r.Equal(op.Stopped{Pools: 1}, r.Admin.Do(op.SpacesResume, op.InSpace{}))
+	r.True(r.Admin.Do(op.PoolsGet, idOf(idle)).Paused)
 	r.Equal(later.ID, *r.Start(r.builder).Lease.TaskID)
 	r.True(r.isHeld(running, op.CauseCancelled).Locked)
-	r.Equal(2, testkit.Do(r.Admin, op.TasksClearHolds, op.HoldsClear{Cause: op.CauseCancelled}).Cleared)
+	r.Equal(2, r.Admin.Do(op.TasksClearHolds, op.HoldsClear{Cause: op.CauseCancelled}).Cleared)
 	r.hasLeases(running, op.LeaseCancelled, op.LeasePending)
 	r.hasLeases(waiting, op.LeaseCancelled, op.LeasePending)
 }
@@ -110,25 +110,25 @@ func TestClearingHoldsByPoolAndCause(t *testing.T) {
 	r.workerOn(otherPools, "helper").Fail("no luck")
 	r.hold(manual, op.HoldBlocking)
 
-	testkit.Refused(r.Admin, op.TasksClearHolds, op.HoldsClear{}, op.CodeInvalid)
-	r.Equal(1, testkit.Do(r.Admin, op.TasksClearHolds, op.HoldsClear{PoolID: "builder", Cause: op.CauseLeaseFailed}).Cleared)
+	r.Admin.Refused(op.TasksClearHolds, op.HoldsClear{}, op.CodeInvalid)
+	r.Equal(1, r.Admin.Do(op.TasksClearHolds, op.HoldsClear{PoolID: "builder", Cause: op.CauseLeaseFailed}).Cleared)
 	r.isFree(failed)
-	r.Equal(1, testkit.Do(r.Admin, op.TasksClearHolds, op.HoldsClear{PoolID: "builder"}).Cleared)
+	r.Equal(1, r.Admin.Do(op.TasksClearHolds, op.HoldsClear{PoolID: "builder"}).Cleared)
 	r.isFree(lost)
 	r.isHeld(otherPools, op.CauseLeaseFailed)
 	r.isHeld(manual, op.CauseManual)
 }
 
 func (r *rig) capUnattended(dispatches int32) {
-	testkit.Do(r.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: &dispatches})
+	r.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: &dispatches})
 }
 
 // passAround has two pools assign the task to each other until one of them gets no lease.
 func (r *rig) passAround(task op.Task, from, to int64) (turns int) {
 	for worker := r.Acquire(from); worker != nil && turns < 99; worker = r.Acquire(from) {
-		testkit.Do(worker.Actor, op.LeaseClaim, op.LeaseRef{})
-		testkit.Do(worker.Actor, op.CommentsCreate, op.CommentCreate{Body: "over to you"})
-		testkit.Do(worker.Actor, op.TasksAssign, assignmentOf(task, to))
+		worker.Do(op.LeaseClaim, op.LeaseRef{})
+		worker.Do(op.CommentsCreate, op.CommentCreate{Body: "over to you"})
+		worker.Do(op.TasksAssign, assignmentOf(task, to))
 		worker.Succeed()
 		from, to, turns = to, from, turns+1
 	}
@@ -142,7 +142,7 @@ func TestPoolsThatKeepAssigningToEachOtherAreStopped(t *testing.T) {
 	r.True(r.isHeld(task, op.CauseRunaway).Locked)
 
 	r.capUnattended(3)
-	testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, r.builder))
+	r.Admin.Do(op.TasksDispatchPool, poolOn(task, r.builder))
 	r.Equal(3, r.passAround(task, r.builder, helper))
 }
 
@@ -155,7 +155,7 @@ func TestTasksThatWorkersCreateCountAgainstTheirOrigin(t *testing.T) {
 	for range 3 {
 		r.isFree(origin)
 		spawn.ParentID = op.ID(task.ID)
-		task = testkit.Do(worker.Actor, op.TasksCreate, spawn)
+		task = worker.Do(op.TasksCreate, spawn)
 		if task.Hold == nil {
 			worker.Succeed()
 			worker = r.Start(r.builder)
@@ -164,7 +164,7 @@ func TestTasksThatWorkersCreateCountAgainstTheirOrigin(t *testing.T) {
 	r.isHeld(origin, op.CauseRunaway)
 	r.isHeld(task, op.CauseRunaway)
 	r.hasLeases(task)
-	testkit.Refused(worker.Actor, op.TasksCreate, spawn, "runaway")
+	worker.Refused(op.TasksCreate, spawn, "runaway")
 }
 
 func TestInboundDispatchesCountAgainstTheCapAndScheduledOnesDoNot(t *testing.T) {
@@ -185,8 +185,8 @@ func TestInboundDispatchesCountAgainstTheCapAndScheduledOnesDoNot(t *testing.T) 
 func (r *rig) inboundDispatch(task op.Task, poolID int64) func(*engine.Engine) error {
 	const secret = "a-secret-that-is-long-enough"
 	key := strings.ToLower(task.Key)
-	testkit.Do(r.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: key, Scheme: op.SchemeToken, Secret: secret})
-	testkit.Do(r.Admin, op.InboundRulesCreate, op.InboundRuleCreate{
+	r.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: key, Scheme: op.SchemeToken, Secret: secret})
+	r.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
 		SourceID: op.Ref(key), Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{Task: task.Key, PoolID: op.ID(poolID)},
 	})
 	return func(e *engine.Engine) error {
@@ -202,7 +202,7 @@ func TestWorkThatTheCapStoppedIsStillOwed(t *testing.T) {
 	r.Assign("review", r.builder)
 	r.Sentinel("review", op.NoneRequired, "done")
 	task, worker := r.building()
-	testkit.Do(worker.Actor, op.TasksTransition, moveOf(task, "review"))
+	worker.Do(op.TasksTransition, moveOf(task, "review"))
 	r.isHeld(task, op.CauseRunaway)
 	r.hold(task, op.HoldAdvisory)
 	r.isAt(task, "review")

@@ -21,7 +21,7 @@ func rowsRead(t *testing.T, k *testkit.Kit) int64 {
 			require.NoError(t, err)
 		}
 	}
-	return testkit.Scalar[int64](k, `SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables) + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)`)
+	return k.Scalar[int64](`SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables) + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)`)
 }
 
 func TestWorkingATaskReadsNeitherTheHistoryNorTheQueue(t *testing.T) {
@@ -54,10 +54,10 @@ func TestWorkingATaskReadsNeitherTheHistoryNorTheQueue(t *testing.T) {
 func workATask(k *testkit.Kit, pool op.Pool) {
 	task := op.TaskRef{ID: op.Ref(k.NewTask("dev").Key)}
 	worker := k.Start(pool.ID)
-	testkit.Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{})
+	worker.Do(op.LeaseHeartbeat, op.Heartbeat{})
 	worker.Succeed()
-	testkit.Do(k.Admin, op.TasksExplain, task)
-	testkit.Do(k.Admin, op.TasksTransition, op.TaskTransition{TaskRef: task, ToStageID: "done"})
-	testkit.Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: task})
+	k.Admin.Do(op.TasksExplain, task)
+	k.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: task, ToStageID: "done"})
+	k.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: task})
 	k.Sweep()
 }

@@ -110,7 +110,7 @@ func TestAParentRuleReadsItsConditionsOnTheChild(t *testing.T) {
 
 	r.hold(parent, op.HoldBlocking)
 	r.move(child, "build")
-	refusal := testkit.Refused(r.Acquire(r.builder).Actor, op.LeaseClaim, op.LeaseRef{}, op.CodeTaskOnHold)
+	refusal := r.Acquire(r.builder).Refused(op.LeaseClaim, op.LeaseRef{}, op.CodeTaskOnHold)
 	r.Equal("task is on hold", refusal.Message)
 	r.hasLeases(parent, op.LeaseSucceeded, op.LeaseCancelled)
 	r.isHeld(parent, op.CauseManual)
@@ -139,7 +139,7 @@ func TestAssigningToAPoolChecksNothingAndReusesAnActiveLease(t *testing.T) {
 
 	r.hold(task, op.HoldBlocking)
 	r.assign(task, r.builder)
-	testkit.Refused(r.Acquire(r.builder).Actor, op.LeaseComplete, op.Report{}, op.CodeTaskOnHold)
+	r.Acquire(r.builder).Refused(op.LeaseComplete, op.Report{}, op.CodeTaskOnHold)
 	r.hasLeases(task, op.LeaseSucceeded, op.LeaseCancelled)
 }
 
@@ -150,7 +150,7 @@ func TestDispatchPoolIsRefusedWholeByADependencyOrARequiredCheck(t *testing.T) {
 		"dependency": r.at("todo", waitingFor(r.at("todo"))), op.CodeCheckRequired: r.at("review", pastGates),
 	} {
 		r.hold(task, op.HoldBlocking)
-		r.Equal(409, testkit.Refused(r.Admin, op.TasksDispatchPool, poolOn(task, r.builder), code).Status)
+		r.Equal(409, r.Admin.Refused(op.TasksDispatchPool, poolOn(task, r.builder), code).Status)
 		r.isHeld(task, op.CauseManual)
 		r.hasLeases(task)
 	}
@@ -165,7 +165,7 @@ func TestLeavingAStageCancelsOnlyThePendingLeasesOfItsRules(t *testing.T) {
 	r.hasLeases(task, op.LeaseCancelled, op.LeaseRunning, op.LeasePending)
 	r.isFree(task)
 
-	testkit.Do(worker.Actor, op.LeaseDefer, op.Deferral{Seconds: 60})
+	worker.Do(op.LeaseDefer, op.Deferral{Seconds: 60})
 	r.after(time.Minute)
 	r.move(task, "done")
 	r.hasLeases(task, op.LeaseCancelled, op.LeasePending, op.LeasePending)
@@ -173,17 +173,17 @@ func TestLeavingAStageCancelsOnlyThePendingLeasesOfItsRules(t *testing.T) {
 
 func TestEnteringAStageQueuesOneSuccessor(t *testing.T) {
 	r := newRig(t)
-	testkit.Do(r.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: idOf(r.builder), Size: new(int32(5))})
+	r.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: idOf(r.builder), Size: new(int32(5))})
 	r.Assign("review", r.builder)
 	r.Sentinel("review", op.NoneRequired, "done")
 	task, worker := r.building()
-	testkit.Do(worker.Actor, op.TasksTransition, moveOf(task, "review"))
+	worker.Do(op.TasksTransition, moveOf(task, "review"))
 	r.nudge(task)
 	r.hasLeases(task, op.LeaseRunning, op.LeasePending)
 	r.Nil(r.Acquire(r.builder))
 	r.explains(task, "previous_lease", false)
 
-	testkit.Do(worker.Actor, op.LeaseDefer, op.Deferral{Seconds: 60})
+	worker.Do(op.LeaseDefer, op.Deferral{Seconds: 60})
 	r.Nil(r.Acquire(r.builder), "a deferred lease keeps its place")
 	r.after(time.Minute)
 	r.Equal(worker.Lease.ID, r.Start(r.builder).Succeed().ID)
@@ -218,7 +218,7 @@ func TestWorkThatWasCalledOffIsNotTakenForDone(t *testing.T) {
 	r.isAt(resolved, "build")
 	r.hasLeases(resolved, op.LeaseCancelled, op.LeasePending)
 
-	testkit.Do(r.Admin, op.TasksArchive, testkit.TaskRef(archived))
+	r.Admin.Do(op.TasksArchive, testkit.TaskRef(archived))
 	r.hasLeases(archived, op.LeaseCancelling)
 	r.fix(archived, "archived", false)
 	worker.Succeed()
@@ -246,7 +246,7 @@ func TestARefusedClaimOwesOnlyItsOwnPoolsWork(t *testing.T) {
 	r.move(task, "build")
 	r.Start(linter).Succeed()
 	r.hold(task, op.HoldBlocking)
-	testkit.Refused(r.Acquire(r.builder).Actor, op.LeaseClaim, op.LeaseRef{}, op.CodeTaskOnHold)
+	r.Acquire(r.builder).Refused(op.LeaseClaim, op.LeaseRef{}, op.CodeTaskOnHold)
 
 	r.hold(task, op.HoldAdvisory)
 	r.isAt(task, "build")
@@ -261,13 +261,13 @@ func TestWorkOwedToAnArchivedPoolWaitsForIt(t *testing.T) {
 	r.Sentinel("build", op.NoneRequired, "review")
 	r.Assign("done", r.builder)
 	r.resolutionRule("done", op.ActionResolve)
-	testkit.Do(r.Admin, op.PoolsArchive, idOf(r.builder))
+	r.Admin.Do(op.PoolsArchive, idOf(r.builder))
 	task, resolved := r.at("build"), r.at("done")
 	r.isAt(task, "build")
 	r.explains(task, "archived_pool", true)
-	testkit.Refused(r.Admin, op.TasksAssign, assignmentOf(task, r.builder), "pool_archived")
+	r.Admin.Refused(op.TasksAssign, assignmentOf(task, r.builder), "pool_archived")
 
-	testkit.Do(r.Admin, op.PoolsUnarchive, idOf(r.builder))
+	r.Admin.Do(op.PoolsUnarchive, idOf(r.builder))
 	r.hasLeases(task, op.LeasePending)
 	r.hasLeases(resolved, op.LeasePending)
 }
@@ -280,7 +280,7 @@ func TestFollowUpsPastOneTransactionsShareAreDrained(t *testing.T) {
 		r.at("build", waitingFor(blocker))
 	}
 	dispatched := func() int {
-		return testkit.Scalar[int](r.Kit, `SELECT count(*) FROM leases WHERE state = 'dispatched'`)
+		return r.Kit.Scalar[int](`SELECT count(*) FROM leases WHERE state = 'dispatched'`)
 	}
 	r.resolve(blocker, op.ResolutionCompleted)
 	r.LessOrEqual(dispatched(), 50)

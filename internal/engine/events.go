@@ -83,7 +83,7 @@ func (tx *Tx) queueEvents(ctx context.Context) error {
 	if len(occurrences) == 0 {
 		return nil
 	}
-	webhooks, err := ofSetup(tx, tx.Space.ID, func() ([]db.WebhooksEnabledRow, error) { return tx.DB.WebhooksEnabled(ctx, tx.Space.ID) })
+	webhooks, err := tx.ofSetup(tx.Space.ID, func() ([]db.WebhooksEnabledRow, error) { return tx.DB.WebhooksEnabled(ctx, tx.Space.ID) })
 	if err != nil {
 		return err
 	}

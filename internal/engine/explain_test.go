@@ -38,7 +38,7 @@ func TestAFailedCheckThatNoPoolWillRedoIsFixedByHand(t *testing.T) {
 
 func TestATaskThatNoRuleMovesIsMovedOnOrClosedByHand(t *testing.T) {
 	r := newRig(t)
-	testkit.Do(r.Admin, op.StagesArchive, op.ByID{ID: "review"})
+	r.Admin.Do(op.StagesArchive, op.ByID{ID: "review"})
 	task, worker := r.building()
 	r.explains(task, "no_rule", false)
 	worker.Succeed()
@@ -51,10 +51,10 @@ func TestATaskThatNoRuleMovesIsMovedOnOrClosedByHand(t *testing.T) {
 func TestExplainingALeaseThatStandsStill(t *testing.T) {
 	r := newRig(t)
 	task, worker := r.building()
-	testkit.Do(r.Admin, op.LeasesPause, op.LeaseRef{ID: worker.Lease.ID})
+	r.Admin.Do(op.LeasesPause, op.LeaseRef{ID: worker.Lease.ID})
 	r.fix(task, "paused_lease", true)
 	r.explains(r.at("build"), "pool_ceiling", false)
-	testkit.Do(worker.Actor, op.LeaseDefer, op.Deferral{Seconds: 60})
+	worker.Do(op.LeaseDefer, op.Deferral{Seconds: 60})
 	r.explains(task, "deferred", false)
 }
 
@@ -62,11 +62,11 @@ func TestExplainGivesEveryReason(t *testing.T) {
 	r := newRig(t)
 	r.Assign("review", r.builder)
 	r.RequireCheck("review", "approved")
-	testkit.Do(r.Admin, op.PoolsArchive, idOf(r.builder))
+	r.Admin.Do(op.PoolsArchive, idOf(r.builder))
 	r.autoAdvance(false)
 	blocker := r.at("todo")
 	task := r.at("review", pastGates, waitingFor(blocker))
-	testkit.Do(r.Admin, op.TasksArchive, testkit.TaskRef(blocker))
+	r.Admin.Do(op.TasksArchive, testkit.TaskRef(blocker))
 	r.hold(task, op.HoldBlocking)
 	for _, code := range []string{"dependency", "required_check", "auto_advance_off", "archived_pool", "blocking_hold"} {
 		r.fix(task, code, true)

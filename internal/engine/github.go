@@ -41,7 +41,7 @@ func (tx *Tx) ShowOnGitHub(ctx context.Context, taskIDs []int64) error {
 		return nil
 	}
 	type connectedToGitHub int64
-	connected, err := ofSetup(tx, connectedToGitHub(tx.Space.ID), func() (bool, error) { return tx.DB.GitHubConnectionExistsIn(ctx, tx.Space.ID) })
+	connected, err := tx.ofSetup(connectedToGitHub(tx.Space.ID), func() (bool, error) { return tx.DB.GitHubConnectionExistsIn(ctx, tx.Space.ID) })
 	if err != nil || !connected {
 		return err
 	}

@@ -80,7 +80,7 @@ func (tx *Tx) storeTask(ctx context.Context, task *db.Task) error {
 // Workflow returns the space's workflow of that id or key.
 func (tx *Tx) Workflow(ctx context.Context, ref op.Ref) (db.Workflow, error) {
 	find := db.WorkflowFindParams{SpaceID: tx.Space.ID, ID: ref.ID(), Key: string(ref)}
-	workflow, err := ofSetup(tx, find, func() (db.Workflow, error) { return tx.DB.WorkflowFind(ctx, find) })
+	workflow, err := tx.ofSetup(find, func() (db.Workflow, error) { return tx.DB.WorkflowFind(ctx, find) })
 	return workflow, OrNotFound(err, "workflow", ref)
 }
 
@@ -93,7 +93,7 @@ func (tx *Tx) Check(ctx context.Context, ref op.Ref) (db.Check, error) {
 // Pool returns the space's pool of that id or name.
 func (tx *Tx) Pool(ctx context.Context, ref op.Ref) (db.Pool, error) {
 	find := db.PoolFindParams{SpaceID: tx.Space.ID, ID: ref.ID(), Name: string(ref)}
-	pool, err := ofSetup(tx, find, func() (db.Pool, error) { return tx.DB.PoolFind(ctx, find) })
+	pool, err := tx.ofSetup(find, func() (db.Pool, error) { return tx.DB.PoolFind(ctx, find) })
 	return pool, OrNotFound(err, "pool", ref)
 }
 
@@ -138,7 +138,7 @@ func (tx *Tx) EntryStage(ctx context.Context, workflowRef, ref op.Ref) (*rules.S
 		return tx.Stage(ctx, &workflow.ID, ref)
 	}
 	type firstStageOf int64
-	id, err := ofSetup(tx, firstStageOf(workflow.ID), func() (int64, error) { return tx.DB.StageFirstID(ctx, workflow.ID) })
+	id, err := tx.ofSetup(firstStageOf(workflow.ID), func() (int64, error) { return tx.DB.StageFirstID(ctx, workflow.ID) })
 	if db.IsNoRows(err) {
 		return nil, op.Invalid("workflow_id", "workflow %s has no stage for a task to enter", workflow.Key)
 	}
@@ -149,7 +149,7 @@ func (tx *Tx) EntryStage(ctx context.Context, workflowRef, ref op.Ref) (*rules.S
 }
 
 func (tx *Tx) stage(ctx context.Context, id int64) (*rules.Stage, error) {
-	stage, err := ofSetup(tx, id, func() (rules.Stage, error) {
+	stage, err := tx.ofSetup(id, func() (rules.Stage, error) {
 		row, err := tx.DB.StageGet(ctx, tx.Space.ID, id)
 		if err != nil {
 			return rules.Stage{}, err

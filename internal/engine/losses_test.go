@@ -46,7 +46,7 @@ func TestALostLeaseIsLeftAloneUnlessTheStageStillWantsIt(t *testing.T) {
 
 	followed := r.at("build")
 	r.lose(1, r.builder)
-	testkit.Do(r.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: r.lastLease(followed).ID}, Hold: new(false)})
+	r.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: r.lastLease(followed).ID}, Hold: new(false)})
 	r.Sweep()
 	r.hasLeases(followed, op.LeaseLost, op.LeaseCancelled)
 }
@@ -81,7 +81,7 @@ func TestAnArchivedPoolIsNotRestarted(t *testing.T) {
 	task, _ := r.building()
 	r.hold(task, op.HoldBlocking)
 	r.silence()
-	testkit.Do(r.Admin, op.PoolsArchive, idOf(r.builder))
+	r.Admin.Do(op.PoolsArchive, idOf(r.builder))
 	r.hold(task, op.HoldAdvisory)
 	r.Sweep()
 	r.hasLeases(task, op.LeaseLost)
@@ -111,11 +111,11 @@ func TestWhatResetsABlockedPool(t *testing.T) {
 		resets bool
 	}{
 		"a clear":                   {(*rig).clearHold, true},
-		"a dispatch under a hold":   {func(r *rig, task op.Task) { testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, r.builder)) }, true},
+		"a dispatch under a hold":   {func(r *rig, task op.Task) { r.Admin.Do(op.TasksDispatchPool, poolOn(task, r.builder)) }, true},
 		"a move with advisory hold": {func(r *rig, task op.Task) { r.hold(task, op.HoldAdvisory); r.move(task, "review") }, true},
 		"an unblock": {func(r *rig, task op.Task) {
 			r.nudge(task)
-			testkit.Do(r.Admin, op.TasksDispatchUnblock, poolOn(task, r.builder))
+			r.Admin.Do(op.TasksDispatchUnblock, poolOn(task, r.builder))
 		}, true},
 		"a nudge":                   {(*rig).nudge, false},
 		"a clear with no hold":      {func(r *rig, task op.Task) { r.nudge(task); r.clearHold(task) }, false},
@@ -123,13 +123,13 @@ func TestWhatResetsABlockedPool(t *testing.T) {
 		"a move with no hold":       {func(r *rig, task op.Task) { r.nudge(task); r.move(task, "review") }, false},
 		"a dispatch with no hold": {func(r *rig, task op.Task) {
 			r.nudge(task)
-			testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, r.builder))
+			r.Admin.Do(op.TasksDispatchPool, poolOn(task, r.builder))
 		}, false},
 		"a transfer": {func(r *rig, task op.Task) {
 			r.Workflow("ops", "inbox")
 			r.Assign("inbox", r.builder)
 			r.hold(task, op.HoldAdvisory)
-			testkit.Do(r.Admin, op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(task), WorkflowID: "ops"})
+			r.Admin.Do(op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(task), WorkflowID: "ops"})
 		}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -161,7 +161,7 @@ func TestDispatchResetsOneOfThePoolsThatAHoldNames(t *testing.T) {
 	r.lose(3, r.builder, linter)
 	r.Equal(needsIntervention+"builder (3 attempts), linter (3 attempts)", r.isHeld(task, op.CauseAttempts).Reason)
 
-	r.Nil(testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, r.builder)).Hold)
+	r.Nil(r.Admin.Do(op.TasksDispatchPool, poolOn(task, r.builder)).Hold)
 	r.Start(r.builder)
 	r.Sweep()
 	r.Equal(needsIntervention+"linter (3 attempts)", r.isHeld(task, op.CauseAttempts).Reason)
@@ -178,7 +178,7 @@ func TestLossesAtAWorkflowOrSpaceAreRestartedTwiceAndNeverReset(t *testing.T) {
 		r.lose(1, r.builder)
 		r.Nil(r.Acquire(r.builder))
 	}
-	r.Len(testkit.Do(r.Admin, op.LeasesList, op.LeaseFilter{State: op.LeaseLost}).Items, 8)
+	r.Len(r.Admin.Do(op.LeasesList, op.LeaseFilter{State: op.LeaseLost}).Items, 8)
 }
 
 func TestALostWorkersLateWordsChangeNothing(t *testing.T) {
@@ -187,10 +187,10 @@ func TestALostWorkersLateWordsChangeNothing(t *testing.T) {
 	task, old := r.building()
 	r.silence()
 	successor := r.Start(r.builder)
-	testkit.Refused(old.Actor, op.LeaseHeartbeat, op.Heartbeat{}, op.CodeLeaseEnded)
-	testkit.Refused(old.Actor, op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
-	testkit.Refused(old.Actor, op.LeaseComplete, op.Report{LeaseRef: op.LeaseRef{ID: successor.Lease.ID}}, op.CodeForbidden)
-	testkit.Refused(old.Actor, op.TasksTransition, moveOf(task, "done"), op.CodeUnauthorized)
+	old.Refused(op.LeaseHeartbeat, op.Heartbeat{}, op.CodeLeaseEnded)
+	old.Refused(op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
+	old.Refused(op.LeaseComplete, op.Report{LeaseRef: op.LeaseRef{ID: successor.Lease.ID}}, op.CodeForbidden)
+	old.Refused(op.TasksTransition, moveOf(task, "done"), op.CodeUnauthorized)
 	r.hasLeases(task, op.LeaseLost, op.LeaseRunning)
 	r.isAt(task, "build")
 }
@@ -204,7 +204,7 @@ func TestOneOverdueLeaseIsFoundBehindTenThousandHealthyOnes(t *testing.T) {
 		FROM pools, generate_series(1, 10000) n`)
 	overdue := r.workerOn(r.at("todo"), "helper")
 	r.silence()
-	lost := testkit.Do(r.Admin, op.LeasesList, op.LeaseFilter{State: op.LeaseLost}).Items
+	lost := r.Admin.Do(op.LeasesList, op.LeaseFilter{State: op.LeaseLost}).Items
 	r.Len(lost, 1)
 	r.Equal(overdue.Lease.ID, lost[0].ID)
 }
@@ -218,5 +218,5 @@ func TestADispatchWakesTheRulesWhenNoSweepWill(t *testing.T) {
 	r.lose(3, r.builder)
 	r.set(task, "tests", op.CheckPassed)
 	r.after(25 * time.Hour)
-	r.Equal("review", testkit.Do(r.Admin, op.TasksDispatchPool, poolOn(task, r.Pool("helper").ID)).Stage.Key)
+	r.Equal("review", r.Admin.Do(op.TasksDispatchPool, poolOn(task, r.Pool("helper").ID)).Stage.Key)
 }

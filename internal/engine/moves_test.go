@@ -15,13 +15,13 @@ func TestARequireRuleGatesItsOwnStageOnly(t *testing.T) {
 	forced := moveOf(task, "review")
 	forced.Force = true
 	for _, actor := range []testkit.Actor{r.User(op.RoleWrite), worker.Actor} {
-		testkit.Refused(actor, op.TasksTransition, moveOf(task, "review"), op.CodeCheckRequired)
-		testkit.Refused(actor, op.TasksTransition, forced, op.CodeForbidden)
+		actor.Refused(op.TasksTransition, moveOf(task, "review"), op.CodeCheckRequired)
+		actor.Refused(op.TasksTransition, forced, op.CodeForbidden)
 	}
-	testkit.Refused(r.Admin, op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "review", TaskFields: op.TaskFields{Title: "x"}}, op.CodeCheckRequired)
-	testkit.Refused(r.Admin, op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(r.NewTask("ops")), WorkflowID: "dev", StageID: "review"}, op.CodeCheckRequired)
+	r.Admin.Refused(op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "review", TaskFields: op.TaskFields{Title: "x"}}, op.CodeCheckRequired)
+	r.Admin.Refused(op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(r.NewTask("ops")), WorkflowID: "dev", StageID: "review"}, op.CodeCheckRequired)
 	r.move(task, "done")
-	r.Equal("review", testkit.Do(r.User(op.RoleAdmin), op.TasksTransition, forced).Stage.Key)
+	r.Equal("review", r.User(op.RoleAdmin).Do(op.TasksTransition, forced).Stage.Key)
 }
 
 func TestACreateRuleResetsItsCheckOnEveryEntry(t *testing.T) {
@@ -40,18 +40,18 @@ func TestAWIPLimitCountsOpenTasksInItsSet(t *testing.T) {
 	r := newRig(t)
 	r.WIP("dev", 1, "build", "review")
 	inside, outside := r.at("build"), r.at("todo")
-	testkit.Refused(r.Admin, op.TasksTransition, moveOf(outside, "review"), op.CodeWIPLimit)
+	r.Admin.Refused(op.TasksTransition, moveOf(outside, "review"), op.CodeWIPLimit)
 	r.move(inside, "review")
 
 	r.resolve(inside, op.ResolutionCompleted)
 	r.move(outside, "build")
-	testkit.Refused(r.Admin, op.TasksUnresolve, testkit.TaskRef(inside), op.CodeWIPLimit)
+	r.Admin.Refused(op.TasksUnresolve, testkit.TaskRef(inside), op.CodeWIPLimit)
 	r.resolutionRule("build", op.ActionUnresolve)
-	testkit.Refused(r.Admin, op.TasksTransition, moveOf(inside, "build"), op.CodeWIPLimit)
+	r.Admin.Refused(op.TasksTransition, moveOf(inside, "build"), op.CodeWIPLimit)
 
-	testkit.Do(r.Admin, op.TasksArchive, testkit.TaskRef(outside))
+	r.Admin.Do(op.TasksArchive, testkit.TaskRef(outside))
 	r.at("build")
-	testkit.Refused(r.Admin, op.TasksUnarchive, testkit.TaskRef(outside), op.CodeWIPLimit)
+	r.Admin.Refused(op.TasksUnarchive, testkit.TaskRef(outside), op.CodeWIPLimit)
 	r.at("build", pastGates)
 }
 
@@ -95,7 +95,7 @@ func TestADependencyWaitsForWhatItNamesFromTheStageThatItNames(t *testing.T) {
 		r.Assign(stage, r.builder)
 	}
 	blocker, task := r.at("todo"), r.at("todo")
-	testkit.Do(r.Admin, op.DependenciesCreate, op.DependencyCreate{
+	r.Admin.Do(op.DependenciesCreate, op.DependencyCreate{
 		OfTask: testkit.OfTask(task), BlockerID: op.ID(blocker.ID), Until: op.UntilCompleted, FromStageID: "review",
 	})
 	r.Len(r.move(task, "build").ActiveLeases, 1)
@@ -112,8 +112,8 @@ func TestCyclesAreRefused(t *testing.T) {
 	first := r.at("todo")
 	second := r.at("todo", childOf(first), waitingFor(first))
 	for _, later := range []op.Task{first, second, r.at("todo", childOf(second), waitingFor(second))} {
-		testkit.Refused(r.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(first), BlockerID: op.ID(later.ID)}, op.CodeInvalid)
-		testkit.Refused(r.Admin, op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(first), ParentID: op.Set(op.ID(later.ID))}, op.CodeInvalid)
+		r.Admin.Refused(op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(first), BlockerID: op.ID(later.ID)}, op.CodeInvalid)
+		r.Admin.Refused(op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(first), ParentID: op.Set(op.ID(later.ID))}, op.CodeInvalid)
 	}
 }
 
@@ -121,7 +121,7 @@ func TestTheFourthEntryHoldsAndAClearCountsFromOne(t *testing.T) {
 	r := newRig(t)
 	r.autoAdvance(false)
 	r.Assign("build", r.builder)
-	testkit.Do(r.Admin, op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "todo"}, ReentryLimit: new(int32(99))})
+	r.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "todo"}, ReentryLimit: new(int32(99))})
 	task := r.at("build")
 	for range 2 {
 		for range 3 {
@@ -152,7 +152,7 @@ func TestAMoveRetiresAnAdvisoryHoldAndATransferKeepsIt(t *testing.T) {
 	r.hold(task, op.HoldAdvisory)
 	r.Nil(r.move(task, "build").Hold)
 	r.hold(task, op.HoldAdvisory)
-	r.NotNil(testkit.Do(r.Admin, op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(task), WorkflowID: "ops"}).Hold)
+	r.NotNil(r.Admin.Do(op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(task), WorkflowID: "ops"}).Hold)
 }
 
 func TestAWorkerTransfersATaskOnlyWhenNoOtherLeaseIsActive(t *testing.T) {
@@ -161,10 +161,10 @@ func TestAWorkerTransfersATaskOnlyWhenNoOtherLeaseIsActive(t *testing.T) {
 	task, worker := r.building()
 	other := r.workerOn(task, "helper")
 	transfer := op.TaskTransfer{TaskRef: testkit.TaskRef(task), WorkflowID: "ops"}
-	testkit.Refused(worker.Actor, op.TasksTransfer, transfer, "active_leases")
+	worker.Refused(op.TasksTransfer, transfer, "active_leases")
 	other.Succeed()
-	r.Equal("inbox", testkit.Do(worker.Actor, op.TasksTransfer, transfer).Stage.Key)
-	r.Equal("inbox", testkit.Do(r.Admin, op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(r.at("build")), WorkflowID: "ops"}).Stage.Key)
+	r.Equal("inbox", worker.Do(op.TasksTransfer, transfer).Stage.Key)
+	r.Equal("inbox", r.Admin.Do(op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(r.at("build")), WorkflowID: "ops"}).Stage.Key)
 }
 
 func TestAWorkerMovesAHeldTaskAndCanClearOnlyAnAdvisoryHold(t *testing.T) {
@@ -173,16 +173,16 @@ func TestAWorkerMovesAHeldTaskAndCanClearOnlyAnAdvisoryHold(t *testing.T) {
 	r.Assign("review", r.Pool("reviewer").ID)
 	task, worker := r.building()
 	r.hold(task, op.HoldBlocking)
-	testkit.Refused(worker.Actor, op.TasksClearHold, op.TaskRef{}, op.CodeForbidden)
-	testkit.Refused(worker.Actor, op.TasksNudge, op.TaskRef{}, op.CodeForbidden)
-	testkit.Refused(worker.Actor, op.TasksDispatchPool, poolOn(task, r.builder), op.CodeForbidden)
+	worker.Refused(op.TasksClearHold, op.TaskRef{}, op.CodeForbidden)
+	worker.Refused(op.TasksNudge, op.TaskRef{}, op.CodeForbidden)
+	worker.Refused(op.TasksDispatchPool, poolOn(task, r.builder), op.CodeForbidden)
 
-	testkit.Do(worker.Actor, op.TasksTransition, moveOf(task, "review"))
+	worker.Do(op.TasksTransition, moveOf(task, "review"))
 	r.isHeld(task, op.CauseManual)
 	r.hasLeases(task, op.LeaseRunning)
 
-	testkit.Do(worker.Actor, op.TasksSetHold, holdOf(task, op.HoldAdvisory))
-	r.Nil(testkit.Do(worker.Actor, op.TasksClearHold, op.TaskRef{}).Hold)
+	worker.Do(op.TasksSetHold, holdOf(task, op.HoldAdvisory))
+	r.Nil(worker.Do(op.TasksClearHold, op.TaskRef{}).Hold)
 	r.hasLeases(task, op.LeaseRunning, op.LeasePending)
 	r.Equal("user:1", r.Entries(task, op.HoldPlaced)[0].By)
 	r.Equal("pool:1", r.onlyEntry(task, op.TaskTransitioned).By)

@@ -70,7 +70,7 @@ func TestSixtyFourCallersGetExactlyTheRoomThatThereIs(t *testing.T) {
 	r := newRig(t, instanceCeiling(5))
 	spaces := []*rig{r, r.anotherSpace("WEB")}
 	for _, space := range spaces {
-		testkit.Do(space.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: idOf(space.builder), Size: new(int32(9))})
+		space.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: idOf(space.builder), Size: new(int32(9))})
 		space.Assign("build", space.builder)
 		space.WIP("dev", 7, "build")
 	}
@@ -79,11 +79,11 @@ func TestSixtyFourCallersGetExactlyTheRoomThatThereIs(t *testing.T) {
 	for i := range 64 {
 		callers.Go(func() {
 			space := spaces[i%2]
-			_, err := testkit.Try(space.Admin, op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "build", TaskFields: op.TaskFields{Title: "x"}})
+			_, err := space.Admin.Try(op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "build", TaskFields: op.TaskFields{Title: "x"}})
 			if !op.HasCode(err, op.CodeWIPLimit) && assert.NoError(t, err) {
 				created.Add(1)
 			}
-			got, err := testkit.Try(space.Admin, op.PoolsAcquire, op.Acquire{ByID: idOf(space.builder)})
+			got, err := space.Admin.Try(op.PoolsAcquire, op.Acquire{ByID: idOf(space.builder)})
 			if assert.NoError(t, err) && got.Lease != nil {
 				acquired.Add(1)
 			}
@@ -117,8 +117,8 @@ func TestEveryTriggerAtOnceOnTwoServersStartsOneWorker(t *testing.T) {
 		var callers sync.WaitGroup
 		for _, server := range servers {
 			for _, trigger := range []func() error{
-				func() error { return errorOf(testkit.Try(server.Admin, op.TasksTransition, moveOf(task, "build"))) },
-				func() error { return errorOf(testkit.Try(server.Admin, op.TasksAssign, assignmentOf(task, pool))) },
+				func() error { return errorOf(server.Admin.Try(op.TasksTransition, moveOf(task, "build"))) },
+				func() error { return errorOf(server.Admin.Try(op.TasksAssign, assignmentOf(task, pool))) },
 				func() error { return server.Engine.Tick(t.Context(), rule, r.Engine.Now().Add(time.Hour)) },
 				func() error { return deliver(server.Engine) },
 			} {

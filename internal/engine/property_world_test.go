@@ -38,7 +38,7 @@ func newWorld(t *testing.T) *world {
 	w.spaceCeiling(2)
 	for _, r := range []*rig{w.spaces[1], w.spaces[2]} {
 		small, large := r.containers("small", 2, 1), r.containers("large", 1, 2)
-		testkit.Do(r.Admin, op.PoolsUpdate, op.PoolUpdate{
+		r.Admin.Do(op.PoolsUpdate, op.PoolUpdate{
 			ByID: idOf(r.builder), Size: new(int32(2)), PoolSettings: op.PoolSettings{LeaseScopes: &[]op.LeaseScope{op.ScopeSpace}},
 		})
 		r.capUnattended(4)
@@ -121,8 +121,8 @@ func (p *player) play(now board, acts []act) *turn {
 }
 
 // send makes a call, which may be refused but must never fail.
-func send[In, Out any](u *turn, caller testkit.Actor, o op.Op[In, Out], in In) Out {
-	out, err := testkit.Try(caller, o, in)
+func (u *turn) send[In, Out any](caller testkit.Actor, o op.Op[In, Out], in In) Out {
+	out, err := caller.Try(o, in)
 	input, _ := op.MarshalInput(in)
 	u.log = append(u.log, fmt.Sprintf("%s %.6s %s %s: %v", u.space.Space, caller.Token, o.Name, input, err))
 	if err != nil && op.AsError(err).Status >= http.StatusInternalServerError {
@@ -179,12 +179,12 @@ func (u *turn) create() {
 	in.Title, in.Labels, in.Priority = "A task", oneOf(u.player, nil, nil, []string{"big"}), oneOf(u.player, nil, nil, new(int32(1)))
 	in.ParentID = oneOf(u.player, "", op.ID(u.task.ID))
 	if len(where(u.board.tasks, func(t db.Task) bool { return t.SpaceID == u.spaceID && isOpen(t) })) < 5 {
-		send(u, u.caller, op.TasksCreate, in)
+		u.send(u.caller, op.TasksCreate, in)
 	}
 }
 
 func (u *turn) acquire() {
-	got := send(u, u.space.Admin, op.PoolsAcquire, op.Acquire{ByID: idOf(u.space.builder), Claim: u.IntN(2) == 0})
+	got := u.send(u.space.Admin, op.PoolsAcquire, op.Acquire{ByID: idOf(u.space.builder), Claim: u.IntN(2) == 0})
 	if got.Lease != nil {
 		u.tokens.Store(got.Lease.ID, *got.Token)
 	} else if due := u.someLease(func(l db.Lease) bool { return l.PoolID == u.space.builder && u.board.admissible(l) }); due.ID != 0 && !u.racing && !u.hasEnded(due) {
@@ -197,7 +197,7 @@ func (u *turn) hasEnded(lease db.Lease) bool { return u.space.Lease(lease.ID).St
 
 func (u *turn) setCheck() {
 	in := verdictOn(u.task, oneOf(u.player, "tests", "tests", "approved"), oneOf(u.player, op.CheckPassed, op.CheckPassed, op.CheckFailed))
-	if send(u, u.caller, op.CheckResultsSet, in).State == op.CheckPassed {
+	if u.send(u.caller, op.CheckResultsSet, in).State == op.CheckPassed {
 		u.passes = in.Code
 	}
 }
@@ -208,18 +208,18 @@ func (u *turn) setHold() {
 	in := holdOf(u.task, oneOf(u.player, op.HoldBlocking, op.HoldAdvisory, op.HoldAdvisory))
 	in.Locked = in.Kind == op.HoldBlocking && u.IntN(3) == 0
 	u.mayLiftHold = u.byPerson() || !op.Value(u.board.task(u.task.ID).Hold).Locked
-	send(u, u.caller, op.TasksSetHold, in)
+	u.send(u.caller, op.TasksSetHold, in)
 }
 
 func lifting(o op.Op[op.TaskRef, op.Task]) func(*turn) {
 	return func(u *turn) {
 		u.mayLiftHold = u.byPerson()
-		send(u, u.caller, o, testkit.TaskRef(u.task))
+		u.send(u.caller, o, testkit.TaskRef(u.task))
 	}
 }
 
 func onTask(o op.Op[op.TaskRef, op.Task]) func(*turn) {
-	return func(u *turn) { send(u, u.caller, o, testkit.TaskRef(u.task)) }
+	return func(u *turn) { u.send(u.caller, o, testkit.TaskRef(u.task)) }
 }
 
 func (u *turn) stopContainers() {
@@ -248,41 +248,41 @@ var everydayActs = []act{
 	{20, (*turn).stopContainers}, {6, (*turn).crashContainer},
 	{14, lifting(op.TasksClearHold)}, {4, lifting(op.TasksNudge)},
 	{2, onTask(op.TasksArchive)}, {4, onTask(op.TasksUnarchive)}, {4, onTask(op.TasksUnresolve)},
-	{12, asWorker(func(u *turn) { send(u, u.caller, op.LeaseClaim, op.LeaseRef{}) })},
-	{3, asWorker(func(u *turn) { send(u, u.caller, op.LeaseHeartbeat, op.Heartbeat{}) })},
-	{3, asWorker(func(u *turn) { send(u, u.caller, op.LeaseDefer, op.Deferral{Seconds: 40}) })},
-	{28, asWorker(func(u *turn) { send(u, u.caller, op.LeaseComplete, op.Report{}) })},
-	{2, asWorker(func(u *turn) { send(u, u.caller, op.LeaseComplete, op.Report{Outcome: op.Failure}) })},
+	{12, asWorker(func(u *turn) { u.send(u.caller, op.LeaseClaim, op.LeaseRef{}) })},
+	{3, asWorker(func(u *turn) { u.send(u.caller, op.LeaseHeartbeat, op.Heartbeat{}) })},
+	{3, asWorker(func(u *turn) { u.send(u.caller, op.LeaseDefer, op.Deferral{Seconds: 40}) })},
+	{28, asWorker(func(u *turn) { u.send(u.caller, op.LeaseComplete, op.Report{}) })},
+	{2, asWorker(func(u *turn) { u.send(u.caller, op.LeaseComplete, op.Report{Outcome: op.Failure}) })},
 	{8, func(u *turn) {
-		send(u, u.caller, op.TasksTransition, moveOf(u.task, oneOf[op.Ref](u.player, "todo", "build", "review", "done")))
+		u.send(u.caller, op.TasksTransition, moveOf(u.task, oneOf[op.Ref](u.player, "todo", "build", "review", "done")))
 	}},
-	{6, func(u *turn) { send(u, u.caller, op.TasksAssign, assignmentOf(u.task, u.pool.ID)) }},
+	{6, func(u *turn) { u.send(u.caller, op.TasksAssign, assignmentOf(u.task, u.pool.ID)) }},
 	{4, func(u *turn) {
-		send(u, u.caller, op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(u.task), Resolution: oneOf(u.player, op.Resolution("").Values()...)})
+		u.send(u.caller, op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(u.task), Resolution: oneOf(u.player, op.Resolution("").Values()...)})
 	}},
 	{3, func(u *turn) {
-		send(u, u.caller, op.DependenciesCreate, op.DependencyCreate{
+		u.send(u.caller, op.DependenciesCreate, op.DependencyCreate{
 			OfTask: testkit.OfTask(u.task), BlockerID: op.ID(u.other.ID), Until: oneOf(u.player, op.UntilResolved, op.UntilCompleted),
 		})
 	}},
 	{3, func(u *turn) {
-		send(u, u.caller, op.DependenciesDelete, idOf(oneOf(u.player, u.board.dependencies...).ID))
+		u.send(u.caller, op.DependenciesDelete, idOf(oneOf(u.player, u.board.dependencies...).ID))
 	}},
 	{2, func(u *turn) {
-		send(u, u.caller, op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(u.task), Labels: &[]string{oneOf(u.player, "big", "small")}})
+		u.send(u.caller, op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(u.task), Labels: &[]string{oneOf(u.player, "big", "small")}})
 	}},
-	{2, func(u *turn) { send(u, u.caller, op.TasksDispatchUnblock, poolOn(u.task, u.pool.ID)) }},
+	{2, func(u *turn) { u.send(u.caller, op.TasksDispatchUnblock, poolOn(u.task, u.pool.ID)) }},
 	{3, func(u *turn) {
 		u.mayLiftHold = u.byPerson()
-		send(u, u.caller, op.TasksDispatchPool, poolOn(u.task, u.pool.ID))
+		u.send(u.caller, op.TasksDispatchPool, poolOn(u.task, u.pool.ID))
 		// What a dispatch leaves of other pools' losses is for the sweep.
 		u.sweep()
 	}},
 	{2, func(u *turn) {
-		send(u, u.space.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: u.activeLease(), Hold: new(u.IntN(2) == 0)})
+		u.send(u.space.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: u.activeLease(), Hold: new(u.IntN(2) == 0)})
 	}},
 	{2, func(u *turn) {
-		send(u, u.space.Admin, oneOf(u.player, op.LeasesPause, op.LeasesResume), u.activeLease())
+		u.send(u.space.Admin, oneOf(u.player, op.LeasesPause, op.LeasesResume), u.activeLease())
 	}},
 }
 
@@ -295,25 +295,25 @@ var disruptiveActs = []act{
 		u.sweep()
 	}},
 	{4, func(u *turn) {
-		send(u, u.space.Admin, op.PoolsUpdate, op.PoolUpdate{
+		u.send(u.space.Admin, op.PoolsUpdate, op.PoolUpdate{
 			ByID: idOf(u.pool.ID), Size: new(oneOf[int32](u.player, 0, 1, 2, 2, 3)), Paused: new(u.IntN(5) == 0),
 		})
 	}},
 	{2, func(u *turn) {
-		send(u, u.space.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(oneOf(u.player, 1.5, 3, 4))})
+		u.send(u.space.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(oneOf(u.player, 1.5, 3, 4))})
 	}},
 	{2, func(u *turn) {
-		send(u, u.space.Admin, op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: idOf(u.spaceID), Limit: new(1 + u.Int32N(4))})
+		u.send(u.space.Admin, op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: idOf(u.spaceID), Limit: new(1 + u.Int32N(4))})
 	}},
 	{3, func(u *turn) {
-		send(u, u.space.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(u.IntN(4) > 0)})
+		u.send(u.space.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(u.IntN(4) > 0)})
 	}},
-	{1, func(u *turn) { send(u, u.space.Admin, op.SpacesArchive, op.InSpace{}) }},
-	{5, func(u *turn) { send(u, u.space.Admin, op.SpacesUnarchive, op.InSpace{}) }},
-	{1, func(u *turn) { send(u, u.space.Admin, op.SpacesStop, op.InSpace{}) }},
-	{7, func(u *turn) { send(u, u.space.Admin, op.SpacesResume, op.InSpace{}) }},
+	{1, func(u *turn) { u.send(u.space.Admin, op.SpacesArchive, op.InSpace{}) }},
+	{5, func(u *turn) { u.send(u.space.Admin, op.SpacesUnarchive, op.InSpace{}) }},
+	{1, func(u *turn) { u.send(u.space.Admin, op.SpacesStop, op.InSpace{}) }},
+	{7, func(u *turn) { u.send(u.space.Admin, op.SpacesResume, op.InSpace{}) }},
 	{2, func(u *turn) {
 		u.mayLiftAnyHold = true
-		send(u, u.space.Admin, op.TasksClearHolds, op.HoldsClear{PoolID: op.ID(u.pool.ID)})
+		u.send(u.space.Admin, op.TasksClearHolds, op.HoldsClear{PoolID: op.ID(u.pool.ID)})
 	}},
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func controlFor(worker *testkit.Worker) op.Control {
-	return testkit.Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}).Control
+	return worker.Do(op.LeaseHeartbeat, op.Heartbeat{}).Control
 }
 
 func cancelOf(worker *testkit.Worker) op.LeaseCancel {
@@ -31,7 +31,7 @@ func TestOnlyTheFirstClaimChecksForAHold(t *testing.T) {
 	r := newRig(t)
 	task, worker := r.building()
 	r.hold(task, op.HoldBlocking)
-	r.Equal(task.Key, testkit.Do(worker.Actor, op.LeaseClaim, op.LeaseRef{}).Task.Key)
+	r.Equal(task.Key, worker.Do(op.LeaseClaim, op.LeaseRef{}).Task.Key)
 	worker.Fail("no luck")
 	r.isHeld(task, op.CauseManual)
 	r.onlyEntry(task, op.HoldPlaced)
@@ -57,12 +57,12 @@ func TestAHeartbeatAnswersTheMostPressingWordAndNeverExtendsTheCap(t *testing.T)
 	task := r.at("todo")
 	worker := r.workerOn(task, "brief", cappedAt(200))
 	r.Equal(op.ControlContinue, controlFor(worker))
-	testkit.Do(r.Admin, op.LeasesPause, op.LeaseRef{ID: worker.Lease.ID})
+	r.Admin.Do(op.LeasesPause, op.LeaseRef{ID: worker.Lease.ID})
 	r.Equal(op.ControlPause, controlFor(worker))
 	r.after(90 * time.Second)
 	r.Equal(op.ControlExpire, controlFor(worker))
 	r.after(90 * time.Second)
-	testkit.Do(r.Admin, op.LeasesCancel, cancelOf(worker))
+	r.Admin.Do(op.LeasesCancel, cancelOf(worker))
 	r.Equal(op.ControlCancel, controlFor(worker))
 	r.after(time.Minute)
 	r.hasLeases(task, op.LeaseKilled)
@@ -72,7 +72,7 @@ func TestAHeartbeatAnswersTheMostPressingWordAndNeverExtendsTheCap(t *testing.T)
 
 func TestTheCapIsThePoolsThenTheSpaces(t *testing.T) {
 	r := newRig(t)
-	testkit.Do(r.Admin, op.SpacesUpdate, op.SpaceUpdate{DefaultMaxLifetimeSeconds: op.Set(int32(600))})
+	r.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{DefaultMaxLifetimeSeconds: op.Set(int32(600))})
 	r.EqualValues(600, *r.workerOn(r.at("todo"), "plain").Lease.MaxLifetimeSeconds)
 	r.EqualValues(900, *r.workerOn(r.at("todo"), "long", cappedAt(900)).Lease.MaxLifetimeSeconds)
 }
@@ -81,16 +81,16 @@ func TestACancelEndsAtTheReportOrAfterThirtySeconds(t *testing.T) {
 	r := newRig(t)
 	r.Sentinel("build", op.NoneRequired, "review")
 	task, worker := r.building()
-	testkit.Do(r.Admin, op.LeasesCancel, cancelOf(worker))
+	r.Admin.Do(op.LeasesCancel, cancelOf(worker))
 	r.Equal(op.LeaseCancelled, worker.Succeed().State)
 	r.True(r.isHeld(task, op.CauseCancelled).Locked)
 	r.isAt(task, "build")
-	testkit.Refused(r.Admin, op.LeasesCancel, cancelOf(worker), op.CodeLeaseEnded)
+	r.Admin.Refused(op.LeasesCancel, cancelOf(worker), op.CodeLeaseEnded)
 
 	r.clearHold(task)
 	unheld := cancelOf(r.Start(r.builder))
 	unheld.Hold = new(false)
-	testkit.Do(r.Admin, op.LeasesCancel, unheld)
+	r.Admin.Do(op.LeasesCancel, unheld)
 	r.after(10 * time.Second)
 	r.hasLeases(task, op.LeaseCancelled, op.LeaseCancelling)
 	r.after(20 * time.Second)
@@ -102,8 +102,8 @@ func TestADeferralGivesUpItsRoomAndItsToken(t *testing.T) {
 	r := newRig(t)
 	task, first := r.building()
 	r.at("build")
-	testkit.Do(first.Actor, op.LeaseDefer, op.Deferral{Seconds: 13 * 3600})
-	testkit.Refused(first.Actor, op.TasksGet, op.TaskRef{}, op.CodeUnauthorized)
+	first.Do(op.LeaseDefer, op.Deferral{Seconds: 13 * 3600})
+	first.Refused(op.TasksGet, op.TaskRef{}, op.CodeUnauthorized)
 	r.Start(r.builder).Succeed()
 	r.after(12 * time.Hour)
 	r.hasLeases(task, op.LeaseDeferred)
@@ -112,8 +112,8 @@ func TestADeferralGivesUpItsRoomAndItsToken(t *testing.T) {
 	second := r.Start(r.builder)
 	r.Equal(first.Lease.ID, second.Lease.ID)
 	r.Greater(second.Lease.ExpiresAt.Sub(*first.Lease.ExpiresAt), 12*time.Hour)
-	testkit.Refused(first.Actor, op.LeaseComplete, op.Report{}, op.CodeUnauthorized)
-	r.Equal(op.LeaseFailed, testkit.Do(second.Actor, op.LeaseDefer, op.Deferral{Seconds: 12 * 3600}).State)
+	first.Refused(op.LeaseComplete, op.Report{}, op.CodeUnauthorized)
+	r.Equal(op.LeaseFailed, second.Do(op.LeaseDefer, op.Deferral{Seconds: 12 * 3600}).State)
 	r.isHeld(task, op.CauseLeaseFailed)
 }
 
@@ -123,24 +123,24 @@ func TestTheFirstReportWinsAndTheTokenOutlivesItByTwoMinutes(t *testing.T) {
 	ended := worker.Succeed()
 	r.Advance(time.Minute)
 	r.Equal(ended, worker.Succeed())
-	testkit.Do(worker.Actor, op.LeaseLog, op.LogChunk{Text: "bye"})
-	testkit.Refused(worker.Actor, op.LeaseComplete, op.Report{Outcome: op.Failure}, op.CodeLeaseEnded)
-	testkit.Refused(worker.Actor, op.LeaseClaim, op.LeaseRef{}, op.CodeLeaseEnded)
-	testkit.Refused(worker.Actor, op.LeaseDefer, op.Deferral{Seconds: 1}, op.CodeLeaseEnded)
-	testkit.Refused(worker.Actor, op.TasksGet, op.TaskRef{}, op.CodeUnauthorized)
+	worker.Do(op.LeaseLog, op.LogChunk{Text: "bye"})
+	worker.Refused(op.LeaseComplete, op.Report{Outcome: op.Failure}, op.CodeLeaseEnded)
+	worker.Refused(op.LeaseClaim, op.LeaseRef{}, op.CodeLeaseEnded)
+	worker.Refused(op.LeaseDefer, op.Deferral{Seconds: 1}, op.CodeLeaseEnded)
+	worker.Refused(op.TasksGet, op.TaskRef{}, op.CodeUnauthorized)
 
 	r.Advance(61 * time.Second)
-	testkit.Refused(worker.Actor, op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
-	testkit.Refused(worker.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: "late"}, op.CodeLeaseEnded)
+	worker.Refused(op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
+	worker.Refused(op.LeaseLog, op.LogChunk{Seq: 1, Text: "late"}, op.CodeLeaseEnded)
 	r.onlyEntry(task, op.LeaseSucceeded.Entry())
 }
 
 func TestAReportIsTheSameWhateverTheOrderOfItsKeys(t *testing.T) {
 	r := newRig(t)
 	_, worker := r.building()
-	ended := testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(`{"a":1,"b":{"c":2,"d":3}}`)})
-	r.Equal(ended, testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(`{"b":{"d":3,"c":2},"a":1}`)}))
-	testkit.Refused(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(`{"a":1,"b":{"c":3,"d":2}}`)}, op.CodeLeaseEnded)
+	ended := worker.Do(op.LeaseComplete, op.Report{Details: []byte(`{"a":1,"b":{"c":2,"d":3}}`)})
+	r.Equal(ended, worker.Do(op.LeaseComplete, op.Report{Details: []byte(`{"b":{"d":3,"c":2},"a":1}`)}))
+	worker.Refused(op.LeaseComplete, op.Report{Details: []byte(`{"a":1,"b":{"c":3,"d":2}}`)}, op.CodeLeaseEnded)
 }
 
 func TestAReportWithNULAndBadUTF8EndsTheLease(t *testing.T) {
@@ -233,7 +233,7 @@ func TestAnEndedLeaseCannotEndAgain(t *testing.T) {
 	task, worker := r.building()
 	worker.Succeed()
 
-	require.Error(t, r.Engine.AsSystem(t.Context(), testkit.Scalar[int64](r.Kit, "SELECT id FROM spaces"), func(tx *engine.Tx) error {
+	require.Error(t, r.Engine.AsSystem(t.Context(), r.Kit.Scalar[int64]("SELECT id FROM spaces"), func(tx *engine.Tx) error {
 		lease, err := tx.Lease(t.Context(), worker.Lease.ID)
 		require.NoError(t, err)
 		return tx.EndLease(t.Context(), lease, op.LeaseFailed, "a second ending", nil)

@@ -17,7 +17,7 @@ const (
 )
 
 func (tx *Tx) specOf(ctx context.Context, lease *db.Lease) (op.VersionSpec, error) {
-	return ofSetup(tx, lease.WorkerVersionID, func() (op.VersionSpec, error) {
+	return tx.ofSetup(lease.WorkerVersionID, func() (op.VersionSpec, error) {
 		version, err := tx.DB.WorkerVersionGet(ctx, lease.SpaceID, lease.WorkerVersionID)
 		return version.Spec, err
 	})

@@ -12,14 +12,14 @@ import (
 // reaches checks that the worker gets, lists, writes to and finds exactly those of the tasks.
 func (r *rig) reaches(worker *testkit.Worker, tasks map[string]op.Task, want ...string) {
 	r.T.Helper()
-	listed := testkit.Do(worker.Actor, op.TasksList, op.TaskFilter{Q: "task"}).Items
+	listed := worker.Do(op.TasksList, op.TaskFilter{Q: "task"}).Items
 	r.Len(listed, len(want), want)
 	for name, task := range tasks {
 		reached := slices.Contains(want, name)
 		r.Equal(reached, slices.ContainsFunc(listed, func(item op.Task) bool { return item.ID == task.ID }), name)
-		_, getErr := testkit.Try(worker.Actor, op.TasksGet, op.TaskRef{ID: op.Ref(task.Key)})
-		_, writeErr := testkit.Try(worker.Actor, op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "hello"})
-		_, readErr := testkit.Try(worker.Actor, op.CommentsList, op.TaskPage{OfTask: testkit.OfTask(task)})
+		_, getErr := worker.Try(op.TasksGet, op.TaskRef{ID: op.Ref(task.Key)})
+		_, writeErr := worker.Try(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "hello"})
+		_, readErr := worker.Try(op.CommentsList, op.TaskPage{OfTask: testkit.OfTask(task)})
 		for _, err := range []error{getErr, writeErr, readErr} {
 			r.Equal(!reached, op.HasCode(err, op.CodeForbidden), "%s: %v", name, err)
 		}
@@ -74,7 +74,7 @@ func TestWhatAWorkerCreatesMustLandInItsReach(t *testing.T) {
 		worker := r.workerOn(own, string(scope), testkit.Scoped(slices.Compact([]op.LeaseScope{op.ScopeTask, scope})...))
 		for name, in := range places {
 			in.Title = name
-			_, err := testkit.Try(worker.Actor, op.TasksCreate, in)
+			_, err := worker.Try(op.TasksCreate, in)
 			r.Equal(!slices.Contains(allowed, name), op.HasCode(err, op.CodeForbidden), "%s, %s: %v", scope, name, err)
 		}
 	}
@@ -86,11 +86,11 @@ func TestAWorkerCannotWidenItsReach(t *testing.T) {
 	own, stranger := r.at("todo"), r.NewTask("ops")
 	r.anotherSpace("WEB").at("todo")
 	worker := r.workerOn(own, "wide", testkit.Scoped(op.ScopeWorkflow, op.ScopeParent, op.ScopeDependencies))
-	testkit.Refused(worker.Actor, op.DependenciesCreate, op.DependencyCreate{BlockerID: op.ID(stranger.ID)}, op.CodeForbidden)
-	testkit.Refused(worker.Actor, op.TasksUpdate, op.TaskUpdate{ParentID: op.Set(op.ID(stranger.ID))}, op.CodeForbidden)
-	testkit.Refused(worker.In("WEB"), op.TasksList, op.TaskFilter{}, op.CodeNotFound)
-	testkit.Refused(worker.Actor, op.TasksGet, op.TaskRef{ID: "WEB-1"}, op.CodeNotFound)
+	worker.Refused(op.DependenciesCreate, op.DependencyCreate{BlockerID: op.ID(stranger.ID)}, op.CodeForbidden)
+	worker.Refused(op.TasksUpdate, op.TaskUpdate{ParentID: op.Set(op.ID(stranger.ID))}, op.CodeForbidden)
+	worker.In("WEB").Refused(op.TasksList, op.TaskFilter{}, op.CodeNotFound)
+	worker.Refused(op.TasksGet, op.TaskRef{ID: "WEB-1"}, op.CodeNotFound)
 
-	testkit.Do(worker.Actor, op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"})
+	worker.Do(op.TasksTransfer, op.TaskTransfer{WorkflowID: "ops"})
 	r.reaches(worker, map[string]op.Task{"own": own, "stranger": stranger}, "own")
 }

@@ -30,8 +30,8 @@ func TestOldLogsAndTranscriptsArePrunedAndSaySo(t *testing.T) {
 		k.NewTask("dev")
 		worker := k.Start(pool.ID)
 		for seq := range int32(2) {
-			testkit.Do(worker.Actor, op.LeaseLog, op.LogChunk{Seq: seq, Text: "line\n"})
-			testkit.Do(worker.Actor, op.LeaseTranscript, op.TranscriptBatch{
+			worker.Do(op.LeaseLog, op.LogChunk{Seq: seq, Text: "line\n"})
+			worker.Do(op.LeaseTranscript, op.TranscriptBatch{
 				Seq: seq, Entries: []op.TranscriptEntry{{At: time.Now(), Kind: op.TranscriptMessage, Text: "said"}},
 			})
 		}
@@ -44,7 +44,7 @@ func TestOldLogsAndTranscriptsArePrunedAndSaySo(t *testing.T) {
 		ended.ID = talk().Succeed().ID
 	}
 	chunks := func() int {
-		return testkit.Scalar[int](k, `SELECT (SELECT count(*) FROM lease_logs) + (SELECT count(*) FROM lease_transcripts)`)
+		return k.Scalar[int](`SELECT (SELECT count(*) FROM lease_logs) + (SELECT count(*) FROM lease_transcripts)`)
 	}
 
 	pruneAfter(k, 89, engine.Retention{LogDays: 90})
@@ -53,12 +53,12 @@ func TestOldLogsAndTranscriptsArePrunedAndSaySo(t *testing.T) {
 	pruneAfter(k, 0, engine.Retention{LogDays: 90})
 	assert.Equal(t, 4+2*moreThanABatch, chunks())
 
-	assert.Equal(t, "line\nline\n", testkit.Do(k.Admin, op.LeasesLogs, active).Text)
+	assert.Equal(t, "line\nline\n", k.Admin.Do(op.LeasesLogs, active).Text)
 	for _, ended.Cursor = range []string{"", "5"} {
-		log := testkit.Do(k.Admin, op.LeasesLogs, ended)
+		log := k.Admin.Do(op.LeasesLogs, ended)
 		assert.Regexp(t, `^\[this log was pruned on [\d-]+, past its retention of 90 days]\n$`, log.Text)
 		assert.True(t, log.Complete)
-		entries := testkit.Do(k.Admin, op.LeasesTranscript, ended).Entries
+		entries := k.Admin.Do(op.LeasesTranscript, ended).Entries
 		require.Len(t, entries, 1)
 		assert.Contains(t, entries[0].Text, "this transcript was pruned")
 	}
@@ -69,8 +69,8 @@ func TestAPrunedInboundDeliveryIsStillADuplicate(t *testing.T) {
 	k := testkit.New(t)
 	k.Workflow("dev", "work")
 	pool, task := k.Pool("crew"), k.NewTask("dev")
-	testkit.Do(k.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: op.SchemeToken, Secret: "made-up"})
-	testkit.Do(k.Admin, op.InboundRulesCreate, op.InboundRuleCreate{
+	k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: op.SchemeToken, Secret: "made-up"})
+	k.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
 		SourceID: "hub", Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{Task: task.Key, PoolID: "crew"},
 	})
 	deliver := func(id string) op.Receipt {
@@ -82,7 +82,7 @@ func TestAPrunedInboundDeliveryIsStillADuplicate(t *testing.T) {
 		return receipt
 	}
 	event := func(receipt op.Receipt) string {
-		return string(testkit.Do(k.Admin, op.InboundDeliveriesGet, op.ByID{ID: op.ID(receipt.ID)}).Event)
+		return string(k.Admin.Do(op.InboundDeliveriesGet, op.ByID{ID: op.ID(receipt.ID)}).Event)
 	}
 	spent := deliver("spent")
 	k.Start(pool.ID).Succeed()
@@ -93,22 +93,22 @@ func TestAPrunedInboundDeliveryIsStillADuplicate(t *testing.T) {
 	pruneAfter(k, 2, engine.Retention{DeliveryDays: 30})
 	assert.Equal(t, []string{"", `{"n":1}`, `{"n":1}`}, []string{event(spent), event(leased), event(queued)})
 	assert.Equal(t, op.Receipt{ID: spent.ID, Duplicate: true}, deliver("spent"))
-	_, err := testkit.Try(k.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}})
+	_, err := k.Admin.Try(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}})
 	assert.Error(t, err, "there is no event left to act on")
-	testkit.Refused(k.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}}, "pruned")
+	k.Admin.Refused(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}}, "pruned")
 }
 
 func TestOnlyFinishedWebhookDeliveriesArePruned(t *testing.T) {
 	t.Parallel()
 	k := testkit.New(t)
-	testkit.Do(k.Admin, op.WebhooksCreate, op.WebhookCreate{
+	k.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
 		Name: "hook", Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: op.WebhookSettings{URLCredential: "url"},
 	})
 	k.Exec(`INSERT INTO webhook_deliveries (webhook_id, event, body, state, created_at, last_attempt_at, next_attempt_at)
 		SELECT w.id, 'hold.placed', '{}', state, now(), now(), CASE state WHEN 'pending' THEN now() END
 		FROM webhooks w, unnest('{pending,delivered,failed}'::text[]) state, generate_series(1, 300)`)
 	states := func() []string {
-		return testkit.Scalar[[]string](k, `SELECT array_agg(DISTINCT state) FROM webhook_deliveries`)
+		return k.Scalar[[]string](`SELECT array_agg(DISTINCT state) FROM webhook_deliveries`)
 	}
 	pruneAfter(k, 29, engine.Retention{DeliveryDays: 30})
 	pruneAfter(k, 2, engine.Retention{LogDays: 1})

@@ -100,40 +100,40 @@ func (r *rig) workerOn(task op.Task, pool string, adjust ...func(*op.PoolCreate)
 
 func (r *rig) move(task op.Task, stage op.Ref) op.Task {
 	r.T.Helper()
-	return testkit.Do(r.Admin, op.TasksTransition, moveOf(task, stage))
+	return r.Admin.Do(op.TasksTransition, moveOf(task, stage))
 }
 
 func (r *rig) hold(task op.Task, kind op.HoldKind) {
-	testkit.Do(r.Admin, op.TasksSetHold, holdOf(task, kind))
+	r.Admin.Do(op.TasksSetHold, holdOf(task, kind))
 }
-func (r *rig) clearHold(task op.Task) { testkit.Do(r.Admin, op.TasksClearHold, testkit.TaskRef(task)) }
-func (r *rig) nudge(task op.Task)     { testkit.Do(r.Admin, op.TasksNudge, testkit.TaskRef(task)) }
+func (r *rig) clearHold(task op.Task) { r.Admin.Do(op.TasksClearHold, testkit.TaskRef(task)) }
+func (r *rig) nudge(task op.Task)     { r.Admin.Do(op.TasksNudge, testkit.TaskRef(task)) }
 func (r *rig) assign(task op.Task, poolID int64) {
-	testkit.Do(r.Admin, op.TasksAssign, assignmentOf(task, poolID))
+	r.Admin.Do(op.TasksAssign, assignmentOf(task, poolID))
 }
 
 func (r *rig) resolve(task op.Task, resolution op.Resolution) {
-	testkit.Do(r.Admin, op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(task), Resolution: resolution})
+	r.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(task), Resolution: resolution})
 }
 
 func (r *rig) set(task op.Task, code string, state op.CheckState) {
-	testkit.Do(r.Admin, op.CheckResultsSet, verdictOn(task, code, state))
+	r.Admin.Do(op.CheckResultsSet, verdictOn(task, code, state))
 }
 
 func (r *rig) depend(task, blocker op.Task, until op.Until) op.Dependency {
-	return testkit.Do(r.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(task), BlockerID: op.ID(blocker.ID), Until: until})
+	return r.Admin.Do(op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(task), BlockerID: op.ID(blocker.ID), Until: until})
 }
 
 func (r *rig) pause(poolID int64, paused bool) {
-	testkit.Do(r.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: idOf(poolID), Paused: &paused})
+	r.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: idOf(poolID), Paused: &paused})
 }
 
 func (r *rig) autoAdvance(on bool) {
-	testkit.Do(r.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: &on})
+	r.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: &on})
 }
 
 func (r *rig) spaceCeiling(vcpus float64) {
-	testkit.Do(r.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(vcpus)})
+	r.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(vcpus)})
 }
 
 func (r *rig) resolutionRule(stage op.Ref, action op.RuleAction) {
@@ -246,7 +246,7 @@ func (r *rig) onlyEntry(task op.Task, kind op.EntryKind) op.Entry {
 }
 
 func (r *rig) reasons(task op.Task) []op.Reason {
-	return testkit.Do(r.Admin, op.TasksExplain, testkit.TaskRef(task)).Reasons
+	return r.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons
 }
 
 // explains checks that the task's explanation has that code, and returns the reason.
@@ -283,7 +283,7 @@ func (r *rig) schedule(poolID int64, kind op.SubjectKind, subject op.Ref) {
 }
 
 func (r *rig) hourly(poolID int64, kind op.SubjectKind, subject op.Ref) (ruleID int64) {
-	return testkit.Do(r.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
+	return r.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
 		PoolID: op.ID(poolID), SubjectKind: kind, SubjectID: subject, EverySeconds: new(int32(3600)),
 	}}).ID
 }

@@ -18,7 +18,7 @@ func TestSearchingAndPagingTasks(t *testing.T) {
 	r.hold(held, op.HoldBlocking)
 	r.assign(held, r.builder)
 	r.resolve(resolved, op.ResolutionCompleted)
-	testkit.Do(r.Admin, op.TasksArchive, testkit.TaskRef(archived))
+	r.Admin.Do(op.TasksArchive, testkit.TaskRef(archived))
 
 	for filter, want := range map[op.TaskFilter]string{
 		{}: "OPS-3 OPS-2 OPS-1", {Archived: true}: "OPS-4", {WorkflowID: "dev"}: "OPS-2 OPS-1", {StageID: "todo"}: "OPS-1",
@@ -28,7 +28,7 @@ func TestSearchingAndPagingTasks(t *testing.T) {
 	} {
 		var keys []string
 		for filter.Limit = 1; ; {
-			page := testkit.Do(r.Admin, op.TasksList, filter)
+			page := r.Admin.Do(op.TasksList, filter)
 			for _, task := range page.Items {
 				keys = append(keys, task.Key)
 			}
@@ -51,7 +51,7 @@ func TestShortSearches(t *testing.T) {
 		"数据": "OPS-3", "库": "OPS-3", "数库": "", "的ui": "OPS-3", "да": "OPS-4", "0%": "", "00%": "OPS-4", `c\`: "", "c[": "",
 	} {
 		var keys []string
-		for _, task := range testkit.Do(r.Admin, op.TasksList, op.TaskFilter{Q: q}).Items {
+		for _, task := range r.Admin.Do(op.TasksList, op.TaskFilter{Q: q}).Items {
 			keys = append(keys, task.Key)
 		}
 		r.Equal(want, strings.Join(keys, " "), q)

@@ -44,9 +44,9 @@ func TestTheSentinelPassesOverATaskThatItMayNotTouch(t *testing.T) {
 	t.Parallel()
 	for code, obstruct := range map[string]func(*rig, op.Task){
 		"auto_advance_off": func(r *rig, _ op.Task) { r.autoAdvance(false) },
-		"archived_space":   func(r *rig, _ op.Task) { testkit.Do(r.Admin, op.SpacesArchive, op.InSpace{}) },
-		"archived_stage":   func(r *rig, _ op.Task) { testkit.Do(r.Admin, op.StagesArchive, op.ByID{ID: "build"}) },
-		"archived":         func(r *rig, task op.Task) { testkit.Do(r.Admin, op.TasksArchive, testkit.TaskRef(task)) },
+		"archived_space":   func(r *rig, _ op.Task) { r.Admin.Do(op.SpacesArchive, op.InSpace{}) },
+		"archived_stage":   func(r *rig, _ op.Task) { r.Admin.Do(op.StagesArchive, op.ByID{ID: "build"}) },
+		"archived":         func(r *rig, task op.Task) { r.Admin.Do(op.TasksArchive, testkit.TaskRef(task)) },
 		"resolved":         func(r *rig, task op.Task) { r.resolve(task, op.ResolutionCompleted) },
 	} {
 		t.Run(code, func(t *testing.T) {
@@ -144,7 +144,7 @@ func TestWorkLooksAbandonedOnlyWhenEveryConditionHolds(t *testing.T) {
 	}
 	r.Assign("build", r.builder)
 	r.Assign("review", r.builder)
-	testkit.Do(r.Admin, op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "review"}, AbandonedWorkDetection: new(false)})
+	r.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "review"}, AbandonedWorkDetection: new(false)})
 	worked := func(task op.Task) op.Task {
 		r.Start(r.builder).Succeed()
 		return task

@@ -33,7 +33,7 @@ func (tx *Tx) currentSetup() *setup {
 
 // ofSetup reads a part of the space's setup, once for each revision. The type of the result and
 // the key together say which part it is.
-func ofSetup[K comparable, T any](tx *Tx, key K, read func() (T, error)) (T, error) {
+func (tx *Tx) ofSetup[K comparable, T any](key K, read func() (T, error)) (T, error) {
 	type part struct{ key K }
 	values := &tx.currentSetup().values
 	if known, ok := values.Load(part{key}); ok {

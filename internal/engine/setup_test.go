@@ -39,7 +39,7 @@ func TestAChangeToTheSetupIsSeenByItsTransactionAndForgottenIfUndone(t *testing.
 	t.Parallel()
 	k := testkit.New(t)
 	ctx, id := t.Context(), op.ID(k.Pool("crew", testkit.Sized(1)).ID)
-	spaceID := testkit.Scalar[int64](k, "SELECT id FROM spaces")
+	spaceID := k.Scalar[int64]("SELECT id FROM spaces")
 	hasSize := func(tx *engine.Tx, want int32) {
 		pool, err := tx.Pool(ctx, id)
 		require.NoError(t, err)

@@ -13,7 +13,7 @@ import (
 const maxExcess = 1000
 
 func (tx *Tx) wipsOver(ctx context.Context, workflowID, stageID int64) ([]db.WIPConstraint, error) {
-	all, err := ofSetup(tx, workflowID, func() ([]db.WIPConstraint, error) { return tx.DB.WIPConstraintsOf(ctx, workflowID) })
+	all, err := tx.ofSetup(workflowID, func() ([]db.WIPConstraint, error) { return tx.DB.WIPConstraintsOf(ctx, workflowID) })
 	if err != nil {
 		return nil, err
 	}

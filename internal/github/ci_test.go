@@ -10,7 +10,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/github/githubtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func (b *board) ci(task op.Task) op.CheckState {
@@ -126,11 +126,11 @@ func TestATaskSaysWhenItWaitsForCIInVain(t *testing.T) {
 		entries := len(b.Entries(task, op.CheckSet))
 		require.Equal(t, op.CheckPending, b.ci(task))
 		assert.Len(t, b.Entries(task, op.CheckSet), entries, "it is said once")
-		reasons := Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons
+		reasons := b.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons
 		last := reasons[len(reasons)-1]
 		assert.Contains(t, last.Message, message)
 		assert.Equal(t, needsPerson, last.NeedsPerson)
-		assert.Equal(t, needsPerson, Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Total == 1)
+		assert.Equal(t, needsPerson, b.Admin.Do(op.NeedsList, op.NeedsQuery{}).Total == 1)
 		assert.False(t, b.Task(task).Hold.Blocks())
 	}
 	explains(5*time.Minute, false, "it waits for CI")
@@ -145,7 +145,7 @@ func TestATaskSaysWhenItWaitsForCIInVain(t *testing.T) {
 	explains(time.Hour, true, "was cancelled")
 	b.refuse(http.MethodGet, "/check-runs", http.StatusForbidden)
 	explains(0, true, "Not possible")
-	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	b.sync()
 	assert.Nil(t, b.Task(task).Hold, "a person has seen it")
 }
@@ -155,8 +155,8 @@ func TestOnlyAPersonOverrulesCI(t *testing.T) {
 	task, commit := b.propose()
 	b.hub.Job(commit, "test", "failure", "")
 	require.Equal(t, op.CheckFailed, b.ci(task))
-	pass := op.CheckResultSet{OfTask: OfTask(task), Code: "ci", State: op.CheckPassed, Commit: commit}
-	Refused(b.Start(b.crew.ID).Actor, op.CheckResultsSet, pass, op.CodeForbidden)
-	Do(b.Admin, op.CheckResultsSet, pass)
+	pass := op.CheckResultSet{OfTask: testkit.OfTask(task), Code: "ci", State: op.CheckPassed, Commit: commit}
+	b.Start(b.crew.ID).Refused(op.CheckResultsSet, pass, op.CodeForbidden)
+	b.Admin.Do(op.CheckResultsSet, pass)
 	assert.Equal(t, op.CheckPassed, b.ci(task))
 }

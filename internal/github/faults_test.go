@@ -19,7 +19,7 @@ import (
 	"cadence/internal/egress"
 	"cadence/internal/github"
 	"cadence/internal/github/githubtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // crashAfterPosting stops the server once GitHub has carried out a POST, and before it can record that.
@@ -56,7 +56,7 @@ func TestACrashMakesNoSecondPullRequestOrComment(t *testing.T) {
 	b.crashAfterPosting("/comments")
 	require.Len(t, b.hub.Issue(pull).Comments, 2)
 	b.hub.Reopen(pull, maintainer)
-	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	b.sync()
 	assert.Equal(t, []int{pull}, b.hub.Pulls())
 	comments := b.hub.Issue(pull).Comments
@@ -77,7 +77,7 @@ func TestReplayedAndReorderedEventsOnlyWakeTheConnection(t *testing.T) {
 		response, err := http.DefaultClient.Do(request)
 		require.NoError(t, err)
 		defer response.Body.Close()
-		return response.StatusCode, Scalar[bool](b.Kit, `SELECT EXISTS (SELECT FROM outbox WHERE kind = 'github_connection')`)
+		return response.StatusCode, b.Kit.Scalar[bool](`SELECT EXISTS (SELECT FROM outbox WHERE kind = 'github_connection')`)
 	}
 	status, woke := deliver("", "{}")
 	assert.Equal(t, []any{http.StatusUnauthorized, false}, []any{status, woke})
@@ -87,9 +87,9 @@ func TestReplayedAndReorderedEventsOnlyWakeTheConnection(t *testing.T) {
 	assert.Equal(t, []any{http.StatusUnauthorized, false}, []any{status, woke})
 
 	task, _ := b.propose()
-	Do(b.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait."})
+	b.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait."})
 	b.sync()
-	entries := Scalar[int](b.Kit, `SELECT count(*) FROM timeline_entries`)
+	entries := b.Kit.Scalar[int](`SELECT count(*) FROM timeline_entries`)
 	b.hub.Traffic()
 	for _, action := range []string{"closed", "labeled", "opened", "labeled", "closed"} {
 		status, woke = deliver("a-made-up-secret", fmt.Sprintf(`{"action": %q, "issue": {"number": 1}}`, action))
@@ -97,7 +97,7 @@ func TestReplayedAndReorderedEventsOnlyWakeTheConnection(t *testing.T) {
 		b.sync()
 	}
 	assert.Zero(t, b.hub.Traffic().Writes)
-	assert.Equal(t, entries, Scalar[int](b.Kit, `SELECT count(*) FROM timeline_entries`))
+	assert.Equal(t, entries, b.Kit.Scalar[int](`SELECT count(*) FROM timeline_entries`))
 	assert.Equal(t, []any{1, []int{pull}, 1}, []any{b.tasks(), b.hub.Pulls(), len(b.hub.Issue(pull).Comments)})
 }
 
@@ -145,7 +145,7 @@ func TestItSleepsOutLimitsAndOutagesAndThenGoesOn(t *testing.T) {
 				if c.state == op.GitHubRateLimited {
 					b.hub.Traffic()
 					b.restart()
-					Do(b.Admin, op.GitHubConnectionsSync, dev)
+					b.Admin.Do(op.GitHubConnectionsSync, dev)
 					b.trySync()
 					assert.Zero(t, b.hub.Traffic().Requests, "neither a restart nor a person cuts the wait short")
 				}
@@ -186,7 +186,7 @@ func TestARefusedRequestIsRepeatedEverLessOften(t *testing.T) {
 	assert.Contains(t, op.Value(b.Task(task).Hold).Reason, "refused")
 	assert.Contains(t, b.hub.Issue(1).Comments[0].Body, "needs a person")
 	b.hub.Fail(nil)
-	Do(b.Admin, op.GitHubConnectionsSync, dev)
+	b.Admin.Do(op.GitHubConnectionsSync, dev)
 	b.sync()
 	assert.Equal(t, []int{pull}, b.hub.Pulls())
 	assert.Nil(t, b.link(task).Problem)
@@ -245,8 +245,8 @@ func TestAnAppsTokenIsRefreshedAndServesGit(t *testing.T) {
 	assert.Equal(t, 3, b.hub.AppTokens(), "git needs a token while the API is limited")
 
 	// Any other address gets no token.
-	Do(b.Admin, op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: b.hub.CloneURL() + "/"}})
-	Refused(b.Admin, op.TasksBranch, TaskRef(task), op.CodeRepositoryFailed)
+	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: b.hub.CloneURL() + "/"}})
+	b.Admin.Refused(op.TasksBranch, testkit.TaskRef(task), op.CodeRepositoryFailed)
 }
 
 func TestAnEnterpriseAddressIsGuarded(t *testing.T) {
@@ -281,10 +281,10 @@ func TestACancelledTaskGetsNoPullRequest(t *testing.T) {
 func TestACrashWhileReplacingADeletedCommentMakesNoSecond(t *testing.T) {
 	b := newBoard(t)
 	task, _ := b.propose()
-	Do(b.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait."})
+	b.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait."})
 	b.sync()
 	b.hub.Reword(pull, b.hub.Issue(pull).Comments[0].Body, "")
-	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	b.hub.Close(pull, maintainer)
 	b.crashAfterPosting("/comments")
 	b.sync()

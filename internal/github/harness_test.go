@@ -18,7 +18,7 @@ import (
 	"cadence/internal/github"
 	"cadence/internal/github/githubtest"
 	"cadence/internal/gitmirror/gittest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/worker/workspace"
 )
 
@@ -31,7 +31,7 @@ var dev = op.RepositoryRef{WorkflowID: "dev"}
 
 // board has the workflow dev, connected to the mock. The pool crew works a task, which then waits at review.
 type board struct {
-	*Kit
+	*testkit.Kit
 	hub        *githubtest.Mock
 	syncer     *github.Syncer
 	settings   op.GitHubSettings
@@ -42,7 +42,7 @@ type board struct {
 
 func newBoard(t *testing.T) *board {
 	t.Parallel()
-	b := &board{Kit: New(t)}
+	b := &board{Kit: testkit.New(t)}
 	b.hub = githubtest.New(t, b.Engine.Now)
 	server := httptest.NewServer(api.New(api.Config{Pipeline: b.Pipeline, Mount: []func(gin.IRouter){
 		api.Git(b.Pipeline), api.GitHub(github.Receiver{Engine: b.Engine}.Receive),
@@ -66,11 +66,11 @@ func newBoard(t *testing.T) *board {
 }
 
 func (b *board) useRepository(credential string) {
-	Do(b.Admin, op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: b.hub.CloneURL(), Credential: credential}})
+	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: b.hub.CloneURL(), Credential: credential}})
 }
 
 func (b *board) connect() {
-	Do(b.Admin, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings})
+	b.Admin.Do(op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings})
 }
 
 // restart is a new server, which has only the record.
@@ -82,7 +82,7 @@ func (b *board) trySync() (engine.SyncProgress, op.GitHubConnection) {
 	b.T.Helper()
 	progress, err := b.syncer.Sync(b.T.Context(), b.workflowID)
 	require.NoError(b.T, err)
-	return progress, Do(b.Admin, op.GitHubConnectionsGet, dev)
+	return progress, b.Admin.Do(op.GitHubConnectionsGet, dev)
 }
 
 func (b *board) sync() op.GitHubConnection {
@@ -92,18 +92,20 @@ func (b *board) sync() op.GitHubConnection {
 	return connection
 }
 
-func (b *board) tasks() int { return Scalar[int](b.Kit, `SELECT count(*) FROM tasks`) }
+func (b *board) tasks() int { return b.Kit.Scalar[int](`SELECT count(*) FROM tasks`) }
 
 func (b *board) taskOf(issue int) op.Task {
 	b.T.Helper()
-	id := Scalar[int64](b.Kit, `SELECT id FROM tasks WHERE external_id = $1`, fmt.Sprint(b.settings.Home(), "/issues/", issue))
+	id := b.Kit.Scalar[int64](`SELECT id FROM tasks WHERE external_id = $1`, fmt.Sprint(b.settings.Home(), "/issues/", issue))
 	return b.Task(op.Task{ID: id})
 }
 
-func (b *board) link(task op.Task) op.GitHubLink { return Do(b.Admin, op.TasksGitHub, TaskRef(task)) }
+func (b *board) link(task op.Task) op.GitHubLink {
+	return b.Admin.Do(op.TasksGitHub, testkit.TaskRef(task))
+}
 
 func (b *board) briefing(task op.Task) string {
-	return Do(b.Admin, op.TasksBriefing, op.BriefingQuery{TaskRef: TaskRef(task)}).Text
+	return b.Admin.Do(op.TasksBriefing, op.BriefingQuery{TaskRef: testkit.TaskRef(task)}).Text
 }
 
 // work has the crew's next lease run the script in its checkout and save, and gives the commit.
@@ -112,7 +114,7 @@ func (b *board) work(script string) string {
 	ctx, worker := b.T.Context(), b.Start(b.crew.ID)
 	git := client.New(b.server, worker.Token)
 	w := workspace.Workspace{
-		Checkout: Do(worker.Actor, op.LeaseCheckout, op.CheckoutRequest{}), Dir: b.T.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
+		Checkout: worker.Do(op.LeaseCheckout, op.CheckoutRequest{}), Dir: b.T.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
 	}
 	require.NoError(b.T, w.Create(ctx, func(path string) error {
 		file, err := os.Create(path)

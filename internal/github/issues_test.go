@@ -12,14 +12,14 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/github/githubtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestATaskFollowsItsIssue(t *testing.T) {
 	b := newBoard(t)
 	task := b.begin()
 	assert.Equal(t, "It is upside down.", *task.Description)
-	Do(b.Admin, op.TasksUpdate, op.TaskUpdate{TaskRef: TaskRef(task), Title: new("Mine"), Labels: &[]string{"agent", "local"}})
+	b.Admin.Do(op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(task), Title: new("Mine"), Labels: &[]string{"agent", "local"}})
 	b.hub.Label(1, maintainer, "urgent")
 	b.sync()
 	task = b.Task(task)
@@ -240,22 +240,22 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	} {
 		in := op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings}
 		spoil(&in.GitHubSettings)
-		assert.Contains(t, Refused(b.Admin, op.GitHubConnectionsSet, in, op.CodeInvalid).Message, field)
+		assert.Contains(t, b.Admin.Refused(op.GitHubConnectionsSet, in, op.CodeInvalid).Message, field)
 	}
-	Refused(b.User(op.RoleAdmin), op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings}, op.CodeForbidden)
+	b.User(op.RoleAdmin).Refused(op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings}, op.CodeForbidden)
 }
 
 func TestTheConnectionIsPartOfTheSpacesFile(t *testing.T) {
 	b := newBoard(t)
-	file := Do(b.Admin, op.SpacesExport, op.InSpace{}).YAML
-	assert.Empty(t, Do(b.Admin, op.SpacesApply, op.SpaceApply{YAML: file, Prune: true}).Changes)
-	before := Do(b.Admin, op.GitHubConnectionsGet, dev)
-	Do(b.Admin, op.GitHubConnectionsDelete, dev)
+	file := b.Admin.Do(op.SpacesExport, op.InSpace{}).YAML
+	assert.Empty(t, b.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: file, Prune: true}).Changes)
+	before := b.Admin.Do(op.GitHubConnectionsGet, dev)
+	b.Admin.Do(op.GitHubConnectionsDelete, dev)
 	progress, err := b.syncer.Sync(t.Context(), b.workflowID)
 	require.NoError(t, err)
 	assert.True(t, progress.Gone)
-	assert.Len(t, Do(b.Admin, op.SpacesApply, op.SpaceApply{YAML: file}).Changes, 1)
-	assert.Equal(t, []op.GitHubConnection{before}, Do(b.Admin, op.GitHubConnectionsList, op.SpacePage{}).Items)
+	assert.Len(t, b.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: file}).Changes, 1)
+	assert.Equal(t, []op.GitHubConnection{before}, b.Admin.Do(op.GitHubConnectionsList, op.SpacePage{}).Items)
 }
 
 func TestADeletedIssueIsNoLongerListedAsSkipped(t *testing.T) {

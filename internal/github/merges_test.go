@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const (
@@ -32,7 +32,7 @@ func TestOnlyAPersonsMergeStandsForAnApproval(t *testing.T) {
 			b.CreateCheck("review", b.Check("approval", func(c *op.CheckDefine) { c.PeopleOnly = true }).Code)
 			b.RequireCheck("done", "approval")
 			task, _ := b.propose()
-			Do(b.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait.", Locked: true})
+			b.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait.", Locked: true})
 			c.before(b)
 			b.hub.Merge(pull, c.merger)
 			b.sync()
@@ -65,8 +65,8 @@ func TestAnyOtherMergeHoldsTheTaskUntilItIsResolved(t *testing.T) {
 		"a task gets only one": func(b *board, task op.Task) {
 			b.hub.Merge(pull, maintainer)
 			b.sync()
-			Do(b.Admin, op.TasksUnresolve, TaskRef(task))
-			Do(b.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "review"})
+			b.Admin.Do(op.TasksUnresolve, testkit.TaskRef(task))
+			b.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "review"})
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -78,14 +78,14 @@ func TestAnyOtherMergeHoldsTheTaskUntilItIsResolved(t *testing.T) {
 				require.Nil(t, b.Task(task).Resolution)
 				require.Contains(t, op.Value(b.Task(task).Hold).Reason, reason)
 				assert.Contains(t, b.hub.Issue(pull).Comments[0].Body, reason)
-				Do(b.Admin, op.TasksClearHold, TaskRef(task))
-				assert.Equal(t, op.TasksResolve.Name, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].Action.Operation)
+				b.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
+				assert.Equal(t, op.TasksResolve.Name, b.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons[0].Action.Operation)
 			}
-			Do(b.Admin, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(task)})
+			b.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(task)})
 			b.sync()
 			assert.Nil(t, b.Task(task).Hold)
 			assert.Equal(t, "merged", b.link(task).PullRequest.State)
-			assert.Zero(t, Scalar[int](b.Kit, `SELECT count(*) FROM github_links WHERE due > 0`))
+			assert.Zero(t, b.Kit.Scalar[int](`SELECT count(*) FROM github_links WHERE due > 0`))
 		})
 	}
 }

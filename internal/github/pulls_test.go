@@ -13,7 +13,7 @@ import (
 	"cadence/internal/cli"
 	"cadence/internal/github"
 	"cadence/internal/github/githubtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const failingLog = "2030-01-01T00:00:00.0000000Z \x1b[31m--- FAIL: TestFooter\x1b[0m\n2030-01-01T00:00:01.0000000Z ##[error]Exit code 1.\nPost job cleanup.\n"
@@ -86,13 +86,13 @@ func TestOneOf300IssuesGoesThroughFailedCIAndAReviewToAMerge(t *testing.T) {
 	assert.Equal(t, []string{"closed", "merged"}, []string{b.link(task).Issue.State, b.link(task).PullRequest.State})
 
 	// Connecting afresh, on a new server, repeats nothing.
-	Do(b.Admin, op.GitHubConnectionsDelete, dev)
+	b.Admin.Do(op.GitHubConnectionsDelete, dev)
 	b.connect()
 	b.restart()
 	b.sync()
 	assert.Equal(t, 300, b.tasks())
 	assert.Equal(t, []int{number}, b.hub.Pulls())
-	assert.Zero(t, Scalar[int](b.Kit, `SELECT count(*) FROM github_links WHERE due > 0`))
+	assert.Zero(t, b.Kit.Scalar[int](`SELECT count(*) FROM github_links WHERE due > 0`))
 }
 
 func TestCICountsOnlyForTheTasksCurrentCommit(t *testing.T) {
@@ -100,7 +100,7 @@ func TestCICountsOnlyForTheTasksCurrentCommit(t *testing.T) {
 	task, old := b.propose()
 	ci := func() op.CheckState { b.sync(); return b.Task(task).Checks["ci"] }
 	b.hub.Lag(pull, true)
-	Do(b.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "work"})
+	b.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "work"})
 	current := b.work("echo two > footer")
 	b.hub.Job(old, "test", "failure", "")
 	assert.Equal(t, op.CheckPending, ci(), "the pull request has not caught up")
@@ -126,7 +126,7 @@ func TestExplainPointsToThePullRequest(t *testing.T) {
 	b := newBoard(t)
 	task, commit := b.propose()
 	for _, ciEnded := range []bool{false, true} {
-		reasons := Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons
+		reasons := b.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons
 		require.Len(t, reasons, 1)
 		assert.Contains(t, reasons[0].Message, b.link(task).PullRequest.URL)
 		assert.Equal(t, ciEnded, reasons[0].NeedsPerson)
@@ -139,10 +139,10 @@ func TestExplainPointsToThePullRequest(t *testing.T) {
 func TestAnOutsidersPullRequestIsNeverTheTasks(t *testing.T) {
 	b := newBoard(t)
 	task := b.begin()
-	Do(b.Start(b.crew.ID).Actor, op.LeaseAsk, op.Ask{Question: "Which?"})
+	b.Start(b.crew.ID).Do(op.LeaseAsk, op.Ask{Question: "Which?"})
 	b.sync()
 	marker, _, _ := strings.Cut(b.hub.Issue(1).Comments[0].Body, "\n")
-	Do(b.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "The left one."})
+	b.Admin.Do(op.TasksAnswer, op.TaskAnswer{TaskRef: testkit.TaskRef(task), Answer: "The left one."})
 	b.work("echo one > footer")
 	branch := b.Task(task).Branch.Name
 	b.hub.Propose(stranger, "stranger/app", branch, "main", marker)
@@ -154,7 +154,7 @@ func TestAnOutsidersPullRequestIsNeverTheTasks(t *testing.T) {
 	require.Contains(t, op.Value(b.Task(task).Hold).Reason, fmt.Sprint("#", rival))
 
 	b.hub.Close(rival, maintainer)
-	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	b.sync()
 	assert.EqualValues(t, rival+1, b.link(task).PullRequest.Number)
 	assert.Nil(t, b.Task(task).Hold)
@@ -174,12 +174,12 @@ func TestAnApprovalDoesNotOutlastAPush(t *testing.T) {
 
 func TestInTheWorkflowThatConnectMakesAMergeCompletesATaskAndAnAgentCannot(t *testing.T) {
 	b := newBoard(t)
-	Do(b.Admin, op.GitHubConnectionsDelete, dev)
+	b.Admin.Do(op.GitHubConnectionsDelete, dev)
 	var file strings.Builder
 	args := []string{"github", "connect", githubtest.Repository, "--url", b.hub.URL, "--credential", "token", "--pool", "crew", "--print"}
 	require.Zero(t, cli.Run(t.Context(), args, nil, &file, &file), file.String())
-	assert.Empty(t, Do(b.Admin, op.SpacesApply, op.SpaceApply{YAML: file.String()}).Findings)
-	b.workflowID = Do(b.Admin, op.GitHubConnectionsGet, op.RepositoryRef{WorkflowID: "app"}).WorkflowID
+	assert.Empty(t, b.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: file.String()}).Findings)
+	b.workflowID = b.Admin.Do(op.GitHubConnectionsGet, op.RepositoryRef{WorkflowID: "app"}).WorkflowID
 	sync := func() {
 		_, err := b.syncer.Sync(t.Context(), b.workflowID)
 		require.NoError(t, err)
@@ -187,11 +187,11 @@ func TestInTheWorkflowThatConnectMakesAMergeCompletesATaskAndAnAgentCannot(t *te
 	b.hub.Open(maintainer, "Fix the footer", "", "agent")
 	sync()
 	task, worker := b.taskOf(1), b.Start(b.crew.ID)
-	Refused(worker.Actor, op.CheckResultsSet, op.CheckResultSet{OfTask: OfTask(task), Code: "github-review", State: op.CheckPassed}, op.CodeForbidden)
-	Refused(worker.Actor, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(task)}, op.CodeCheckRequired)
-	Refused(worker.Actor, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "done"}, op.CodeCheckRequired)
-	Do(worker.Actor, op.LeaseAsk, op.Ask{Question: "Which?"})
-	Do(b.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "The left one."})
+	worker.Refused(op.CheckResultsSet, op.CheckResultSet{OfTask: testkit.OfTask(task), Code: "github-review", State: op.CheckPassed}, op.CodeForbidden)
+	worker.Refused(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(task)}, op.CodeCheckRequired)
+	worker.Refused(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "done"}, op.CodeCheckRequired)
+	worker.Do(op.LeaseAsk, op.Ask{Question: "Which?"})
+	b.Admin.Do(op.TasksAnswer, op.TaskAnswer{TaskRef: testkit.TaskRef(task), Answer: "The left one."})
 	b.work("echo one > footer")
 	sync()
 	b.hub.Merge(pull, maintainer)
@@ -218,7 +218,7 @@ func TestClosingUnmergedHoldsTheTask(t *testing.T) {
 	b.sync()
 	assert.True(t, b.Task(task).Hold.Blocks(), "only a person clears it")
 	assert.Equal(t, "review", b.Task(task).Stage.Key)
-	Do(b.Admin, op.TasksClearHold, TaskRef(task))
+	b.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	b.sync()
 	assert.Equal(t, "work", b.Task(task).Stage.Key)
 	assert.Regexp(t, `(?s)First\..*Second\.`, b.briefing(task))
@@ -241,7 +241,7 @@ func TestATaskMadeInCadenceGetsAPullRequestThatFollowsItsTitle(t *testing.T) {
 	b.work("echo one > file")
 	b.sync()
 	assert.NotContains(t, b.hub.Issue(1).Body, "Closes")
-	Do(b.Admin, op.TasksUpdate, op.TaskUpdate{TaskRef: TaskRef(task), Title: new("A better title")})
+	b.Admin.Do(op.TasksUpdate, op.TaskUpdate{TaskRef: testkit.TaskRef(task), Title: new("A better title")})
 	b.sync()
 	assert.Equal(t, "A better title", b.hub.Issue(1).Title)
 	b.hub.Rename(1, maintainer, "My own")
@@ -260,14 +260,14 @@ func TestTheConnectionIsNoPerson(t *testing.T) {
 	b.hub.Edit(1, maintainer, "Edited.")
 	b.hub.Job(commit, "test", "failure", "")
 	b.sync()
-	assert.Equal(t, 2, Scalar[int](b.Kit, `SELECT unattended_dispatches FROM tasks`))
+	assert.Equal(t, 2, b.Kit.Scalar[int](`SELECT unattended_dispatches FROM tasks`))
 
 	b.Exec(`UPDATE checks SET people_only = true WHERE code = 'ci'`)
 	b.hub.Job(b.work("echo two > footer"), "test", "success", "")
 	b.sync()
 	assert.Equal(t, op.CheckPending, b.Task(task).Checks["ci"])
 	assert.Contains(t, op.Value(b.link(task).Problem), "only a person")
-	Refused(b.Admin, op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings}, op.CodeInvalid)
+	b.Admin.Refused(op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: b.settings}, op.CodeInvalid)
 }
 
 func TestAHoldIsOneCommentThatSaysLittle(t *testing.T) {
@@ -279,9 +279,9 @@ func TestAHoldIsOneCommentThatSaysLittle(t *testing.T) {
 		require.Len(t, comments, 1)
 		return comments[0].Body
 	}
-	Do(b.Start(b.crew.ID).Actor, op.LeaseAsk, op.Ask{Question: "Which?\n```\n@everyone"})
+	b.Start(b.crew.ID).Do(op.LeaseAsk, op.Ask{Question: "Which?\n```\n@everyone"})
 	assert.Contains(t, notice(), "````text\npool crew asks: Which?\n```\n@everyone\n````")
-	Do(b.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "The left one."})
+	b.Admin.Do(op.TasksAnswer, op.TaskAnswer{TaskRef: testkit.TaskRef(task), Answer: "The left one."})
 	assert.Contains(t, notice(), "no longer waiting")
 	b.Start(b.crew.ID).Fail("cannot reach db.internal.example.com")
 	assert.Contains(t, notice(), "on hold (lease failed)")

@@ -9,7 +9,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/github/githubtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func (b *board) problem() string {
@@ -24,11 +24,11 @@ func TestAConnectionThatKeepsFailingNeedsAPerson(t *testing.T) {
 	b := newBoard(t)
 	task, commit := b.propose()
 	useToken := func(token string) {
-		Do(b.Admin, op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{ID: "token"}, Value: &token})
+		b.Admin.Do(op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{ID: "token"}, Value: &token})
 	}
 	needs := func() []op.NeedGroup {
-		groups := Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Groups
-		assert.Equal(t, len(groups) > 0, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].NeedsPerson, "explain agrees")
+		groups := b.Admin.Do(op.NeedsList, op.NeedsQuery{}).Groups
+		assert.Equal(t, len(groups) > 0, b.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons[0].NeedsPerson, "explain agrees")
 		return groups
 	}
 	useToken("a-revoked-token")
@@ -43,10 +43,10 @@ func TestAConnectionThatKeepsFailingNeedsAPerson(t *testing.T) {
 	useToken(b.hub.InstallApp())
 	assert.Contains(t, b.problem(), "holds a private key, not a token")
 	useToken(githubtest.Token)
-	Do(b.Admin, op.GitHubConnectionsSync, dev)
+	b.Admin.Do(op.GitHubConnectionsSync, dev)
 	b.hub.Job(commit, "test", "success", "")
 	b.sync()
-	assert.Zero(t, Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Total)
+	assert.Zero(t, b.Admin.Do(op.NeedsList, op.NeedsQuery{}).Total)
 }
 
 func TestTasksCarryOnInARenamedRepository(t *testing.T) {
@@ -55,8 +55,8 @@ func TestTasksCarryOnInARenamedRepository(t *testing.T) {
 	b.hub.RenameRepository("example/shop")
 	_, connection := b.trySync()
 	assert.Equal(t, op.GitHubMoved, connection.State)
-	assert.Contains(t, *Do(b.Admin, op.NeedsList, op.NeedsQuery{}).Groups[0].Items[0].Reason, "has been renamed")
-	assert.Contains(t, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].Message, "keeps failing")
+	assert.Contains(t, *b.Admin.Do(op.NeedsList, op.NeedsQuery{}).Groups[0].Items[0].Reason, "has been renamed")
+	assert.Contains(t, b.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons[0].Message, "keeps failing")
 
 	b.settings.Repository = "example/shop"
 	b.useRepository("token")
@@ -84,7 +84,7 @@ func TestARepositoryThatTakesTheNameStartsNothing(t *testing.T) {
 	assert.Contains(t, b.problem(), "is now another repository")
 	assert.Equal(t, 1, b.tasks())
 
-	Do(b.Admin, op.GitHubConnectionsDelete, dev)
+	b.Admin.Do(op.GitHubConnectionsDelete, dev)
 	b.connect()
 	b.sync()
 	assert.Equal(t, 2, b.tasks())

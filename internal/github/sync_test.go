@@ -15,7 +15,7 @@ func TestALongSyncSeesRulesThatWereAddedSinceItBegan(t *testing.T) {
 	k := testkit.New(t)
 	k.Workflow("dev", "review", "done")
 	ctx, code, id := t.Context(), k.Check("ci").Code, op.ID(k.NewTask("dev").ID)
-	space, err := k.Engine.Reader().SpaceGet(ctx, testkit.Scalar[int64](k, "SELECT id FROM spaces"))
+	space, err := k.Engine.Reader().SpaceGet(ctx, k.Scalar[int64]("SELECT id FROM spaces"))
 	require.NoError(t, err)
 	r := &run{Syncer: &Syncer{Engine: k.Engine}, space: space}
 	awaited := func() []string {

@@ -9,7 +9,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/github/githubtest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestAnApprovalDoesNotLetTheAgentCompleteATaskThatCameBack(t *testing.T) {
@@ -21,7 +21,7 @@ func TestAnApprovalDoesNotLetTheAgentCompleteATaskThatCameBack(t *testing.T) {
 	b.sync()
 	b.sync()
 	require.Equal(t, "work", b.Task(task).Stage.Key)
-	Refused(b.Start(b.crew.ID).Actor, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "done"}, op.CodeCheckRequired)
+	b.Start(b.crew.ID).Refused(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "done"}, op.CodeCheckRequired)
 }
 
 func TestNoPassOutlastsItsCommit(t *testing.T) {
@@ -33,7 +33,7 @@ func TestNoPassOutlastsItsCommit(t *testing.T) {
 		"a worker's, at a later stage, before GitHub has caught up": func(b *board, task op.Task) {
 			b.hub.Lag(pull, true)
 			b.Assign("done", b.crew.ID)
-			Do(b.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "done"})
+			b.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "done"})
 			b.work("echo two > footer")
 		},
 	} {

@@ -18,13 +18,13 @@ func TestTextIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 	pool := k.Pool("crew")
 	task := k.NewTask(k.Staff(pool))
 	worker, agent := k.Start(pool.ID), k.Draft(op.Agent, "coder")
-	testkit.Do(k.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
 	update := func(in op.TaskUpdate) error {
 		in.TaskRef = testkit.TaskRef(task)
-		return errorOf(testkit.Try(k.Admin, op.TasksUpdate, in))
+		return errorOf(k.Admin.Try(op.TasksUpdate, in))
 	}
 	edit := func(fields op.VersionFields) error {
-		return errorOf(testkit.Try(k.Admin, op.WorkerVersionsUpdateDraft, op.VersionEdit{VersionRef: op.VersionRef{ID: agent.ID}, VersionFields: fields}))
+		return errorOf(k.Admin.Try(op.WorkerVersionsUpdateDraft, op.VersionEdit{VersionRef: op.VersionRef{ID: agent.ID}, VersionFields: fields}))
 	}
 
 	for field, limit := range map[string]struct {
@@ -37,12 +37,12 @@ func TestTextIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 		"initial_prompt": {1 << 20, "1 MiB", func(text string) error { return edit(op.VersionFields{InitialPrompt: op.Set(text)}) }},
 		"system_prompt":  {1 << 20, "1 MiB", func(text string) error { return edit(op.VersionFields{SystemPrompt: op.Set(text)}) }},
 		"content": {1 << 20, "1 MiB", func(text string) error {
-			return errorOf(testkit.Try(k.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
+			return errorOf(k.Admin.Try(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
 				AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: &text},
 			}))
 		}},
 		"details": {1 << 20, "1 MiB", func(text string) error {
-			return errorOf(testkit.Try(worker.Actor, op.LeaseComplete, op.Report{Details: json.RawMessage(`"` + text[2:] + `"`)}))
+			return errorOf(worker.Try(op.LeaseComplete, op.Report{Details: json.RawMessage(`"` + text[2:] + `"`)}))
 		}},
 	} {
 		refusal := op.AsError(limit.send(strings.Repeat("x", limit.bytes+1)))
@@ -59,9 +59,9 @@ func TestAPageHasFiftyRowsUnlessAskedForUpToFiveHundred(t *testing.T) {
 	for range 51 {
 		k.NewTask("dev")
 	}
-	assert.Len(t, testkit.Do(k.Admin, op.TasksList, op.TaskFilter{}).Items, 50)
-	assert.Len(t, testkit.Do(k.Admin, op.TasksList, op.TaskFilter{Page: op.Page{Limit: 500}}).Items, 51)
-	assert.Contains(t, testkit.Refused(k.Admin, op.TasksList, op.TaskFilter{Page: op.Page{Limit: 501}}, op.CodeInvalid).Message, "500")
+	assert.Len(t, k.Admin.Do(op.TasksList, op.TaskFilter{}).Items, 50)
+	assert.Len(t, k.Admin.Do(op.TasksList, op.TaskFilter{Page: op.Page{Limit: 500}}).Items, 51)
+	assert.Contains(t, k.Admin.Refused(op.TasksList, op.TaskFilter{Page: op.Page{Limit: 501}}, op.CodeInvalid).Message, "500")
 }
 
 func errorOf[T any](_ T, err error) error { return err }

@@ -92,13 +92,13 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	return p.transact(ctx, call, decl, in)
 }
 
-// Call runs an operation with typed input, for callers inside the server.
-func Call[In, Out any](ctx context.Context, p *Pipeline, caller Caller, o op.Op[In, Out], in In) (Out, error) {
-	return CallOnce(ctx, p, caller, "", o, in)
+// Do runs an operation with typed input, for callers inside the server.
+func (p *Pipeline) Do[In, Out any](ctx context.Context, caller Caller, o op.Op[In, Out], in In) (Out, error) {
+	return p.DoOnce(ctx, caller, "", o, in)
 }
 
-// CallOnce is Call with an Idempotency-Key, or with none if key is empty.
-func CallOnce[In, Out any](ctx context.Context, p *Pipeline, caller Caller, key string, o op.Op[In, Out], in In) (Out, error) {
+// DoOnce is Do with an Idempotency-Key, or with none if key is empty.
+func (p *Pipeline) DoOnce[In, Out any](ctx context.Context, caller Caller, key string, o op.Op[In, Out], in In) (Out, error) {
 	var none Out
 	body, err := op.MarshalInput(in)
 	if err != nil {

@@ -11,35 +11,35 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/engine"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/testkit/samples"
 )
 
 // world is an install with one of everything in each of two spaces, and every kind of caller in
 // the first. It can be put back as it was, so that no call sees what another did.
 type world struct {
-	*Kit
+	*testkit.Kit
 	home, abroad furniture
-	actors       map[callers]Actor
+	actors       map[callers]testkit.Actor
 	// The statements that compare the tables with their copies, empty them and fill them again.
 	differs, empty, refill string
 }
 
 func newWorld(t testing.TB) *world {
 	// A fuzz target may not write to the output of the test that made its world.
-	k := New(t, func(config *engine.Config) { config.Log = slog.Default() })
-	w := &world{Kit: k, actors: map[callers]Actor{
+	k := testkit.New(t, func(config *engine.Config) { config.Log = slog.Default() })
+	w := &world{Kit: k, actors: map[callers]testkit.Actor{
 		anonymous: k.As(""), nonMember: k.User(""), reader: k.User(op.RoleRead), writer: k.User(op.RoleWrite),
 		spaceAdmin: k.User(op.RoleAdmin), instanceAdmin: k.Admin,
 	}}
-	other := &Kit{T: t, Space: "WEB", Engine: k.Engine, Pipeline: k.Pipeline, Admin: k.NewSpace("WEB")}
+	other := &testkit.Kit{T: t, Space: "WEB", Engine: k.Engine, Pipeline: k.Pipeline, Admin: k.NewSpace("WEB")}
 	w.abroad = w.furnish(other, other.Admin)
 	w.home = w.furnish(k, w.actors[writer])
 	w.remember()
 	return w
 }
 
-func (w *world) furnish(k *Kit, author Actor) furniture {
+func (w *world) furnish(k *testkit.Kit, author testkit.Actor) furniture {
 	f, live, dead := samples.Furnish(k, author, k.Engine.Store.Writes)
 	w.actors[liveWorker], w.actors[deadWorker], w.actors[poolToken] = live, dead, k.PoolToken(f.IDs["pools"])
 	return furniture{f}
@@ -70,7 +70,7 @@ func (w *world) send(kind callers, decl *op.Decl, body []byte) *op.Error {
 func (w *world) remember() {
 	w.Exec(`CREATE SCHEMA remembered`)
 	var differs, empty, refill []string
-	for _, table := range Scalar[[]string](w.Kit, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
+	for _, table := range w.Kit.Scalar[[]string](`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
 		w.Exec(fmt.Sprintf(`CREATE TABLE remembered.%[1]s AS TABLE %[1]s`, table))
 		// Putting a space's setup back gives it a new revision.
 		const rows = `ARRAY(SELECT to_jsonb(t) - 'setup_revision' FROM %s t ORDER BY 1)`
@@ -85,5 +85,5 @@ func (w *world) remember() {
 
 // reset puts every table back, and reports whether any had changed.
 func (w *world) reset() (changed bool) {
-	return Scalar[bool](w.Kit, w.differs) && Scalar[bool](w.Kit, w.empty) && Scalar[bool](w.Kit, w.refill)
+	return w.Kit.Scalar[bool](w.differs) && w.Kit.Scalar[bool](w.empty) && w.Kit.Scalar[bool](w.refill)
 }

@@ -13,7 +13,7 @@ func (k *Kit) Workflow(key string, stageKeys ...string) op.Workflow {
 	for _, stage := range stageKeys {
 		in.Stages = append(in.Stages, op.NewStage{Key: stage})
 	}
-	return Do(k.Admin, op.WorkflowsCreate, in)
+	return k.Admin.Do(op.WorkflowsCreate, in)
 }
 
 // Check defines a check that anyone can set, or as adjust says.
@@ -23,13 +23,13 @@ func (k *Kit) Check(code string, adjust ...func(*op.CheckDefine)) op.Check {
 	for _, change := range adjust {
 		change(&in)
 	}
-	return Do(k.Admin, op.ChecksCreate, in)
+	return k.Admin.Do(op.ChecksCreate, in)
 }
 
 // Rule adds any stage rule.
 func (k *Kit) Rule(in op.StageRuleCreate) op.StageRule {
 	k.T.Helper()
-	return Do(k.Admin, op.StageRulesCreate, in)
+	return k.Admin.Do(op.StageRulesCreate, in)
 }
 
 // Assign has the pool work the tasks that enter the stage.
@@ -59,22 +59,22 @@ func (k *Kit) Sentinel(stage op.Ref, predicate op.Predicate, to op.Ref) op.Stage
 // WIP limits the open tasks in the workflow's stages.
 func (k *Kit) WIP(workflow op.Ref, limit int32, stages ...op.Ref) op.WIPConstraint {
 	k.T.Helper()
-	return Do(k.Admin, op.WIPConstraintsCreate, op.WIPConstraintCreate{WorkflowID: workflow, StageIDs: stages, Limit: limit})
+	return k.Admin.Do(op.WIPConstraintsCreate, op.WIPConstraintCreate{WorkflowID: workflow, StageIDs: stages, Limit: limit})
 }
 
 // NewSpace creates another space, and returns the instance admin there.
 func (k *Kit) NewSpace(key string) Actor {
 	k.T.Helper()
-	Do(k.Admin, op.SpacesCreate, op.SpaceCreate{Key: key, Name: key})
+	k.Admin.Do(op.SpacesCreate, op.SpaceCreate{Key: key, Name: key})
 	return k.Admin.In(key)
 }
 
 // User adds a person with that role in the kit's space. An empty role gives none.
 func (k *Kit) User(role op.Role) Actor {
 	k.T.Helper()
-	id := op.ID(Do(k.Admin, op.UsersCreate, op.UserCreate{Email: rand.Text() + "@example.com", Name: "A person"}).ID)
+	id := op.ID(k.Admin.Do(op.UsersCreate, op.UserCreate{Email: rand.Text() + "@example.com", Name: "A person"}).ID)
 	if role != "" {
-		Do(k.Admin, op.MembersSet, op.MemberSet{MemberRef: op.MemberRef{UserID: id}, Role: role})
+		k.Admin.Do(op.MembersSet, op.MemberSet{MemberRef: op.MemberRef{UserID: id}, Role: role})
 	}
 	return k.token(op.TokenOwner{UserID: id})
 }
@@ -87,5 +87,5 @@ func (k *Kit) PoolToken(poolID int64) Actor {
 
 func (k *Kit) token(owner op.TokenOwner) Actor {
 	k.T.Helper()
-	return k.As(Do(k.Admin, op.APITokensCreate, op.APITokenCreate{Name: "test", TokenOwner: owner}).Token)
+	return k.As(k.Admin.Do(op.APITokensCreate, op.APITokenCreate{Name: "test", TokenOwner: owner}).Token)
 }

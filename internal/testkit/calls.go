@@ -7,7 +7,6 @@ import (
 
 	"cadence/api/client"
 	"cadence/api/op"
-	"cadence/internal/pipeline"
 )
 
 // Actor is the holder of a token, who calls in one space unless the input names another.
@@ -49,33 +48,33 @@ func (a Actor) Send(decl *op.Decl, body []byte) ([]byte, error) {
 }
 
 // Try calls an operation in its flat form.
-func Try[In, Out any](a Actor, o op.Op[In, Out], in In) (out Out, err error) {
+func (a Actor) Try[In, Out any](o op.Op[In, Out], in In) (out Out, err error) {
 	if key := reflect.ValueOf(&in).Elem().FieldByName("SpaceKey"); key.IsValid() && key.IsZero() && o.Access.Level != op.InstanceLevel {
 		key.SetString(a.Space)
 	}
 	ctx := a.Kit.T.Context()
 	if a.Kit.URL != "" {
-		return client.Call(ctx, client.New(a.Kit.URL, a.Token), o, in)
+		return client.New(a.Kit.URL, a.Token).Call(ctx, o, in)
 	}
 	caller, err := a.Kit.Pipeline.Authenticate(ctx, a.Token)
 	if err != nil {
 		return out, err
 	}
-	return pipeline.Call(ctx, a.Kit.Pipeline, caller, o, in)
+	return a.Kit.Pipeline.Do(ctx, caller, o, in)
 }
 
 // Do calls an operation that must succeed.
-func Do[In, Out any](a Actor, o op.Op[In, Out], in In) Out {
+func (a Actor) Do[In, Out any](o op.Op[In, Out], in In) Out {
 	a.Kit.T.Helper()
-	out, err := Try(a, o, in)
+	out, err := a.Try(o, in)
 	require.NoError(a.Kit.T, err, o.Name)
 	return out
 }
 
 // Refused calls an operation that must be refused with that code.
-func Refused[In, Out any](a Actor, o op.Op[In, Out], in In, code string) *op.Error {
+func (a Actor) Refused[In, Out any](o op.Op[In, Out], in In, code string) *op.Error {
 	a.Kit.T.Helper()
-	_, err := Try(a, o, in)
+	_, err := a.Try(o, in)
 	require.Error(a.Kit.T, err, "%s should be refused with %s", o.Name, code)
 	require.Equal(a.Kit.T, code, op.AsError(err).Code, "%s: %v", o.Name, err)
 	return op.AsError(err)

@@ -11,7 +11,7 @@ const (
 // Draft registers a worker, if its key is new, and starts a draft that can be published as it is.
 func (k *Kit) Draft(kind op.WorkerKind, key string, adjust ...func(*op.VersionFields)) op.WorkerVersion {
 	k.T.Helper()
-	Do(k.Admin, op.WorkersRegister, op.WorkerRegister{Kind: kind, Key: key, Label: op.Label{Name: key}})
+	k.Admin.Do(op.WorkersRegister, op.WorkerRegister{Kind: kind, Key: key, Label: op.Label{Name: key}})
 	fields := map[op.WorkerKind]op.VersionFields{
 		op.Runner: {Command: op.Set("true")},
 		op.Agent:  {InitialPrompt: op.Set("Do the task."), LLMVendor: op.Set(Vendor), Model: op.Set(Model)},
@@ -19,13 +19,13 @@ func (k *Kit) Draft(kind op.WorkerKind, key string, adjust ...func(*op.VersionFi
 	for _, change := range adjust {
 		change(&fields)
 	}
-	return Do(k.Admin, op.WorkerVersionsCreateDraft, op.VersionCreate{WorkerID: op.Ref(key), VersionFields: fields})
+	return k.Admin.Do(op.WorkerVersionsCreateDraft, op.VersionCreate{WorkerID: op.Ref(key), VersionFields: fields})
 }
 
 // Publish makes a draft ready.
 func (k *Kit) Publish(draft op.WorkerVersion) op.WorkerVersion {
 	k.T.Helper()
-	return Do(k.Admin, op.WorkerVersionsPublish, op.VersionRef{ID: draft.ID})
+	return k.Admin.Do(op.WorkerVersionsPublish, op.VersionRef{ID: draft.ID})
 }
 
 // Runner publishes the next version of a runner, whose command is "true" unless adjusted.
@@ -74,7 +74,7 @@ func (k *Kit) newPool(name string, publish func(string, ...func(*op.VersionField
 	if in.WorkerVersionID == 0 {
 		in.WorkerVersionID = publish(name).ID
 	}
-	return Do(k.Admin, op.PoolsCreate, in)
+	return k.Admin.Do(op.PoolsCreate, in)
 }
 
 // Pinning gives a new pool its version.

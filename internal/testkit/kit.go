@@ -92,7 +92,7 @@ func (k *Kit) Exec(sql string, args ...any) {
 }
 
 // Scalar runs SQL that gives one value.
-func Scalar[T any](k *Kit, sql string, args ...any) (value T) {
+func (k *Kit) Scalar[T any](sql string, args ...any) (value T) {
 	k.T.Helper()
 	require.NoError(k.T, k.Engine.Store.Reads.QueryRow(k.T.Context(), sql, args...).Scan(&value))
 	return value

@@ -5,18 +5,18 @@ import "cadence/api/op"
 // Credential stores a credential in the kit's space.
 func (k *Kit) Credential(name, value string) op.Credential {
 	k.T.Helper()
-	return Do(k.Admin, op.CredentialsCreate, op.CredentialCreate{Name: name, Value: value})
+	return k.Admin.Do(op.CredentialsCreate, op.CredentialCreate{Name: name, Value: value})
 }
 
 // LLMToken adds a token to the space's registration of Vendor, which it makes if there is none.
 func (k *Kit) LLMToken(token string, adjust ...func(*op.LLMTokenCreate)) op.LLMToken {
 	k.T.Helper()
-	provider := Do(k.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: Vendor})
+	provider := k.Admin.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: Vendor})
 	in := op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}, Token: token}
 	for _, change := range adjust {
 		change(&in)
 	}
-	return Do(k.Admin, op.LLMTokensCreate, in)
+	return k.Admin.Do(op.LLMTokensCreate, in)
 }
 
 // SecretEnv declares a variable whose value is a credential's.
@@ -32,13 +32,13 @@ func WithEnv(env ...op.EnvVar) func(*op.VersionFields) {
 // Attach adds a file to a task.
 func (k *Kit) Attach(task op.Task, name, content string) op.Attachment {
 	k.T.Helper()
-	return Do(k.Admin, op.AttachmentsCreate, op.AttachmentCreate{OfTask: OfTask(task), Name: name, Content: []byte(content)})
+	return k.Admin.Do(op.AttachmentsCreate, op.AttachmentCreate{OfTask: OfTask(task), Name: name, Content: []byte(content)})
 }
 
 // Payload claims the worker's lease, for the first time or again.
 func (w *Worker) Payload() op.Payload {
 	w.Kit.T.Helper()
-	return Do(w.Actor, op.LeaseClaim, op.LeaseRef{})
+	return w.Do(op.LeaseClaim, op.LeaseRef{})
 }
 
 // Staff makes a workflow, named after the pool, whose one stage the pool works. It returns the

@@ -21,25 +21,25 @@ func (k *Kit) NewTask(workflowKey string, adjust ...func(*op.TaskCreate)) op.Tas
 	for _, change := range adjust {
 		change(&in)
 	}
-	return Do(k.Admin, op.TasksCreate, in)
+	return k.Admin.Do(op.TasksCreate, in)
 }
 
 // Task reads a task again.
 func (k *Kit) Task(task op.Task) op.Task {
 	k.T.Helper()
-	return Do(k.Admin, op.TasksGet, TaskRef(task))
+	return k.Admin.Do(op.TasksGet, TaskRef(task))
 }
 
 // Lease reads a lease.
 func (k *Kit) Lease(id int64) op.Lease {
 	k.T.Helper()
-	return Do(k.Admin, op.LeasesGet, op.LeaseRef{ID: id})
+	return k.Admin.Do(op.LeasesGet, op.LeaseRef{ID: id})
 }
 
 // Leases returns the task's leases, oldest first.
 func (k *Kit) Leases(task op.Task) []op.Lease {
 	k.T.Helper()
-	leases := Do(k.Admin, op.LeasesList, op.LeaseFilter{TaskID: op.ID(task.ID), Page: op.Page{Limit: 500}}).Items
+	leases := k.Admin.Do(op.LeasesList, op.LeaseFilter{TaskID: op.ID(task.ID), Page: op.Page{Limit: 500}}).Items
 	slices.Reverse(leases)
 	return leases
 }
@@ -47,7 +47,7 @@ func (k *Kit) Leases(task op.Task) []op.Lease {
 // Entries returns the task's timeline entries of one kind.
 func (k *Kit) Entries(task op.Task, kind op.EntryKind) []op.Entry {
 	k.T.Helper()
-	timeline := Do(k.Admin, op.TasksTimeline, op.TimelineQuery{TaskRef: TaskRef(task), Page: op.Page{Limit: 500}})
+	timeline := k.Admin.Do(op.TasksTimeline, op.TimelineQuery{TaskRef: TaskRef(task), Page: op.Page{Limit: 500}})
 	return slices.DeleteFunc(timeline.Items, func(entry op.Entry) bool { return entry.Kind != kind })
 }
 
@@ -60,7 +60,7 @@ type Worker struct {
 // Acquire takes an external pool's next lease, or gives nil if there is none.
 func (k *Kit) Acquire(poolID int64) *Worker {
 	k.T.Helper()
-	acquired := Do(k.Admin, op.PoolsAcquire, op.Acquire{ByID: op.ByID{ID: op.ID(poolID)}})
+	acquired := k.Admin.Do(op.PoolsAcquire, op.Acquire{ByID: op.ByID{ID: op.ID(poolID)}})
 	if acquired.Lease == nil {
 		return nil
 	}
@@ -72,18 +72,18 @@ func (k *Kit) Start(poolID int64) *Worker {
 	k.T.Helper()
 	worker := k.Acquire(poolID)
 	require.NotNil(k.T, worker, "pool %d should have a lease to give", poolID)
-	worker.Lease = Do(worker.Actor, op.LeaseClaim, op.LeaseRef{}).Lease
+	worker.Lease = worker.Do(op.LeaseClaim, op.LeaseRef{}).Lease
 	return worker
 }
 
 // Succeed reports success.
 func (w *Worker) Succeed() op.Lease {
 	w.Kit.T.Helper()
-	return Do(w.Actor, op.LeaseComplete, op.Report{})
+	return w.Do(op.LeaseComplete, op.Report{})
 }
 
 // Fail reports a failure.
 func (w *Worker) Fail(reason string) op.Lease {
 	w.Kit.T.Helper()
-	return Do(w.Actor, op.LeaseComplete, op.Report{Outcome: op.Failure, Reason: reason})
+	return w.Do(op.LeaseComplete, op.Report{Outcome: op.Failure, Reason: reason})
 }

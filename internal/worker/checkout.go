@@ -98,7 +98,7 @@ func (j *job) openCheckout(ctx context.Context) (*checkout, error) {
 	// The first call does not wait, so that the log says at once what the lease is waiting for.
 	for ask := (op.CheckoutRequest{LeaseRef: op.LeaseRef{ID: lease.ID}}); ; ask.WaitSeconds = checkoutWaitSeconds {
 		asked := time.Now()
-		opened, err := insist(ctx, j.server, op.LeaseCheckout, ask)
+		opened, err := j.server.insist(ctx, op.LeaseCheckout, ask)
 		if err != nil {
 			return nil, err
 		}

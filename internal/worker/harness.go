@@ -44,7 +44,7 @@ func shell(file, title, text string) harness {
 
 func classify(ctx context.Context, j *job) (json.RawMessage, error) {
 	fetch := func(ctx context.Context, id int64) ([]byte, error) {
-		attachment, err := insist(ctx, j.server, op.AttachmentsGet, op.ByID{ID: op.ID(id)})
+		attachment, err := j.server.insist(ctx, op.AttachmentsGet, op.ByID{ID: op.ID(id)})
 		return attachment.Content, err
 	}
 	answers, err := classifier.Run(ctx, classifier.Job{Payload: j.payload, Fetch: fetch, Logf: j.notef})
@@ -111,7 +111,7 @@ func (h agentHost) Exec(ctx context.Context, program agent.Program) error {
 }
 
 func (h agentHost) ReportUsage(ctx context.Context, used op.TokenCounts) (stop, err error) {
-	receipt, err := insist(ctx, h.server, op.LeaseReportUsage, op.UsageReport{LeaseRef: h.ref, TokenCounts: used})
+	receipt, err := h.server.insist(ctx, op.LeaseReportUsage, op.UsageReport{LeaseRef: h.ref, TokenCounts: used})
 	switch {
 	case receipt.LeaseEnded && receipt.Reason != "":
 		stop = fmt.Errorf("%w: %s", errOver, receipt.Reason)
@@ -123,20 +123,20 @@ func (h agentHost) ReportUsage(ctx context.Context, used op.TokenCounts) (stop, 
 
 func (h agentHost) AppendTranscript(ctx context.Context, batch op.TranscriptBatch) error {
 	batch.LeaseRef = h.ref
-	_, err := insist(ctx, h.server, op.LeaseTranscript, batch)
+	_, err := h.server.insist(ctx, op.LeaseTranscript, batch)
 	return err
 }
 
 // reportRefusal has the token held back, and returns how the work ends.
 func (h agentHost) reportRefusal(ctx context.Context, refusal *gateway.Refusal) error {
 	const longestWait = 7 * 24 * 60 * 60
-	receipt, err := insist(ctx, h.server, op.LeaseReportLLMToken, op.LLMTokenReport{
+	receipt, err := h.server.insist(ctx, op.LeaseReportLLMToken, op.LLMTokenReport{
 		LeaseRef: h.ref, State: refusal.Verdict, Message: refusal.Message,
 		RetryAfterSeconds: int32(min(math.Ceil(refusal.RetryAfter.Seconds()), longestWait)),
 	})
 	if err == nil && receipt.DeferSeconds > 0 {
 		reason := "the vendor is rate limiting the LLM token (" + refusal.Message + ")"
-		_, err = insist(ctx, h.server, op.LeaseDefer, op.Deferral{LeaseRef: h.ref, Seconds: receipt.DeferSeconds, Reason: reason})
+		_, err = h.server.insist(ctx, op.LeaseDefer, op.Deferral{LeaseRef: h.ref, Seconds: receipt.DeferSeconds, Reason: reason})
 		if err == nil {
 			return fmt.Errorf("%w for now: %s", errOver, reason)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"cadence/api/client"
 	"cadence/api/op"
 )
 
@@ -45,7 +44,7 @@ func (s *supervisor) heartbeat(ctx context.Context, job *job, stop context.Cance
 }
 
 func (s *supervisor) beat(ctx context.Context, job *job, stop context.CancelCauseFunc) error {
-	reply, err := client.Call(ctx, s.server.client, op.LeaseHeartbeat, op.Heartbeat{LeaseRef: s.ref})
+	reply, err := s.server.client.Call(ctx, op.LeaseHeartbeat, op.Heartbeat{LeaseRef: s.ref})
 	if err != nil {
 		return err
 	}
@@ -58,7 +57,7 @@ func (s *supervisor) beat(ctx context.Context, job *job, stop context.CancelCaus
 	case op.ControlExpire:
 		job.warnOfExpiry()
 		// Expire outranks pause and continue, so it hides both. Claiming again shows the state.
-		again, err := client.Call(ctx, s.server.client, op.LeaseClaim, s.ref)
+		again, err := s.server.client.Call(ctx, op.LeaseClaim, s.ref)
 		if err != nil {
 			return err
 		}

@@ -75,7 +75,7 @@ func (p Pool) acquire(ctx context.Context, server server) (*Lease, error) {
 	ask := op.Acquire{ByID: op.ByID{InSpace: op.InSpace{SpaceKey: p.Space}, ID: p.ID}, WaitSeconds: acquireWaitSeconds, Claim: true}
 	for ctx.Err() == nil {
 		asked := time.Now()
-		got, err := insist(ctx, server, op.PoolsAcquire, ask)
+		got, err := server.insist(ctx, op.PoolsAcquire, ask)
 		if client.IsFinal(err) {
 			return nil, fmt.Errorf("ask pool %s for a lease: %w", p.ID, err)
 		}

@@ -15,12 +15,12 @@ type server struct {
 }
 
 // insist repeats a call until the server answers or refuses it, or ctx ends.
-func insist[In, Out any](ctx context.Context, s server, operation op.Op[In, Out], in In) (Out, error) {
+func (s server) insist[In, Out any](ctx context.Context, operation op.Op[In, Out], in In) (Out, error) {
 	warn := func(err error) {
 		s.logger.Warn("the server is not answering; trying until it does", "call", operation.Name, "error", err)
 	}
 	return client.Insist(ctx, client.Persistence{OnFirstFailure: warn}, func(ctx context.Context) (Out, error) {
-		return client.Call(ctx, s.client, operation, in)
+		return s.client.Call(ctx, operation, in)
 	})
 }
 

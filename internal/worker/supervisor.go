@@ -104,7 +104,7 @@ func (s *supervisor) claim(ctx context.Context) (op.Payload, error) {
 	}
 	ctx, done := outlast(ctx, s.timing.linger)
 	defer done()
-	return insist(ctx, s.server, op.LeaseClaim, s.ref)
+	return s.server.insist(ctx, op.LeaseClaim, s.ref)
 }
 
 // run takes a claimed lease to its end. Only the work is tied to ctx.
@@ -152,7 +152,7 @@ func (s *supervisor) ship(ctx context.Context, job *job) <-chan struct{} {
 		defer close(shipped)
 		err := job.log.Ship(ctx, func(ctx context.Context, chunk op.LogChunk) error {
 			chunk.LeaseRef = s.ref
-			_, err := insist(ctx, s.server, op.LeaseLog, chunk)
+			_, err := s.server.insist(ctx, op.LeaseLog, chunk)
 			return err
 		})
 		if err != nil && !isOver(err) {
@@ -168,7 +168,7 @@ func (s *supervisor) report(ctx context.Context, report op.Report) error {
 	defer done()
 	send := func(report op.Report) (op.Lease, error) {
 		report.LeaseRef = s.ref
-		return insist(ctx, s.server, op.LeaseComplete, report)
+		return s.server.insist(ctx, op.LeaseComplete, report)
 	}
 	lease, err := send(report)
 	if status := statusOf(err); status == http.StatusUnprocessableEntity || status == http.StatusRequestEntityTooLarge {

@@ -64,7 +64,7 @@ func (s *Site) NewTab() *Tab {
 func (s *Site) SignIn(person testkit.Actor, path string) *Tab {
 	s.T.Helper()
 	tab := s.NewTab()
-	tab.Run(chromedp.Navigate(testkit.Do(person, op.SignInLinksCreate, op.SignInLinkCreate{}).URL))
+	tab.Run(chromedp.Navigate(person.Do(op.SignInLinksCreate, op.SignInLinkCreate{}).URL))
 	tab.Click("button")
 	tab.See("#sidebar", "")
 	tab.Go(path)
@@ -74,10 +74,10 @@ func (s *Site) SignIn(person testkit.Actor, path string) *Tab {
 // Run takes any of chromedp's steps.
 func (b *Tab) Run(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	run(b, chromedp.Steps(steps...))
+	b.run(chromedp.Steps(steps...))
 }
 
-func run[T any](b *Tab, action chromedp.Action[T]) T {
+func (b *Tab) run[T any](action chromedp.Action[T]) T {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
@@ -87,9 +87,9 @@ func run[T any](b *Tab, action chromedp.Action[T]) T {
 }
 
 // Eval gives the value of a JavaScript expression.
-func Eval[T any](b *Tab, expression string) T {
+func (b *Tab) Eval[T any](expression string) T {
 	b.t.Helper()
-	return run(b, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	return b.run(chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 }
 
 // Until waits for a JavaScript expression to be true. Each %s in it is one of the texts, quoted.
@@ -107,7 +107,7 @@ func (b *Tab) Until(expression string, texts ...string) {
 			return
 		}
 	}
-	require.Failf(b.t, "never true: "+expression, "the page says:\n%s", Eval[string](b, "document.body.innerText"))
+	require.Failf(b.t, "never true: "+expression, "the page says:\n%s", b.Eval[string]("document.body.innerText"))
 }
 
 // Go loads a path afresh.
@@ -145,7 +145,7 @@ func (b *Tab) Press(within, label string) {
 func (b *Tab) click(selector, text string) {
 	b.t.Helper()
 	b.Until(`document.readyState === "complete" && (window.aim = `+shown+`)`, selector, text)
-	at := Eval[[2]float64](b, `{ aim.scrollIntoView({block: "nearest", inline: "nearest"});
+	at := b.Eval[[2]float64](`{ aim.scrollIntoView({block: "nearest", inline: "nearest"});
 		const box = aim.getBoundingClientRect(); [box.x + box.width / 2, box.y + box.height / 2] }`)
 	b.Run(chromedp.MouseClickXY(at[0], at[1]))
 }
@@ -154,7 +154,7 @@ func (b *Tab) click(selector, text string) {
 func (b *Tab) Type(selector, text string) {
 	b.t.Helper()
 	b.Click(selector)
-	Eval[bool](b, "aim.select(), true")
+	b.Eval[bool]("aim.select(), true")
 	b.Keys(text)
 }
 
@@ -180,7 +180,7 @@ func (b *Tab) Keys(keys string, held ...chromedp.Modifier) {
 func (b *Tab) Choose(selector, label string) {
 	b.t.Helper()
 	b.Until(`window.aim = [...`+shown+`.options].find((option) => option.label === %s)`, selector, "", label)
-	Eval[bool](b, `aim.selected = true, ["input", "change"].every((type) => aim.closest("select").dispatchEvent(new Event(type, {bubbles: true})))`)
+	b.Eval[bool](`aim.selected = true, ["input", "change"].every((type) => aim.closest("select").dispatchEvent(new Event(type, {bubbles: true})))`)
 }
 
 // Drag drags one element onto another with the mouse.
@@ -200,11 +200,11 @@ func (b *Tab) Look(name string) {
 	}{{"phone", 390, 844}, {"desktop", 1440, 900}} {
 		for _, theme := range []string{"dark", "light"} {
 			b.emulate(screen.width, screen.height, theme)
-			assert.Empty(b.t, Eval[[]string](b, `[...document.querySelectorAll("html, main, .content, .drawer-body, dialog[open]")]
+			assert.Empty(b.t, b.Eval[[]string](`[...document.querySelectorAll("html, main, .content, .drawer-body, dialog[open]")]
 				.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.tagName + "." + e.className)`), "what spills on %s, on a %s", name, screen.name)
 			if directory := os.Getenv(ScreenshotsVariable); directory != "" {
 				path := filepath.Join(directory, fmt.Sprintf("%s-%s-%s.png", name, screen.name, theme))
-				require.NoError(b.t, os.WriteFile(path, run(b, chromedp.CaptureScreenshot()), 0o600))
+				require.NoError(b.t, os.WriteFile(path, b.run(chromedp.CaptureScreenshot()), 0o600))
 			}
 		}
 	}

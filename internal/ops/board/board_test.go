@@ -13,16 +13,16 @@ import (
 	"cadence/internal/engine"
 	"cadence/internal/ops/board"
 	"cadence/internal/ops/tasks"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func named(ref op.Ref) op.ByID { return op.ByID{ID: ref} }
 func byID(id int64) op.ByID    { return named(op.ID(id)) }
 
-func stageOf(k *Kit, task op.Task) string { return k.Task(task).Stage.Key }
+func stageOf(k *testkit.Kit, task op.Task) string { return k.Task(task).Stage.Key }
 
-func order(k *Kit) (keys []string) {
-	for i, stage := range Do(k.Admin, op.WorkflowsGet, named("dev")).Stages {
+func order(k *testkit.Kit) (keys []string) {
+	for i, stage := range k.Admin.Do(op.WorkflowsGet, named("dev")).Stages {
 		assert.EqualValues(k.T, i+1, stage.Position)
 		keys = append(keys, stage.Key)
 	}
@@ -30,151 +30,151 @@ func order(k *Kit) (keys []string) {
 }
 
 func TestAWorkflowIsCreatedWholeOrNotAtAll(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	in := op.WorkflowCreate{Key: "dev", Name: "Development", Stages: []op.NewStage{{Key: "build"}, {Key: "build"}}}
-	Refused(k.Admin, op.WorkflowsCreate, in, "already_exists")
+	k.Admin.Refused(op.WorkflowsCreate, in, "already_exists")
 
 	in.Stages[1] = op.NewStage{Key: "done", Name: "Done", ReentryLimit: 9, AbandonedWorkDetection: new(false)}
-	dev := Do(k.Admin, op.WorkflowsCreate, in)
+	dev := k.Admin.Do(op.WorkflowsCreate, in)
 	assert.False(t, dev.AutoAdvanceEnabled)
 	assert.Equal(t, []op.Stage{
 		{ID: dev.Stages[0].ID, WorkflowID: dev.ID, Position: 1, Key: "build", Name: "build", ReentryLimit: 3, AbandonedWorkDetection: true},
 		{ID: dev.Stages[1].ID, WorkflowID: dev.ID, Position: 2, Key: "done", Name: "Done", ReentryLimit: 9},
 	}, dev.Stages)
-	Refused(k.Admin, op.WorkflowsCreate, in, "already_exists")
+	k.Admin.Refused(op.WorkflowsCreate, in, "already_exists")
 
 	docs := k.Workflow("docs", "done")
-	assert.Equal(t, []op.Workflow{dev, docs}, Do(k.Admin, op.WorkflowsList, op.SpacePage{}).Items)
-	assert.Equal(t, []string{"id"}, Refused(k.Admin, op.StagesGet, named("done"), op.CodeInvalid).Fields, "two workflows have that key")
-	assert.Equal(t, docs.Stages[0], Do(k.Admin, op.StagesGet, byID(docs.Stages[0].ID)))
+	assert.Equal(t, []op.Workflow{dev, docs}, k.Admin.Do(op.WorkflowsList, op.SpacePage{}).Items)
+	assert.Equal(t, []string{"id"}, k.Admin.Refused(op.StagesGet, named("done"), op.CodeInvalid).Fields, "two workflows have that key")
+	assert.Equal(t, docs.Stages[0], k.Admin.Do(op.StagesGet, byID(docs.Stages[0].ID)))
 }
 
 func TestTurningAutoAdvanceOnMovesTheTasksThatWait(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "done")
 	k.Sentinel("build", op.NoneRequired, "done")
-	Do(k.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: named("dev"), AutoAdvanceEnabled: new(false)})
+	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: named("dev"), AutoAdvanceEnabled: new(false)})
 	task := k.NewTask("dev")
 	require.Equal(t, "build", task.Stage.Key)
 
-	Do(k.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: named("dev"), AutoAdvanceEnabled: new(true)})
+	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: named("dev"), AutoAdvanceEnabled: new(true)})
 	assert.Equal(t, "done", stageOf(k, task))
 }
 
 func TestAChangeToAWorkflowLeavesAloneTheTasksThatNoRuleActsOn(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "work", "done")
 	k.Sentinel("work", op.AllPassed, "done")
 	k.NewTask("dev", func(in *op.TaskCreate) { in.StageID = "done" })
-	version := func() string { return Scalar[string](k, "SELECT xmin::text FROM tasks") }
+	version := func() string { return k.Scalar[string]("SELECT xmin::text FROM tasks") }
 	before := version()
 
-	Do(k.Admin, op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "done"}, Position: new(int32(1))})
-	Do(k.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
-	Do(k.Admin, op.SpacesArchive, op.InSpace{})
-	Do(k.Admin, op.SpacesUnarchive, op.InSpace{})
+	k.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "done"}, Position: new(int32(1))})
+	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
+	k.Admin.Do(op.SpacesArchive, op.InSpace{})
+	k.Admin.Do(op.SpacesUnarchive, op.InSpace{})
 	assert.Equal(t, before, version())
 }
 
 func TestDeletingAWorkflow(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("docs", "draft")
 	k.Workflow("dev", "build", "review")
 	k.Sentinel("build", op.AllPassed, "review")
 	k.Sentinel("review", op.AnyFailed, "build")
 	k.WIP("dev", 1, "review")
 	task := k.NewTask("dev")
-	assert.Contains(t, Refused(k.Admin, op.WorkflowsDelete, named("dev"), "in_use").Message, "tasks")
-	assert.Len(t, Do(k.Admin, op.StageRulesList, op.StageRuleFilter{}).Items, 2)
+	assert.Contains(t, k.Admin.Refused(op.WorkflowsDelete, named("dev"), "in_use").Message, "tasks")
+	assert.Len(t, k.Admin.Do(op.StageRulesList, op.StageRuleFilter{}).Items, 2)
 
-	Do(k.Admin, op.TasksTransfer, op.TaskTransfer{TaskRef: TaskRef(task), WorkflowID: "docs"})
-	Do(k.Admin, op.WorkflowsDelete, named("dev"))
-	Refused(k.Admin, op.StagesGet, named("build"), op.CodeNotFound)
-	assert.Empty(t, Do(k.Admin, op.WIPConstraintsList, op.WorkflowPage{}).Items)
+	k.Admin.Do(op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(task), WorkflowID: "docs"})
+	k.Admin.Do(op.WorkflowsDelete, named("dev"))
+	k.Admin.Refused(op.StagesGet, named("build"), op.CodeNotFound)
+	assert.Empty(t, k.Admin.Do(op.WIPConstraintsList, op.WorkflowPage{}).Items)
 }
 
 func TestStagesStayNumberedFromOne(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "a", "b")
-	Do(k.Admin, op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "c"}})
-	Do(k.Admin, op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "d"}, Position: 1})
+	k.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "c"}})
+	k.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "d"}, Position: 1})
 	assert.Equal(t, []string{"d", "a", "b", "c"}, order(k))
-	assert.EqualValues(t, 4, Do(k.Admin, op.StagesUpdate, op.StageUpdate{ByID: named("a"), Position: new(int32(99))}).Position)
-	Do(k.Admin, op.StagesDelete, named("b"))
+	assert.EqualValues(t, 4, k.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: named("a"), Position: new(int32(99))}).Position)
+	k.Admin.Do(op.StagesDelete, named("b"))
 	assert.Equal(t, []string{"d", "c", "a"}, order(k))
 
-	first := Do(k.Admin, op.StagesList, op.WorkflowPage{WorkflowID: "dev", Page: op.Page{Limit: 2}})
-	rest := Do(k.Admin, op.StagesList, op.WorkflowPage{Page: op.Page{Cursor: *first.NextCursor}})
+	first := k.Admin.Do(op.StagesList, op.WorkflowPage{WorkflowID: "dev", Page: op.Page{Limit: 2}})
+	rest := k.Admin.Do(op.StagesList, op.WorkflowPage{Page: op.Page{Cursor: *first.NextCursor}})
 	assert.Equal(t, "[d c] [a]", fmt.Sprint(first.Items, rest.Items))
 	assert.Nil(t, rest.NextCursor)
 }
 
 func TestAWorkflowHasALimitOfStages(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	keys := make([]string, op.MaxStages)
 	for i := range keys {
 		keys[i] = fmt.Sprint("s", i)
 	}
 	k.Workflow("dev", keys...)
-	Refused(k.Admin, op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "more"}}, op.CodeInvalid)
+	k.Admin.Refused(op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "more"}}, op.CodeInvalid)
 }
 
 func TestReorderingStagesCanLiftADependency(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "plan", "build", "ship")
 	k.Assign("build", k.Pool("builders").ID)
 	blocker, task := k.NewTask("dev"), k.NewTask("dev")
-	Do(k.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: OfTask(task), BlockerID: op.ID(blocker.ID), FromStageID: "plan"})
-	Do(k.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "build"})
+	k.Admin.Do(op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(task), BlockerID: op.ID(blocker.ID), FromStageID: "plan"})
+	k.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "build"})
 	require.Empty(t, k.Leases(task))
 
-	Do(k.Admin, op.StagesUpdate, op.StageUpdate{ByID: named("plan"), Position: new(int32(3))})
+	k.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: named("plan"), Position: new(int32(3))})
 	assert.Len(t, k.Leases(task), 1)
 }
 
 func TestUnarchivingAStageLetsTasksInAndOut(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "review", "done")
 	before, at := k.NewTask("dev"), k.NewTask("dev", func(in *op.TaskCreate) { in.StageID = "review" })
-	Do(k.Admin, op.StagesArchive, named("review"))
+	k.Admin.Do(op.StagesArchive, named("review"))
 	k.Sentinel("build", op.NoneRequired, "review")
 	k.Sentinel("review", op.NoneRequired, "done")
 	require.Equal(t, []string{"build", "review"}, []string{stageOf(k, before), stageOf(k, at)})
 
-	Do(k.Admin, op.StagesUnarchive, named("review"))
+	k.Admin.Do(op.StagesUnarchive, named("review"))
 	assert.Equal(t, []string{"done", "done"}, []string{stageOf(k, before), stageOf(k, at)})
 }
 
 func TestTurningDetectionOnFindsAbandonedWork(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build")
 	pool := k.Pool("builders")
 	k.Assign("build", pool.ID)
 	k.CreateCheck("build", k.Check("tests").Code)
-	Do(k.Admin, op.StagesUpdate, op.StageUpdate{ByID: named("build"), AbandonedWorkDetection: new(false)})
+	k.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: named("build"), AbandonedWorkDetection: new(false)})
 	task := k.NewTask("dev")
 	k.Start(pool.ID).Succeed()
 	k.Advance(time.Hour)
 	k.Sweep()
 	require.Nil(t, k.Task(task).Hold)
 
-	Do(k.Admin, op.StagesUpdate, op.StageUpdate{ByID: named("build"), AbandonedWorkDetection: new(true)})
+	k.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: named("build"), AbandonedWorkDetection: new(true)})
 	assert.NotNil(t, k.Task(task).Hold)
 }
 
 func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "occupied", "source", "destination", "counted", "blocking")
 	task := k.NewTask("dev")
 	k.Sentinel("source", op.NoneRequired, "destination")
 	k.WIP("dev", 1, "counted")
-	Do(k.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: OfTask(task), BlockerID: op.ID(k.NewTask("dev").ID), FromStageID: "blocking"})
+	k.Admin.Do(op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(task), BlockerID: op.ID(k.NewTask("dev").ID), FromStageID: "blocking"})
 	for stage, user := range map[op.Ref]string{"occupied": "tasks", "destination": "stage rules", "counted": "WIP constraint", "blocking": "dependencies"} {
-		assert.Contains(t, Refused(k.Admin, op.StagesDelete, named(stage), "in_use").Message, user)
+		assert.Contains(t, k.Admin.Refused(op.StagesDelete, named(stage), "in_use").Message, user)
 	}
 
 	k.RequireCheck("counted", k.Check("ruled").Code)
-	Do(k.Admin, op.CheckResultsSet, op.CheckResultSet{OfTask: OfTask(task), Code: k.Check("set").Code, State: op.CheckPassed})
+	k.Admin.Do(op.CheckResultsSet, op.CheckResultSet{OfTask: testkit.OfTask(task), Code: k.Check("set").Code, State: op.CheckPassed})
 	k.Check("needed")
 	k.Pool("shippers", func(in *op.PoolCreate) { in.RequiresCheck = op.Set[op.Ref]("needed") })
 	k.Check("classified")
@@ -182,63 +182,63 @@ func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
 		in.Output = &op.ClassifierOutput{Checks: map[string]string{"classified": "passed"}}
 	})
 	for check, user := range map[op.Ref]string{"ruled": "stage rules", "set": "check results", "needed": "pools", "classified": "classifier"} {
-		assert.Contains(t, Refused(k.Admin, op.ChecksDelete, named(check), "in_use").Message, user)
+		assert.Contains(t, k.Admin.Refused(op.ChecksDelete, named(check), "in_use").Message, user)
 	}
-	Do(k.Admin, op.ChecksDelete, byID(k.Check("spare").ID))
-	Refused(k.Admin, op.ChecksGet, named("spare"), op.CodeNotFound)
+	k.Admin.Do(op.ChecksDelete, byID(k.Check("spare").ID))
+	k.Admin.Refused(op.ChecksGet, named("spare"), op.CodeNotFound)
 }
 
 func TestWhoMaySetACheck(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	gone, reviewers := k.Pool("gone"), k.Pool("reviewers")
 	check := k.Check("review", func(in *op.CheckDefine) { in.PoolIDs = []op.Ref{"gone", op.ID(gone.ID)} })
 	assert.Equal(t, []int64{gone.ID}, check.PoolIDs)
-	Refused(k.Admin, op.ChecksCreate, op.CheckDefine{Code: "review", Name: "Again"}, "already_exists")
-	Refused(k.Admin, op.ChecksCreate, op.CheckDefine{Code: "other", Name: "Other", PoolIDs: []op.Ref{"nobody"}}, op.CodeNotFound)
+	k.Admin.Refused(op.ChecksCreate, op.CheckDefine{Code: "review", Name: "Again"}, "already_exists")
+	k.Admin.Refused(op.ChecksCreate, op.CheckDefine{Code: "other", Name: "Other", PoolIDs: []op.Ref{"nobody"}}, op.CodeNotFound)
 
-	Do(k.Admin, op.PoolsDelete, byID(gone.ID))
-	Do(k.Admin, op.ChecksUpdate, op.CheckUpdate{ByID: named("review"), PeopleOnly: new(true), PoolIDs: &[]op.Ref{"reviewers", op.ID(gone.ID)}})
+	k.Admin.Do(op.PoolsDelete, byID(gone.ID))
+	k.Admin.Do(op.ChecksUpdate, op.CheckUpdate{ByID: named("review"), PeopleOnly: new(true), PoolIDs: &[]op.Ref{"reviewers", op.ID(gone.ID)}})
 	check.PeopleOnly, check.PoolIDs = true, []int64{gone.ID, reviewers.ID}
-	assert.Equal(t, []op.Check{check}, Do(k.Admin, op.ChecksList, op.SpacePage{}).Items)
-	assert.Empty(t, Do(k.Admin, op.ChecksUpdate, op.CheckUpdate{ByID: named("review"), PoolIDs: &[]op.Ref{}}).PoolIDs)
+	assert.Equal(t, []op.Check{check}, k.Admin.Do(op.ChecksList, op.SpacePage{}).Items)
+	assert.Empty(t, k.Admin.Do(op.ChecksUpdate, op.CheckUpdate{ByID: named("review"), PoolIDs: &[]op.Ref{}}).PoolIDs)
 }
 
 func TestLooseningAWIPConstraintLetsWaitingTasksIn(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "ready", "also-ready", "build", "other")
 	k.Workflow("docs", "draft")
 	k.Sentinel("ready", op.NoneRequired, "build")
 	k.Sentinel("also-ready", op.NoneRequired, "build")
 	wip := k.WIP("dev", 0, "build")
-	Refused(k.Admin, op.WIPConstraintsCreate, op.WIPConstraintCreate{WorkflowID: "dev", StageIDs: []op.Ref{"build", "build"}}, "already_exists")
-	foreign := op.ID(Do(k.Admin, op.StagesGet, named("draft")).ID)
+	k.Admin.Refused(op.WIPConstraintsCreate, op.WIPConstraintCreate{WorkflowID: "dev", StageIDs: []op.Ref{"build", "build"}}, "already_exists")
+	foreign := op.ID(k.Admin.Do(op.StagesGet, named("draft")).ID)
 	assert.Equal(t, []string{"stage_ids"},
-		Refused(k.Admin, op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: byID(wip.ID), StageIDs: []op.Ref{foreign}}, op.CodeInvalid).Fields)
+		k.Admin.Refused(op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: byID(wip.ID), StageIDs: []op.Ref{foreign}}, op.CodeInvalid).Fields)
 	for range 4 {
 		k.NewTask("dev")
 	}
 	last := k.NewTask("dev", func(in *op.TaskCreate) { in.StageID = "also-ready" })
-	building := func() []op.Task { return Do(k.Admin, op.TasksList, op.TaskFilter{StageID: "build"}).Items }
+	building := func() []op.Task { return k.Admin.Do(op.TasksList, op.TaskFilter{StageID: "build"}).Items }
 	require.Empty(t, building())
 
-	raised := Do(k.Admin, op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: byID(wip.ID), Limit: new(int32(2))})
-	assert.Equal(t, raised, Do(k.Admin, op.WIPConstraintsGet, byID(wip.ID)))
+	raised := k.Admin.Do(op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: byID(wip.ID), Limit: new(int32(2))})
+	assert.Equal(t, raised, k.Admin.Do(op.WIPConstraintsGet, byID(wip.ID)))
 	assert.Len(t, building(), 2)
 
-	Do(k.Admin, op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: byID(wip.ID), StageIDs: []op.Ref{"also-ready", "build"}})
+	k.Admin.Do(op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: byID(wip.ID), StageIDs: []op.Ref{"also-ready", "build"}})
 	assert.Equal(t, "build", stageOf(k, last), "its move is now inside the set, though it was last in line")
 	assert.Len(t, building(), 3)
 
-	Do(k.Admin, op.WIPConstraintsDelete, byID(wip.ID))
+	k.Admin.Do(op.WIPConstraintsDelete, byID(wip.ID))
 	assert.Len(t, building(), 5)
 }
 
 func TestHandlersInOneTransactionSeeEachOthersChanges(t *testing.T) {
-	k, ctx := New(t), t.Context()
+	k, ctx := testkit.New(t), t.Context()
 	k.Workflow("dev", "build")
 	k.Pool("builders")
 	var task op.Task
-	space := db.Space{ID: Do(k.Admin, op.SpacesGet, op.InSpace{}).ID}
+	space := db.Space{ID: k.Admin.Do(op.SpacesGet, op.InSpace{}).ID}
 	require.NoError(t, k.Engine.Write(ctx, engine.Call{Space: space}, func(tx *engine.Tx) error {
 		_, err := board.CreateRule(ctx, tx, op.StageRuleCreate{StageID: "build", Kind: op.RuleAssignment, PoolID: "builders"})
 		require.NoError(t, err)
@@ -249,14 +249,14 @@ func TestHandlersInOneTransactionSeeEachOthersChanges(t *testing.T) {
 }
 
 func TestAWorkflowIsNotDeletedFromUnderALease(t *testing.T) {
-	k, ctx := New(t), t.Context()
+	k, ctx := testkit.New(t), t.Context()
 	dev, pool := k.Workflow("dev", "build"), k.Pool("nightly")
-	require.NoError(t, k.Engine.AsSystem(ctx, Do(k.Admin, op.SpacesGet, op.InSpace{}).ID, func(tx *engine.Tx) error {
+	require.NoError(t, k.Engine.AsSystem(ctx, k.Admin.Do(op.SpacesGet, op.InSpace{}).ID, func(tx *engine.Tx) error {
 		_, err := tx.Mint(ctx, engine.Order{PoolID: pool.ID, Subject: engine.Subject{Kind: op.SubjectWorkflow, ID: dev.ID}, Origin: op.OriginSchedule})
 		return err
 	}))
 	worker := k.Start(pool.ID)
-	Refused(k.Admin, op.WorkflowsDelete, named("dev"), "in_use")
+	k.Admin.Refused(op.WorkflowsDelete, named("dev"), "in_use")
 	worker.Succeed()
-	Do(k.Admin, op.WorkflowsDelete, named("dev"))
+	k.Admin.Do(op.WorkflowsDelete, named("dev"))
 }

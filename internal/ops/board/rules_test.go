@@ -7,15 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestARuleIsRefusedAtTheFieldAtFault(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "done")
 	elsewhere := op.ID(k.Workflow("docs", "draft").Stages[0].ID)
 	k.Pool("builders")
-	Do(k.Admin, op.PoolsArchive, byID(k.Pool("retired").ID))
+	k.Admin.Do(op.PoolsArchive, byID(k.Pool("retired").ID))
 	k.CreateCheck("build", k.Check("tests").Code)
 	type rule = op.StageRuleCreate
 	for field, cases := range map[string][]rule{
@@ -46,21 +46,21 @@ func TestARuleIsRefusedAtTheFieldAtFault(t *testing.T) {
 	} {
 		for _, in := range cases {
 			in.StageID = "build"
-			refusal := Refused(k.Admin, op.StageRulesCreate, in, op.CodeInvalid)
+			refusal := k.Admin.Refused(op.StageRulesCreate, in, op.CodeInvalid)
 			assert.Equal(t, []string{field}, refusal.Fields, refusal.Message)
 			assert.Contains(t, refusal.Message, field)
 		}
 	}
 	again := rule{StageID: "build", Kind: op.RuleCheck, CheckCode: "tests", Mode: op.CheckCreate}
-	before := Do(k.Admin, op.StageRulesList, op.StageRuleFilter{}).Items
-	assert.Contains(t, before, Do(k.Admin, op.StageRulesCreate, again))
-	assert.Equal(t, before, Do(k.Admin, op.StageRulesList, op.StageRuleFilter{}).Items)
+	before := k.Admin.Do(op.StageRulesList, op.StageRuleFilter{}).Items
+	assert.Contains(t, before, k.Admin.Do(op.StageRulesCreate, again))
+	assert.Equal(t, before, k.Admin.Do(op.StageRulesList, op.StageRuleFilter{}).Items)
 	again.CheckCode = "undefined"
-	Refused(k.Admin, op.StageRulesCreate, again, op.CodeNotFound)
+	k.Admin.Refused(op.StageRulesCreate, again, op.CodeNotFound)
 }
 
 func TestRulesAreListedInOrderAndInWords(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "done")
 	k.Rule(op.StageRuleCreate{StageID: "done", Kind: op.RuleResolution, Action: op.ActionResolve})
 	k.Sentinel("build", op.AllPassed, "done")
@@ -72,7 +72,7 @@ func TestRulesAreListedInOrderAndInWords(t *testing.T) {
 		Scope: op.RuleScope{TaskType: "bug", Properties: map[string]string{"team": "web"}},
 	})
 	summaries := func(filter op.StageRuleFilter) (words []string) {
-		for _, rule := range Do(k.Admin, op.StageRulesList, filter).Items {
+		for _, rule := range k.Admin.Do(op.StageRulesList, filter).Items {
 			words = append(words, rule.Summary)
 		}
 		return words
@@ -87,27 +87,27 @@ func TestRulesAreListedInOrderAndInWords(t *testing.T) {
 }
 
 func TestAnEditedRuleIsCheckedAsAWhole(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "done")
 	rule := k.Rule(op.StageRuleCreate{
 		StageID: "build", Kind: op.RuleSentinel, Predicate: op.NoneRequired, Action: op.ActionHold, HoldReason: "look",
 		Scope: op.RuleScope{Label: "risky"}, Position: new(int32(7)),
 	})
 	id, task := byID(rule.ID), k.NewTask("dev")
-	assert.Equal(t, rule, Do(k.Admin, op.StageRulesUpdate, op.StageRuleUpdate{ByID: id}))
-	Refused(k.Admin, op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Action: new(op.ActionTransition)}, op.CodeInvalid)
-	Refused(k.Admin, op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Mode: new(op.CheckCreate)}, op.CodeInvalid)
+	assert.Equal(t, rule, k.Admin.Do(op.StageRulesUpdate, op.StageRuleUpdate{ByID: id}))
+	k.Admin.Refused(op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Action: new(op.ActionTransition)}, op.CodeInvalid)
+	k.Admin.Refused(op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Mode: new(op.CheckCreate)}, op.CodeInvalid)
 
-	rule = Do(k.Admin, op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Action: new(op.ActionTransition), ToStageID: new(op.Ref("done"))})
+	rule = k.Admin.Do(op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Action: new(op.ActionTransition), ToStageID: new(op.Ref("done"))})
 	assert.Nil(t, rule.HoldReason)
 	assert.Equal(t, new(int32(7)), rule.Position)
 	require.Equal(t, "build", stageOf(k, task))
-	Do(k.Admin, op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Scope: op.Nullable[op.RuleScope]{Given: true}})
+	k.Admin.Do(op.StageRulesUpdate, op.StageRuleUpdate{ByID: id, Scope: op.Nullable[op.RuleScope]{Given: true}})
 	assert.Equal(t, "done", stageOf(k, task))
 }
 
 func TestRulesAndTheTasksThatAreAlreadyThere(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "review", "done")
 	task := k.NewTask("dev")
 	k.Assign("build", k.Pool("builders").ID)
@@ -118,7 +118,7 @@ func TestRulesAndTheTasksThatAreAlreadyThere(t *testing.T) {
 	k.Sentinel("build", op.NoneRequired, "review")
 	assert.Equal(t, "review", stageOf(k, task), "a new sentinel rule acts at once")
 
-	Do(k.Admin, op.StageRulesDelete, byID(gate.ID))
+	k.Admin.Do(op.StageRulesDelete, byID(gate.ID))
 	assert.Equal(t, "done", stageOf(k, task), "a gate's removal reaches the stages that lead to it")
-	Refused(k.Admin, op.StageRulesGet, byID(gate.ID), op.CodeNotFound)
+	k.Admin.Refused(op.StageRulesGet, byID(gate.ID), op.CodeNotFound)
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
-func newKit(t *testing.T) (*Kit, op.Pool) {
+func newKit(t *testing.T) (*testkit.Kit, op.Pool) {
 	t.Parallel()
-	k := New(t)
+	k := testkit.New(t)
 	k.LLMToken("a-made-up-key")
 	return k, k.AgentPool("coders")
 }
@@ -37,14 +37,14 @@ func TestAReturningAgentIsToldWhy(t *testing.T) {
 	task := k.NewTask("dev")
 	k.Attach(task, "trace.txt", "a trace")
 	test := func(state op.CheckState) {
-		Do(k.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: "test"})
+		k.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "test"})
 		tester := k.Start(testers.ID)
 		assert.Nil(t, tester.Payload().Briefing, "a runner's claim has none")
-		assert.True(t, Do(tester.Actor, op.TasksBriefing, op.BriefingQuery{}).Checks[0].Yours)
-		Do(tester.Actor, op.LeaseLog, op.LogChunk{Text: "the start\n" + strings.Repeat("é", 20_000)})
-		Do(tester.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: "\nFAIL: TestSum\n"})
-		Do(tester.Actor, op.CommentsCreate, op.CommentCreate{Body: "Look at sum.go."})
-		Do(tester.Actor, op.CheckResultsSet, op.CheckResultSet{Code: "tests", State: state, Summary: "1 of 9 failed"})
+		assert.True(t, tester.Do(op.TasksBriefing, op.BriefingQuery{}).Checks[0].Yours)
+		tester.Do(op.LeaseLog, op.LogChunk{Text: "the start\n" + strings.Repeat("é", 20_000)})
+		tester.Do(op.LeaseLog, op.LogChunk{Seq: 1, Text: "\nFAIL: TestSum\n"})
+		tester.Do(op.CommentsCreate, op.CommentCreate{Body: "Look at sum.go."})
+		tester.Do(op.CheckResultsSet, op.CheckResultSet{Code: "tests", State: state, Summary: "1 of 9 failed"})
 		tester.Succeed()
 	}
 
@@ -63,21 +63,21 @@ func TestAReturningAgentIsToldWhy(t *testing.T) {
 		assert.Contains(t, briefing.Markdown(), wanted)
 	}
 	assert.NotContains(t, briefing.Markdown(), "the start")
-	assert.Equal(t, briefing.Markdown(), Do(k.Admin, op.TasksBriefing, op.BriefingQuery{TaskRef: TaskRef(task), PoolID: "coders"}).Text)
+	assert.Equal(t, briefing.Markdown(), k.Admin.Do(op.TasksBriefing, op.BriefingQuery{TaskRef: testkit.TaskRef(task), PoolID: "coders"}).Text)
 	second.Succeed()
 
 	test(op.CheckPassed)
-	assert.Empty(t, Do(k.Admin, op.TasksBriefing, op.BriefingQuery{TaskRef: TaskRef(task)}).Setbacks)
+	assert.Empty(t, k.Admin.Do(op.TasksBriefing, op.BriefingQuery{TaskRef: testkit.TaskRef(task)}).Setbacks)
 }
 
 func TestFailuresAndDeferralsAreToldUntilTheWorkSucceeds(t *testing.T) {
 	k, coders := newKit(t)
 	task := k.NewTask(k.Staff(coders))
 	failing := k.Start(coders.ID)
-	Do(failing.Actor, op.LeaseLog, op.LogChunk{Text: "no space left\n"})
+	failing.Do(op.LeaseLog, op.LogChunk{Text: "no space left\n"})
 	failing.Fail("the disk filled")
-	Do(k.Admin, op.TasksClearHold, TaskRef(task))
-	Do(k.Start(coders.ID).Actor, op.LeaseDefer, op.Deferral{Seconds: 5, Reason: "waiting for CI"})
+	k.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
+	k.Start(coders.ID).Do(op.LeaseDefer, op.Deferral{Seconds: 5, Reason: "waiting for CI"})
 	k.Advance(6 * time.Second)
 	k.Sweep()
 
@@ -88,7 +88,7 @@ func TestFailuresAndDeferralsAreToldUntilTheWorkSucceeds(t *testing.T) {
 	}
 	assert.Equal(t, []string{`pool coders failed: the disk filled "no space left\n"`, `pool coders deferred: waiting for CI ""`}, told)
 	worker.Succeed()
-	assert.Empty(t, Do(k.Admin, op.TasksBriefing, op.BriefingQuery{TaskRef: TaskRef(task)}).Setbacks)
+	assert.Empty(t, k.Admin.Do(op.TasksBriefing, op.BriefingQuery{TaskRef: testkit.TaskRef(task)}).Setbacks)
 }
 
 func TestTheDescriptionIsWholeAndTheRestIsBounded(t *testing.T) {
@@ -98,7 +98,7 @@ func TestTheDescriptionIsWholeAndTheRestIsBounded(t *testing.T) {
 		in.Description, in.Properties = description, map[string]string{"dump": strings.Repeat("x", op.MaxPropertyBytes)}
 	})
 	for i := range 12 {
-		Do(k.Admin, op.CommentsCreate, op.CommentCreate{OfTask: OfTask(task), Body: fmt.Sprint("number ", i, " ", strings.Repeat("é", 50_000))})
+		k.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: fmt.Sprint("number ", i, " ", strings.Repeat("é", 50_000))})
 	}
 	briefing := k.Start(coders.ID).Payload().Briefing
 	markdown := briefing.Markdown()

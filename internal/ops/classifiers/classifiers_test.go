@@ -40,7 +40,7 @@ func start(k *testkit.Kit, key string, adjust ...func(*op.VersionFields)) (op.Ta
 }
 
 func report(worker *testkit.Worker, details string) op.Lease {
-	return testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Details: json.RawMessage(details)})
+	return worker.Do(op.LeaseComplete, op.Report{Details: json.RawMessage(details)})
 }
 
 func assertUntouchedAndHeld(k *testkit.Kit, task op.Task, lease op.Lease, why string) {
@@ -119,7 +119,7 @@ func TestNothingIsWrittenIfOneEntryFails(t *testing.T) {
 func TestAFailureWritesNothing(t *testing.T) {
 	k := newKit(t)
 	task, worker := start(k, "triage", spamOutput(op.ClassifierOutput{}))
-	lease := testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Outcome: op.Failure, Reason: "no answer", Details: json.RawMessage(spamResult)})
+	lease := worker.Do(op.LeaseComplete, op.Report{Outcome: op.Failure, Reason: "no answer", Details: json.RawMessage(spamResult)})
 	assertUntouchedAndHeld(k, task, lease, "no answer")
 }
 
@@ -141,7 +141,7 @@ func TestAnExpressionSeesOnlyTheResult(t *testing.T) {
 	k.RewriteSpec(version, func(spec *op.VersionSpec) {
 		spec.Output = &op.ClassifierOutput{Properties: map[string]string{"title": "{{ task.title }}"}}
 	})
-	refusal := testkit.Refused(k.Admin, op.WorkerVersionsRenderOutput, op.OutputTrial{ByID: op.ByID{ID: op.ID(version.ID)}, Result: []byte(`{}`)}, op.CodeInvalid)
+	refusal := k.Admin.Refused(op.WorkerVersionsRenderOutput, op.OutputTrial{ByID: op.ByID{ID: op.ID(version.ID)}, Result: []byte(`{}`)}, op.CodeInvalid)
 	assert.Contains(t, refusal.Message, "task")
 }
 
@@ -174,8 +174,8 @@ func TestAClassifiersPayload(t *testing.T) {
 		{ID: mail.ID, Name: "mail.txt", ContentType: mail.ContentType, Size: 7}, {ID: headers.ID, Name: "headers.txt", ContentType: mail.ContentType, Size: 7},
 	}, payload.Attachments)
 	assert.Empty(t, payload.Env)
-	assert.Equal(t, "Buy now", string(testkit.Do(worker.Actor, op.AttachmentsGet, op.ByID{ID: op.ID(mail.ID)}).Content), "whatever the pool's scopes")
-	testkit.Refused(worker.Actor, op.AttachmentsGet, op.ByID{ID: op.ID(private.ID)}, op.CodeForbidden)
+	assert.Equal(t, "Buy now", string(worker.Do(op.AttachmentsGet, op.ByID{ID: op.ID(mail.ID)}).Content), "whatever the pool's scopes")
+	worker.Refused(op.AttachmentsGet, op.ByID{ID: op.ID(private.ID)}, op.CodeForbidden)
 }
 
 func TestTryingADraftsOutput(t *testing.T) {
@@ -186,7 +186,7 @@ func TestTryingADraftsOutput(t *testing.T) {
 	draft := k.Draft(op.Classifier, "triage", spamOutput(op.ClassifierOutput{}))
 	assert.Equal(t,
 		op.RenderedOutput{Properties: map[string]string{"triage_verdict": "spam"}, Checks: map[string]op.CheckState{"not_spam": op.CheckFailed}},
-		testkit.Do(k.Admin.In(""), op.WorkerVersionsRenderOutput, trial(draft, spamResult)))
-	assert.Contains(t, testkit.Refused(k.Admin, op.WorkerVersionsRenderOutput, trial(draft, `{}`), op.CodeInvalid).Message, "triage_verdict")
-	testkit.Refused(k.Admin, op.WorkerVersionsRenderOutput, trial(k.Runner("runner"), `{}`), op.CodeInvalid)
+		k.Admin.In("").Do(op.WorkerVersionsRenderOutput, trial(draft, spamResult)))
+	assert.Contains(t, k.Admin.Refused(op.WorkerVersionsRenderOutput, trial(draft, `{}`), op.CodeInvalid).Message, "triage_verdict")
+	k.Admin.Refused(op.WorkerVersionsRenderOutput, trial(k.Runner("runner"), `{}`), op.CodeInvalid)
 }

@@ -20,7 +20,7 @@ func TestADryRunGivesTheDifferenceAndTheFindings(t *testing.T) {
 	k.apply(base)
 	before := k.export()
 	text := edit(base, "runtime: external", "runtime: external, size: 0")
-	planned := testkit.Do(k.Admin, op.SpacesApply, op.SpaceApply{YAML: text, DryRun: true})
+	planned := k.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: text, DryRun: true})
 	assert.Equal(t, []op.Change{{Action: op.ChangeUpdate, What: "pool builders", Diff: " worker: builder\n+size: 0\n runtime: external\n"}}, planned.Changes)
 	assert.Equal(t, []op.FileFinding{{Line: 5, Code: "empty_pool", Message: "stage build uses pool builders, whose size is 0"}}, planned.Findings)
 	assert.Equal(t, before, k.export())
@@ -30,16 +30,16 @@ func TestADryRunGivesTheDifferenceAndTheFindings(t *testing.T) {
 func TestOnlyAnInstanceAdminsApplyCreatesTheSpace(t *testing.T) {
 	k := newKit(t)
 	in, instance := op.SpaceApply{YAML: "space: {key: NEW}\n" + base}, k.Admin.In("")
-	testkit.Refused(k.User(op.RoleAdmin).In(""), op.SpacesApply, in, op.CodeForbidden)
-	testkit.Do(instance, op.SpacesApply, op.SpaceApply{YAML: in.YAML, DryRun: true})
-	testkit.Refused(instance, op.SpacesApply, op.SpaceApply{YAML: edit(in.YAML, "assign: builders", "assign: nobody")}, op.CodeInvalid)
-	testkit.Refused(instance, op.SpacesApply, op.SpaceApply{YAML: base}, op.CodeInvalid)
-	testkit.Refused(k.Admin.In("NEW"), op.SpacesGet, op.InSpace{}, op.CodeNotFound)
+	k.User(op.RoleAdmin).In("").Refused(op.SpacesApply, in, op.CodeForbidden)
+	instance.Do(op.SpacesApply, op.SpaceApply{YAML: in.YAML, DryRun: true})
+	instance.Refused(op.SpacesApply, op.SpaceApply{YAML: edit(in.YAML, "assign: builders", "assign: nobody")}, op.CodeInvalid)
+	instance.Refused(op.SpacesApply, op.SpaceApply{YAML: base}, op.CodeInvalid)
+	k.Admin.In("NEW").Refused(op.SpacesGet, op.InSpace{}, op.CodeNotFound)
 
-	assert.Equal(t, "NEW", testkit.Do(instance, op.SpacesApply, in).SpaceKey)
-	assert.Empty(t, testkit.Do(instance, op.SpacesApply, in).Changes)
-	assert.Equal(t, "OTHER", testkit.Do(instance, op.SpacesApply, op.SpaceApply{YAML: in.YAML, NewSpaceKey: "OTHER"}).SpaceKey)
-	assert.Equal(t, testkit.SpaceKey, testkit.Do(k.User(op.RoleAdmin), op.SpacesApply, in).SpaceKey)
+	assert.Equal(t, "NEW", instance.Do(op.SpacesApply, in).SpaceKey)
+	assert.Empty(t, instance.Do(op.SpacesApply, in).Changes)
+	assert.Equal(t, "OTHER", instance.Do(op.SpacesApply, op.SpaceApply{YAML: in.YAML, NewSpaceKey: "OTHER"}).SpaceKey)
+	assert.Equal(t, testkit.SpaceKey, k.User(op.RoleAdmin).Do(op.SpacesApply, in).SpaceKey)
 }
 
 func TestAChangedSkillReachesThePoolsOfItsWorkers(t *testing.T) {
@@ -50,16 +50,16 @@ workers: {coder: {kind: Agent, llm_vendor: anthropic, model: claude-sonnet-5-5, 
 	k.apply(text + "pools: {coders: {worker: coder}}")
 	assert.Equal(t, []string{"update pool coders: repinned to version 2 of coder", "update worker coder: version 2", "update skill style: version 2"},
 		changes(k.apply(edit(text, "tabs", "spaces"))))
-	version := testkit.Do(k.Admin, op.WorkerVersionsGet, op.VersionRef{ID: k.pool("coders").WorkerVersionID})
-	assert.Equal(t, "Use spaces.", testkit.Do(k.Admin, op.AgentSkillVersionsGet, op.SkillVersionRef{ID: version.SkillVersionIDs[0]}).Content)
+	version := k.Admin.Do(op.WorkerVersionsGet, op.VersionRef{ID: k.pool("coders").WorkerVersionID})
+	assert.Equal(t, "Use spaces.", k.Admin.Do(op.AgentSkillVersionsGet, op.SkillVersionRef{ID: version.SkillVersionIDs[0]}).Content)
 }
 
 func TestAnImageCanChangeItsRefOrItsName(t *testing.T) {
 	k := newKit(t)
 	text := edit(base, "command: make", "command: make, image: tools") + "images: {tools: 'tools:1'}"
 	imageAtWork := func() string {
-		version := testkit.Do(k.Admin, op.WorkerVersionsGet, op.VersionRef{ID: k.pool("builders").WorkerVersionID})
-		return testkit.Do(k.Admin, op.ImagesGet, op.ByID{ID: op.ID(*version.ImageID)}).Ref
+		version := k.Admin.Do(op.WorkerVersionsGet, op.VersionRef{ID: k.pool("builders").WorkerVersionID})
+		return k.Admin.Do(op.ImagesGet, op.ByID{ID: op.ID(*version.ImageID)}).Ref
 	}
 	k.apply(text)
 	k.prune(edit(text, "tools:1", "tools:2"))
@@ -92,7 +92,7 @@ func TestATaskIsStillOwedItsWorkAfterAnApply(t *testing.T) {
 	task := k.NewTask("dev", func(in *op.TaskCreate) { in.DependsOn = []op.Ref{op.ID(blocker.ID)} })
 	k.apply(edit(base, "hold: failed", "hold: it failed", "make", "make all"))
 	require.Empty(t, k.Leases(task))
-	testkit.Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(blocker), Resolution: op.ResolutionCompleted})
+	k.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(blocker), Resolution: op.ResolutionCompleted})
 	assert.Len(t, k.Leases(task), 1)
 }
 
@@ -150,17 +150,17 @@ func TestAPauseStandsUnlessTheFileSpeaksOfIt(t *testing.T) {
 	k := newKit(t)
 	text := base + "schedules: {patrol: {pool: builders, every_seconds: 60}}"
 	k.apply(text)
-	testkit.Do(k.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{ID: "builders"}, Paused: new(true)})
-	testkit.Do(k.Admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: op.ByID{ID: "patrol"}, ScheduledRuleSettings: op.ScheduledRuleSettings{Enabled: new(false)}})
+	k.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{ID: "builders"}, Paused: new(true)})
+	k.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: op.ByID{ID: "patrol"}, ScheduledRuleSettings: op.ScheduledRuleSettings{Enabled: new(false)}})
 	k.prune(edit(text, "make", "make all"))
 	assert.True(t, k.pool("builders").Paused)
 	assert.Contains(t, k.export(), "enabled: false")
 	k.apply(edit(text, "external", "external, paused: false"))
 	assert.False(t, k.pool("builders").Paused)
 
-	testkit.Do(k.Admin, op.SpacesStop, op.InSpace{})
+	k.Admin.Do(op.SpacesStop, op.InSpace{})
 	k.apply(edit(k.export(), "make", "make more"))
-	testkit.Do(k.Admin, op.SpacesResume, op.InSpace{})
+	k.Admin.Do(op.SpacesResume, op.InSpace{})
 	assert.False(t, k.pool("builders").Paused)
 }
 
@@ -215,13 +215,13 @@ func TestAppliesAtOnceTakeTurns(t *testing.T) {
 	var applies sync.WaitGroup
 	for range 4 {
 		applies.Go(func() {
-			_, err := testkit.Try(k.Admin, op.SpacesApply, op.SpaceApply{YAML: base})
+			_, err := k.Admin.Try(op.SpacesApply, op.SpaceApply{YAML: base})
 			assert.NoError(t, err)
 		})
 	}
 	applies.Wait()
 	assert.Len(t, k.rules(), 4)
-	assert.Len(t, testkit.Do(k.Admin, op.WorkerVersionsList, op.VersionFilter{}).Items, 1)
+	assert.Len(t, k.Admin.Do(op.WorkerVersionsList, op.VersionFilter{}).Items, 1)
 }
 
 func TestTheShippedFilesHaveNoFindings(t *testing.T) {

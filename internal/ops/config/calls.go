@@ -14,7 +14,7 @@ import (
 type handler[In, Out any] = func(context.Context, *engine.Tx, In) (Out, error)
 
 // call runs a handler as the pipeline would, and lays a refusal at the file's line.
-func call[In, Out any](ctx context.Context, a *applier, at *spacefile.Place, handle handler[In, Out], in In) (out Out, err error) {
+func (a *applier) call[In, Out any](ctx context.Context, at *spacefile.Place, handle handler[In, Out], in In) (out Out, err error) {
 	if err = op.Validate(in); err == nil {
 		out, err = handle(ctx, a.tx, in)
 	}
@@ -22,8 +22,8 @@ func call[In, Out any](ctx context.Context, a *applier, at *spacefile.Place, han
 }
 
 // do is call without the result.
-func do[In, Out any](ctx context.Context, a *applier, at *spacefile.Place, handle handler[In, Out], in In) error {
-	_, err := call(ctx, a, at, handle, in)
+func (a *applier) do[In, Out any](ctx context.Context, at *spacefile.Place, handle handler[In, Out], in In) error {
+	_, err := a.call(ctx, at, handle, in)
 	return err
 }
 

@@ -29,7 +29,7 @@ func (a *applier) defineChecks(ctx context.Context) error {
 		if a.before.id(nounCheck, entry.Key) != 0 {
 			continue
 		}
-		if err := do(ctx, a, a.top.In("checks", entry.Key), board.CreateCheck, carried(op.CheckDefine{Code: entry.Key}, entry.Value)); err != nil {
+		if err := a.do(ctx, a.top.In("checks", entry.Key), board.CreateCheck, carried(op.CheckDefine{Code: entry.Key}, entry.Value)); err != nil {
 			return err
 		}
 	}
@@ -39,7 +39,7 @@ func (a *applier) defineChecks(ctx context.Context) error {
 func (a *applier) applyChecks(ctx context.Context) error {
 	for _, entry := range a.file.Checks {
 		update := carried(op.CheckUpdate{ByID: named(entry.Key), PoolIDs: &entry.Value.Pools}, entry.Value)
-		if err := do(ctx, a, a.top.In("checks", entry.Key), board.UpdateCheck, update); err != nil {
+		if err := a.do(ctx, a.top.In("checks", entry.Key), board.UpdateCheck, update); err != nil {
 			return err
 		}
 	}

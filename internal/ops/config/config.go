@@ -142,7 +142,7 @@ func (a *applier) run(ctx context.Context, key string) (err error) {
 }
 
 func (a *applier) createSpace(ctx context.Context, key string) error {
-	space, err := call(ctx, a, a.top.In("space"), accounts.CreateSpace, op.SpaceCreate{Key: key, Name: key})
+	space, err := a.call(ctx, a.top.In("space"), accounts.CreateSpace, op.SpaceCreate{Key: key, Name: key})
 	if err == nil {
 		a.tx.Space, err = a.tx.DB.SpaceLock(ctx, space.ID)
 	}
@@ -162,7 +162,7 @@ func (a *applier) applySpace(ctx context.Context) error {
 		space = overlaid(a.before.file.Space, space, func(field string) bool { return a.top.Has("space") && at.Has(field) })
 	}
 	space.Name = cmp.Or(space.Name, a.before.file.Space.Name)
-	return do(ctx, a, at, accounts.UpdateSpace, carried(op.SpaceUpdate{}, space))
+	return a.do(ctx, at, accounts.UpdateSpace, carried(op.SpaceUpdate{}, space))
 }
 
 func (a *applier) lint(ctx context.Context) error {

@@ -15,13 +15,13 @@ import (
 func TestAnExportIsTheFileThatWasApplied(t *testing.T) {
 	k := newKit(t)
 	text := k.everything()
-	applied := testkit.Do(k.Admin.In(""), op.SpacesApply, op.SpaceApply{YAML: text})
+	applied := k.Admin.In("").Do(op.SpacesApply, op.SpaceApply{YAML: text})
 	assert.Equal(t, "create space ALL", changes(applied)[0])
 	k.Admin = k.Admin.In("ALL")
 	assert.Equal(t, text, k.export())
 
 	written := func() string {
-		return testkit.Scalar[string](k.Kit, `SELECT concat((SELECT count(*) FROM outbox), (SELECT string_agg(xmin::text, ' ' ORDER BY id) FROM pools))`)
+		return k.Kit.Scalar[string](`SELECT concat((SELECT count(*) FROM outbox), (SELECT string_agg(xmin::text, ' ' ORDER BY id) FROM pools))`)
 	}
 	before := written()
 	for _, again := range []op.Applied{k.apply(text), k.prune(text)} {
@@ -47,12 +47,12 @@ func TestASpaceBuiltByHandSurvivesTheTrip(t *testing.T) {
 	k.Draft(op.Runner, "unfinished")
 	k.WIP("dev", 2, "work")
 	for _, ref := range []string{"tools:1", "tools:2"} {
-		testkit.Do(k.Admin, op.ImagesRegister, op.ImageRegister{Ref: ref, Label: op.Label{Name: "tools"}})
+		k.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: ref, Label: op.Label{Name: "tools"}})
 	}
-	testkit.Do(k.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
+	k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
 		PoolID: "sorters", SubjectKind: op.SubjectSpace, Cron: "0 0 * * *",
 	}})
-	testkit.Do(k.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hooks", Scheme: op.SchemeToken, Secret: "a-secret-value"})
+	k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hooks", Scheme: op.SchemeToken, Secret: "a-secret-value"})
 	text := k.export()
 	assert.NotContains(t, text, "a-secret-value")
 	assert.Empty(t, k.prune(text).Changes)
@@ -69,7 +69,7 @@ func TestAnExportShowsTheVersionAtWork(t *testing.T) {
 	first := k.pool("builders").WorkerVersionID
 	k.apply(edit(two, "make", "make all"))
 	repin := func(pool op.Ref) {
-		testkit.Do(k.Admin, op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: pool}, WorkerVersionID: first})
+		k.Admin.Do(op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: pool}, WorkerVersionID: first})
 	}
 
 	repin("builders")

@@ -27,9 +27,9 @@ func (a *applier) applyGitHub(ctx context.Context) (err error) {
 		at, workflow := a.top.In("workflows", entry.Key, "github"), op.RepositoryRef{WorkflowID: op.Ref(entry.Key)}
 		switch github := entry.Value.GitHub; {
 		case github != nil && (had.GitHub == nil || ownText("", *had.GitHub) != ownText("", *github)):
-			err = do(ctx, a, at, forges.SetGitHub, op.GitHubConnectionSet{RepositoryRef: workflow, GitHubSettings: op.GitHubSettings(*github)})
+			err = a.do(ctx, at, forges.SetGitHub, op.GitHubConnectionSet{RepositoryRef: workflow, GitHubSettings: op.GitHubSettings(*github)})
 		case github == nil && had.GitHub != nil && a.prune:
-			err = do(ctx, a, at, forges.DeleteGitHub, workflow)
+			err = a.do(ctx, at, forges.DeleteGitHub, workflow)
 		}
 		if err != nil {
 			return err

@@ -40,31 +40,31 @@ func newKit(t *testing.T) kit {
 
 func (k kit) apply(text string) op.Applied {
 	k.T.Helper()
-	return testkit.Do(k.Admin, op.SpacesApply, op.SpaceApply{YAML: text})
+	return k.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: text})
 }
 
 func (k kit) prune(text string) op.Applied {
 	k.T.Helper()
-	return testkit.Do(k.Admin, op.SpacesApply, op.SpaceApply{YAML: text, Prune: true})
+	return k.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: text, Prune: true})
 }
 
 // refused applies a file that must be refused with that message, and must change nothing.
 func (k kit) refused(text string, prune bool, message string) {
 	k.T.Helper()
 	before := k.export()
-	_, err := testkit.Try(k.Admin, op.SpacesApply, op.SpaceApply{YAML: text, FileName: "f.yaml", Prune: prune})
+	_, err := k.Admin.Try(op.SpacesApply, op.SpaceApply{YAML: text, FileName: "f.yaml", Prune: prune})
 	require.ErrorContains(k.T, err, message)
 	require.Equal(k.T, before, k.export())
 }
 
-func (k kit) export() string { return testkit.Do(k.Admin, op.SpacesExport, op.InSpace{}).YAML }
+func (k kit) export() string { return k.Admin.Do(op.SpacesExport, op.InSpace{}).YAML }
 
-func (k kit) pool(name op.Ref) op.Pool { return testkit.Do(k.Admin, op.PoolsGet, op.ByID{ID: name}) }
+func (k kit) pool(name op.Ref) op.Pool { return k.Admin.Do(op.PoolsGet, op.ByID{ID: name}) }
 
 // rules gives each rule's id by what it says.
 func (k kit) rules() map[string]int64 {
 	ids := map[string]int64{}
-	for _, rule := range testkit.Do(k.Admin, op.StageRulesList, op.StageRuleFilter{}).Items {
+	for _, rule := range k.Admin.Do(op.StageRulesList, op.StageRuleFilter{}).Items {
 		ids[rule.Summary] = rule.ID
 	}
 	return ids
@@ -97,7 +97,7 @@ func kept(applied op.Applied) (names []string) {
 
 // everything returns a file that uses every field, having stored the credential that it names.
 func (k kit) everything() string {
-	testkit.Do(k.Admin.In(""), op.CredentialsCreate, op.CredentialCreate{Name: "key", Value: "a-secret-value"})
+	k.Admin.In("").Do(op.CredentialsCreate, op.CredentialCreate{Name: "key", Value: "a-secret-value"})
 	text, err := os.ReadFile("testdata/everything.yaml")
 	require.NoError(k.T, err)
 	return string(text)

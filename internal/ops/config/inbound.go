@@ -35,12 +35,12 @@ func (s *survey) readInbound(ctx context.Context) error {
 
 func (a *applier) applyInbound(ctx context.Context) error {
 	// What goes, goes first, since a rule's name is unique in the whole space.
-	if err := pruneAll(ctx, a, nounSource, unlisted(a, a.before.file.Inbound, a.file.Inbound), inbound.DeleteSource); err != nil {
+	if err := pruneAll(ctx, a, nounSource, a.unlisted(a.before.file.Inbound, a.file.Inbound), inbound.DeleteSource); err != nil {
 		return err
 	}
 	for _, entry := range a.file.Inbound {
 		had, _ := a.before.file.Inbound.Get(entry.Key)
-		if err := pruneAll(ctx, a, nounInboundRule, unlisted(a, had.Rules, entry.Value.Rules), inbound.DeleteRule); err != nil {
+		if err := pruneAll(ctx, a, nounInboundRule, a.unlisted(had.Rules, entry.Value.Rules), inbound.DeleteRule); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (a *applier) applySource(ctx context.Context, at *spacefile.Place, key stri
 	had, exists := a.before.file.Inbound.Get(key)
 	if !exists {
 		secret := (rand.Text() + rand.Text())[:32] // Every scheme takes it, since it is also base64.
-		view, err := call(ctx, a, at, inbound.CreateSource, op.InboundSourceCreate{Key: key, Scheme: source.Scheme, Secret: secret})
+		view, err := a.call(ctx, at, inbound.CreateSource, op.InboundSourceCreate{Key: key, Scheme: source.Scheme, Secret: secret})
 		if err != nil {
 			return err
 		}
@@ -83,11 +83,11 @@ func (a *applier) applyInboundRule(ctx context.Context, at *spacefile.Place, sou
 		return at.Errorf("a rule needs create_task, or task with either pool or comment")
 	case !exists:
 		settings.Name = op.Set(name)
-		return do(ctx, a, at, inbound.CreateRule, op.InboundRuleCreate{SourceID: op.Ref(source), Action: actionOf(rule), InboundRuleSettings: settings})
+		return a.do(ctx, at, inbound.CreateRule, op.InboundRuleCreate{SourceID: op.Ref(source), Action: actionOf(rule), InboundRuleSettings: settings})
 	case actionOf(old) != actionOf(rule):
 		return at.Errorf("the rule's action is %s, and never changes; give a new rule another name", actionOf(old))
 	default:
-		return do(ctx, a, at, inbound.UpdateRule, op.InboundRuleUpdate{ByID: byID(a.before.id(nounInboundRule, name)), InboundRuleSettings: settings})
+		return a.do(ctx, at, inbound.UpdateRule, op.InboundRuleUpdate{ByID: byID(a.before.id(nounInboundRule, name)), InboundRuleSettings: settings})
 	}
 }
 

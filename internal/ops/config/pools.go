@@ -59,11 +59,11 @@ func (a *applier) applyPool(ctx context.Context, at *spacefile.Place, name strin
 		return at.In("worker").Errorf("there is no worker %s with anything to run", pool.Worker)
 	case had.ID == 0:
 		create := op.PoolCreate{WorkerVersionID: versionID, PoolSettings: op.PoolSettings{Name: &name}}
-		had, err = call(ctx, a, at, fleet.CreatePool, carried(create, pool))
+		had, err = a.call(ctx, at, fleet.CreatePool, carried(create, pool))
 	case had.Runtime != pool.Runtime:
 		return at.In("runtime").Errorf("the pool's runtime is %s, and never changes; give a new pool another name", had.Runtime)
 	case had.ArchivedAt != nil && !pool.Archived:
-		err = do(ctx, a, at, fleet.UnarchivePool, byID(had.ID))
+		err = a.do(ctx, at, fleet.UnarchivePool, byID(had.ID))
 	}
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (a *applier) applyPool(ctx context.Context, at *spacefile.Place, name strin
 
 func (a *applier) updatePool(ctx context.Context, at *spacefile.Place, had op.Pool, update op.PoolUpdate) error {
 	update.ByID = byID(had.ID)
-	view, err := call(ctx, a, at, fleet.UpdatePool, update)
+	view, err := a.call(ctx, at, fleet.UpdatePool, update)
 	if view.WorkerVersionID != had.WorkerVersionID {
 		a.notes[partName(nounPool, had.Name)] = fmt.Sprintf("repinned to version %d of %s", view.VersionNumber, view.Worker.Key)
 	}
@@ -94,13 +94,13 @@ func (a *applier) updatePool(ctx context.Context, at *spacefile.Place, had op.Po
 func (a *applier) retirePools(ctx context.Context) error {
 	for _, entry := range a.file.Pools {
 		if entry.Value.Archived {
-			if err := do(ctx, a, a.top.In("pools", entry.Key, "archived"), fleet.ArchivePool, named(entry.Key)); err != nil {
+			if err := a.do(ctx, a.top.In("pools", entry.Key, "archived"), fleet.ArchivePool, named(entry.Key)); err != nil {
 				return err
 			}
 		}
 	}
 	at, inUse := a.top.In("pools"), poolsNamed(a.file)
-	for _, name := range unlisted(a, a.before.file.Pools, a.file.Pools) {
+	for _, name := range a.unlisted(a.before.file.Pools, a.file.Pools) {
 		if inUse[op.Ref(name)] {
 			return at.Errorf("the file uses pool %s without listing it, so pruning would remove it", name)
 		}
@@ -133,10 +133,10 @@ func (a *applier) pruneUnused(ctx context.Context) error {
 		keys   []string
 		remove handler[op.ByID, op.Deleted]
 	}{
-		{nounWorker, unlisted(a, had.Workers, a.file.Workers), fleet.DeleteWorker},
-		{nounSkill, unlisted(a, had.Skills, a.file.Skills), fleet.DeleteSkill},
+		{nounWorker, a.unlisted(had.Workers, a.file.Workers), fleet.DeleteWorker},
+		{nounSkill, a.unlisted(had.Skills, a.file.Skills), fleet.DeleteSkill},
 		{nounImage, a.unlistedImages(), fleet.DeleteImage},
-		{nounCheck, unlisted(a, had.Checks, a.file.Checks), board.DeleteCheck},
+		{nounCheck, a.unlisted(had.Checks, a.file.Checks), board.DeleteCheck},
 	} {
 		for _, key := range section.keys {
 			obstacle, err := a.tryRemove(ctx, section.remove, a.before.id(section.noun, key))

@@ -28,9 +28,9 @@ func (a *applier) applyRepositories(ctx context.Context) (err error) {
 		at, workflow := a.top.In("workflows", entry.Key, "repository"), op.RepositoryRef{WorkflowID: op.Ref(entry.Key)}
 		switch repository := entry.Value.Repository; {
 		case repository != nil && (had.Repository == nil || *had.Repository != *repository):
-			err = do(ctx, a, at, workspaces.SetRepository, carried(op.RepositorySet{RepositoryRef: workflow}, *repository))
+			err = a.do(ctx, at, workspaces.SetRepository, carried(op.RepositorySet{RepositoryRef: workflow}, *repository))
 		case repository == nil && had.Repository != nil && a.prune:
-			err = do(ctx, a, at, workspaces.DeleteRepository, workflow)
+			err = a.do(ctx, at, workspaces.DeleteRepository, workflow)
 		}
 		if err != nil {
 			return err

@@ -113,7 +113,7 @@ func (a *applier) applyRules(ctx context.Context, stage *spacefile.Place, stageI
 			return stage.Blame(op.Conflict("needs_prune", "the stage has a rule that the file does not (%s); add it, or apply with --prune to remove it",
 				strings.Join(strings.Fields(spacefile.Write("", stored.rule)), " ")))
 		}
-		if err := do(ctx, a, stage, board.DeleteRule, byID(stored.id)); err != nil {
+		if err := a.do(ctx, stage, board.DeleteRule, byID(stored.id)); err != nil {
 			return err
 		}
 	}
@@ -126,9 +126,9 @@ func (a *applier) applyRules(ctx context.Context, stage *spacefile.Place, stageI
 		}
 		var err error
 		if stored.id == 0 {
-			err = do(ctx, a, at, board.CreateRule, form)
+			err = a.do(ctx, at, board.CreateRule, form)
 		} else if !sameRule(stored.rule, rule) || op.Value(stored.position) != op.Value(form.Position) {
-			err = do(ctx, a, at, board.UpdateRule, ruleEdit(stored.id, form))
+			err = a.do(ctx, at, board.UpdateRule, ruleEdit(stored.id, form))
 		}
 		if err != nil {
 			return err

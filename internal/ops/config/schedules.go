@@ -76,7 +76,7 @@ func (a *applier) applySchedules(ctx context.Context) error {
 			return err
 		}
 	}
-	return pruneAll(ctx, a, nounSchedule, unlisted(a, a.before.file.Schedules, a.file.Schedules), schedules.Delete)
+	return pruneAll(ctx, a, nounSchedule, a.unlisted(a.before.file.Schedules, a.file.Schedules), schedules.Delete)
 }
 
 func (a *applier) applySchedule(ctx context.Context, at *spacefile.Place, name string, schedule spacefile.Schedule) error {
@@ -105,16 +105,16 @@ func (a *applier) applySchedule(ctx context.Context, at *spacefile.Place, name s
 		settings.TimeZone = cmp.Or(settings.TimeZone, defaultTimeZone)
 	}
 	if exists {
-		return do(ctx, a, at, schedules.Update, op.ScheduledRuleUpdate{ByID: byID(a.before.id(nounSchedule, name)), ScheduledRuleSettings: settings})
+		return a.do(ctx, at, schedules.Update, op.ScheduledRuleUpdate{ByID: byID(a.before.id(nounSchedule, name)), ScheduledRuleSettings: settings})
 	}
 	settings.Name = op.Set(name)
-	return do(ctx, a, at, schedules.Create, op.ScheduledRuleCreate{ScheduledRuleSettings: settings})
+	return a.do(ctx, at, schedules.Create, op.ScheduledRuleCreate{ScheduledRuleSettings: settings})
 }
 
 // pruneAll removes things that nothing can hold on to.
 func pruneAll(ctx context.Context, a *applier, noun string, keys []string, remove handler[op.ByID, op.Deleted]) error {
 	for _, key := range keys {
-		if err := do(ctx, a, a.top, remove, byID(a.before.id(noun, key))); err != nil {
+		if err := a.do(ctx, a.top, remove, byID(a.before.id(noun, key))); err != nil {
 			return err
 		}
 	}

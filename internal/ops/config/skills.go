@@ -44,20 +44,20 @@ func (a *applier) applySkills(ctx context.Context) error {
 }
 
 func (a *applier) applySkill(ctx context.Context, at *spacefile.Place, key string, skill spacefile.Skill) error {
-	if err := do(ctx, a, at, fleet.RegisterSkill, carried(op.SkillRegister{Key: key}, skill)); err != nil {
+	if err := a.do(ctx, at, fleet.RegisterSkill, carried(op.SkillRegister{Key: key}, skill)); err != nil {
 		return err
 	}
-	if err := do(ctx, a, at, fleet.UpdateSkill, carried(op.SkillUpdate{ByID: named(key)}, skill)); err != nil {
+	if err := a.do(ctx, at, fleet.UpdateSkill, carried(op.SkillUpdate{ByID: named(key)}, skill)); err != nil {
 		return err
 	}
 	// An agent reads the description too, so a new one is a new version.
 	if had, _ := a.before.file.Skills.Get(key); had.Content == skill.Content && (had.Description == skill.Description || skill.Content == "") {
 		return nil
 	}
-	draft, err := call(ctx, a, at, fleet.CreateSkillVersion, carried(op.SkillVersionCreate{AgentSkillID: op.Ref(key)}, skill))
+	draft, err := a.call(ctx, at, fleet.CreateSkillVersion, carried(op.SkillVersionCreate{AgentSkillID: op.Ref(key)}, skill))
 	if err != nil {
 		return err
 	}
 	a.skillVersions[key], a.notes[partName(nounSkill, key)] = draft.ID, fmt.Sprint("version ", draft.Number)
-	return do(ctx, a, at, fleet.PublishSkillVersion, op.SkillVersionRef{ID: draft.ID})
+	return a.do(ctx, at, fleet.PublishSkillVersion, op.SkillVersionRef{ID: draft.ID})
 }

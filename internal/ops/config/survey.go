@@ -92,7 +92,7 @@ func (s *survey) ref(noun string, id *int64) op.Ref {
 }
 
 // unlisted returns the keys that are to be pruned: those that the space had and the file lacks.
-func unlisted[T any](a *applier, had, listed spacefile.Map[T]) (keys []string) {
+func (a *applier) unlisted[T any](had, listed spacefile.Map[T]) (keys []string) {
 	for _, entry := range had {
 		if a.prune && !listed.Has(entry.Key) {
 			keys = append(keys, entry.Key)

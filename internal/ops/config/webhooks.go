@@ -46,7 +46,7 @@ func (s *survey) stagePaths(ids []int64) (paths []op.Ref) {
 
 func (a *applier) applyWebhooks(ctx context.Context) error {
 	// What goes, goes first, since a space can have only so many.
-	if err := pruneAll(ctx, a, nounWebhook, unlisted(a, a.before.file.Webhooks, a.file.Webhooks), webhooks.Delete); err != nil {
+	if err := pruneAll(ctx, a, nounWebhook, a.unlisted(a.before.file.Webhooks, a.file.Webhooks), webhooks.Delete); err != nil {
 		return err
 	}
 	had := map[string]op.Webhook{}
@@ -88,12 +88,12 @@ func (a *applier) applyWebhook(ctx context.Context, at *spacefile.Place, name st
 		a.notes[partName(nounWebhook, name)] = "for a secret to verify it with: " + rotate.CommandLine(a.tx.Space.Key)
 	}
 	if had.ID == 0 {
-		return do(ctx, a, at, webhooks.Create, op.WebhookCreate{Name: name, Events: webhook.Events, WebhookSettings: settings})
+		return a.do(ctx, at, webhooks.Create, op.WebhookCreate{Name: name, Events: webhook.Events, WebhookSettings: settings})
 	}
 	if had.URLCredential == nil {
 		a.notes[partName(nounWebhook, name)] = "it exists, and the credential replaces its own URL"
 	}
-	return do(ctx, a, at, webhooks.Update, op.WebhookUpdate{ByID: byID(had.ID), Events: webhook.Events, WebhookSettings: settings, RotateSecret: newSecret})
+	return a.do(ctx, at, webhooks.Update, op.WebhookUpdate{ByID: byID(had.ID), Events: webhook.Events, WebhookSettings: settings, RotateSecret: newSecret})
 }
 
 // needCredential refuses a new name that no credential has, which would otherwise show only in failed deliveries.
@@ -117,7 +117,7 @@ func (a *applier) stagesAt(ctx context.Context, at *spacefile.Place, paths []op.
 		if workflowKey == "" || stageKey == "" {
 			return nil, at.Item(i).Errorf("name a stage as workflow/stage")
 		}
-		workflow, err := call(ctx, a, at.Item(i), board.GetWorkflow, named(workflowKey))
+		workflow, err := a.call(ctx, at.Item(i), board.GetWorkflow, named(workflowKey))
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
-	"cadence/internal/testkit"
 )
 
 const withWebhook = base + `webhooks:
@@ -24,7 +23,7 @@ func newWebhookKit(t *testing.T) kit {
 }
 
 func (k kit) webhook(name op.Ref) op.Webhook {
-	return testkit.Do(k.Admin, op.WebhooksGet, op.ByID{ID: name})
+	return k.Admin.Do(op.WebhooksGet, op.ByID{ID: name})
 }
 
 func TestAWebhookFollowsTheFile(t *testing.T) {
@@ -32,10 +31,10 @@ func TestAWebhookFollowsTheFile(t *testing.T) {
 	k.apply(base)
 	note := "webhook shipped: for a secret to verify it with: cadence webhooks update shipped --rotate-secret"
 	assert.Contains(t, changes(k.apply(withWebhook))[0], "create "+note)
-	secret := func() []byte { return testkit.Scalar[[]byte](k.Kit, `SELECT secret FROM webhooks`) }
+	secret := func() []byte { return k.Kit.Scalar[[]byte](`SELECT secret FROM webhooks`) }
 	generated := secret()
 
-	testkit.Do(k.Admin, op.WebhooksUpdate, op.WebhookUpdate{ByID: op.ByID{ID: "shipped"}, WebhookSettings: op.WebhookSettings{Enabled: new(false)}})
+	k.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ByID: op.ByID{ID: "shipped"}, WebhookSettings: op.WebhookSettings{Enabled: new(false)}})
 	assert.Equal(t, []string{"update webhook shipped"}, changes(k.apply(edit(withWebhook, "    stages: [dev/done]\n", ""))))
 	assert.Empty(t, k.webhook("shipped").StageIDs)
 	assert.False(t, k.webhook("shipped").Enabled)
@@ -69,7 +68,7 @@ func TestAWebhooksMistakesAreGivenTheirLine(t *testing.T) {
 
 func TestAWebhookWithItsOwnURLIsLeftAloneUntilAFileNamesIt(t *testing.T) {
 	k := newWebhookKit(t)
-	made := testkit.Do(k.Admin, op.WebhooksCreate, op.WebhookCreate{
+	made := k.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
 		Name: "shipped", Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: op.WebhookSettings{URL: "https://example.com/own"},
 	})
 	assert.NotContains(t, k.export(), "shipped")
@@ -82,7 +81,7 @@ func TestDeletingAWebhooksOnlyStageNeverWidensIt(t *testing.T) {
 	k := newWebhookKit(t)
 	k.apply(edit(withWebhook, "      done:\n", "      done:\n      old:\n", "dev/done", "dev/old"))
 	k.refused(edit(withWebhook, "dev/done", "dev/old"), true, "stage old was not found")
-	testkit.Do(k.Admin, op.StagesDelete, op.ByID{ID: "old"})
+	k.Admin.Do(op.StagesDelete, op.ByID{ID: "old"})
 	k.apply(edit(k.export(), "command: make", "command: make all"))
 	assert.Len(t, k.webhook("shipped").StageIDs, 1)
 }

@@ -110,7 +110,7 @@ func (a *applier) applyWorkers(ctx context.Context) error {
 }
 
 func (a *applier) applyWorker(ctx context.Context, at *spacefile.Place, key string, worker spacefile.Worker) error {
-	view, err := call(ctx, a, at, fleet.RegisterWorker, carried(op.WorkerRegister{Key: key}, worker))
+	view, err := a.call(ctx, at, fleet.RegisterWorker, carried(op.WorkerRegister{Key: key}, worker))
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (a *applier) applyWorker(ctx context.Context, at *spacefile.Place, key stri
 		return at.In("kind").Errorf("the worker's kind is %s, and never changes; give a new worker another key", view.Kind)
 	}
 	if !reflect.DeepEqual(carried(op.Relabel{}, worker), carried(op.Relabel{}, view)) {
-		if err := do(ctx, a, at, fleet.UpdateWorker, carried(op.WorkerUpdate{ByID: named(key)}, worker)); err != nil {
+		if err := a.do(ctx, at, fleet.UpdateWorker, carried(op.WorkerUpdate{ByID: named(key)}, worker)); err != nil {
 			return err
 		}
 	}
@@ -131,7 +131,7 @@ func (a *applier) applyWorker(ctx context.Context, at *spacefile.Place, key stri
 		return err
 	}
 	for _, version := range versions {
-		unchanged, err := call(ctx, a, at, describes(version), fields)
+		unchanged, err := a.call(ctx, at, describes(version), fields)
 		if err != nil || unchanged {
 			a.workerVersions[key] = version.ID
 			return err
@@ -139,15 +139,15 @@ func (a *applier) applyWorker(ctx context.Context, at *spacefile.Place, key stri
 	}
 	var draft op.WorkerVersion
 	if fields.ForeignUnpermitted = true; len(versions) == 0 {
-		draft, err = call(ctx, a, at, fleet.CreateVersion, op.VersionCreate{WorkerID: op.Ref(key), VersionFields: fields})
+		draft, err = a.call(ctx, at, fleet.CreateVersion, op.VersionCreate{WorkerID: op.Ref(key), VersionFields: fields})
 	} else {
-		draft, err = call(ctx, a, at, fleet.ForkVersion, op.VersionEdit{VersionRef: op.VersionRef{ID: versions[0].ID}, VersionFields: fields})
+		draft, err = a.call(ctx, at, fleet.ForkVersion, op.VersionEdit{VersionRef: op.VersionRef{ID: versions[0].ID}, VersionFields: fields})
 	}
 	if err != nil {
 		return err
 	}
 	a.workerVersions[key], a.notes[partName(nounWorker, key)] = draft.ID, fmt.Sprint("version ", draft.Number)
-	return do(ctx, a, at, fleet.PublishVersion, op.VersionRef{ID: draft.ID})
+	return a.do(ctx, at, fleet.PublishVersion, op.VersionRef{ID: draft.ID})
 }
 
 func (a *applier) versionFields(at *spacefile.Place, version spacefile.Version) (op.VersionFields, error) {

@@ -63,7 +63,7 @@ func (a *applier) applyWorkflows(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, key := range unlisted(a, a.before.file.Workflows, a.file.Workflows) {
+	for _, key := range a.unlisted(a.before.file.Workflows, a.file.Workflows) {
 		if err := a.removeOrRefuse(ctx, a.top.In("workflows"), board.DeleteWorkflow, nounWorkflow, key, "keep it in the file"); err != nil {
 			return err
 		}
@@ -86,11 +86,11 @@ func (a *applier) applyWorkflow(ctx context.Context, at *spacefile.Place, key st
 		return nil
 	}
 	if !exists {
-		if err := do(ctx, a, at, board.CreateWorkflow, op.WorkflowCreate{Key: key, Name: workflow.Name}); err != nil {
+		if err := a.do(ctx, at, board.CreateWorkflow, op.WorkflowCreate{Key: key, Name: workflow.Name}); err != nil {
 			return err
 		}
 	}
-	view, err := call(ctx, a, at, board.UpdateWorkflow, carried(op.WorkflowUpdate{ByID: named(key)}, workflow))
+	view, err := a.call(ctx, at, board.UpdateWorkflow, carried(op.WorkflowUpdate{ByID: named(key)}, workflow))
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (a *applier) applyWorkflow(ctx context.Context, at *spacefile.Place, key st
 	if err := a.applyWIPs(ctx, at, view, workflow.WIPLimits, ids); err != nil {
 		return err
 	}
-	dropped := unlisted(a, had.Stages, workflow.Stages)
+	dropped := a.unlisted(had.Stages, workflow.Stages)
 	// Their rules go first, since they may lead to each other.
 	for _, stage := range dropped {
 		if err := a.applyRules(ctx, at, ids[stage], nil); err != nil {
@@ -132,7 +132,7 @@ func (a *applier) applyStages(ctx context.Context, all *spacefile.Place, workflo
 		var view op.Stage
 		var err error
 		if ids[key] == 0 {
-			view, err = call(ctx, a, at, board.CreateStage, op.StageCreate{WorkflowID: op.ID(workflow.ID), NewStage: op.NewStage{Key: key}})
+			view, err = a.call(ctx, at, board.CreateStage, op.StageCreate{WorkflowID: op.ID(workflow.ID), NewStage: op.NewStage{Key: key}})
 			if err != nil {
 				return nil, err
 			}
@@ -145,14 +145,14 @@ func (a *applier) applyStages(ctx context.Context, all *spacefile.Place, workflo
 		}
 		// Most new stages are already as the file has them.
 		if !reflect.DeepEqual(update, carried(op.StageUpdate{ByID: update.ByID}, view)) {
-			view, err = call(ctx, a, at, board.UpdateStage, update)
+			view, err = a.call(ctx, at, board.UpdateStage, update)
 		}
 		switch archived := view.ArchivedAt != nil; {
 		case err != nil, !listed, archived == stage.Archived:
 		case archived:
-			err = do(ctx, a, at, board.UnarchiveStage, update.ByID)
+			err = a.do(ctx, at, board.UnarchiveStage, update.ByID)
 		default:
-			err = do(ctx, a, at, board.ArchiveStage, update.ByID)
+			err = a.do(ctx, at, board.ArchiveStage, update.ByID)
 		}
 		if err != nil {
 			return nil, err
@@ -189,10 +189,10 @@ func (a *applier) applyWIPs(ctx context.Context, at *spacefile.Place, workflow o
 		ids = slices.Compact(ids)
 		here := at.In("wip_limits").Item(i)
 		if same := slices.IndexFunc(others, func(wip op.WIPConstraint) bool { return slices.Equal(wip.StageIDs, ids) }); same >= 0 {
-			err = do(ctx, a, here, board.UpdateWIP, op.WIPConstraintUpdate{ByID: byID(others[same].ID), Limit: &limit.Limit})
+			err = a.do(ctx, here, board.UpdateWIP, op.WIPConstraintUpdate{ByID: byID(others[same].ID), Limit: &limit.Limit})
 			others = slices.Delete(others, same, same+1)
 		} else {
-			err = do(ctx, a, here, board.CreateWIP, op.WIPConstraintCreate{WorkflowID: op.ID(workflow.ID), StageIDs: refs, Limit: limit.Limit})
+			err = a.do(ctx, here, board.CreateWIP, op.WIPConstraintCreate{WorkflowID: op.ID(workflow.ID), StageIDs: refs, Limit: limit.Limit})
 		}
 		if err != nil {
 			return err
@@ -201,7 +201,7 @@ func (a *applier) applyWIPs(ctx context.Context, at *spacefile.Place, workflow o
 	for _, wip := range others {
 		if !a.prune {
 			a.out.Kept = append(a.out.Kept, op.Leftover{What: "WIP limit " + string(op.ID(wip.ID)) + " of workflow " + workflow.Key})
-		} else if err := do(ctx, a, at, board.DeleteWIP, byID(wip.ID)); err != nil {
+		} else if err := a.do(ctx, at, board.DeleteWIP, byID(wip.ID)); err != nil {
 			return err
 		}
 	}

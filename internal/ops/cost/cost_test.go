@@ -9,28 +9,28 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/rules"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // shop is a space at the start of a day, with a pool of agents and the workflow that it works.
 type shop struct {
-	*Kit
+	*testkit.Kit
 	pool  op.Pool
 	token op.LLMToken
 }
 
 func newShop(t *testing.T, adjust ...func(*op.PoolCreate)) shop {
 	t.Parallel()
-	k := New(t)
+	k := testkit.New(t)
 	k.Advance(time.Until(rules.Day(time.Now()).Add(25 * time.Hour)))
-	s := shop{Kit: k, token: k.LLMToken("a-made-up-key"), pool: k.AgentPool("coders", append(adjust, Sized(5))...)}
+	s := shop{Kit: k, token: k.LLMToken("a-made-up-key"), pool: k.AgentPool("coders", append(adjust, testkit.Sized(5))...)}
 	k.Staff(s.pool)
 	return s
 }
 
-func (s shop) start() (op.Task, *Worker) { return s.NewTask("coders"), s.Start(s.pool.ID) }
+func (s shop) start() (op.Task, *testkit.Worker) { return s.NewTask("coders"), s.Start(s.pool.ID) }
 
-func (s shop) clear(task op.Task) { Do(s.Admin, op.TasksClearHold, TaskRef(task)) }
+func (s shop) clear(task op.Task) { s.Admin.Do(op.TasksClearHold, testkit.TaskRef(task)) }
 
 func (s shop) assertHeld(task op.Task, reason string) {
 	s.T.Helper()
@@ -39,8 +39,8 @@ func (s shop) assertHeld(task op.Task, reason string) {
 	assert.Contains(s.T, hold.Reason, reason)
 }
 
-func spend(worker *Worker, usd float64) op.UsageReceipt {
-	return Do(worker.Actor, op.LeaseReportUsage, op.UsageReport{CostUSD: &usd})
+func spend(worker *testkit.Worker, usd float64) op.UsageReceipt {
+	return worker.Do(op.LeaseReportUsage, op.UsageReport{CostUSD: &usd})
 }
 
 func TestUsagePastALeasesBudgetEndsItInTheReport(t *testing.T) {
@@ -49,7 +49,7 @@ func TestUsagePastALeasesBudgetEndsItInTheReport(t *testing.T) {
 	task, worker := s.start()
 	_, bystander := s.start()
 	assert.False(t, spend(worker, 0.3).LeaseEnded)
-	Do(worker.Actor, op.LeaseDefer, op.Deferral{Seconds: 1})
+	worker.Do(op.LeaseDefer, op.Deferral{Seconds: 1})
 	s.Advance(2 * time.Second)
 	s.Sweep()
 
@@ -60,12 +60,12 @@ func TestUsagePastALeasesBudgetEndsItInTheReport(t *testing.T) {
 	s.assertHeld(task, "the lease budget of pool coders is $0.50, and $0.51 has been spent")
 	assert.Equal(t, s.Task(task).Hold.Reason, receipt.Reason)
 	assert.Equal(t, op.LeaseKilled, s.Lease(worker.Lease.ID).State)
-	Refused(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{}, op.CodeLeaseEnded)
+	worker.Refused(op.LeaseHeartbeat, op.Heartbeat{}, op.CodeLeaseEnded)
 	assert.False(t, spend(bystander, 0.1).LeaseEnded)
 
 	assert.True(t, spend(worker, 0.25).LeaseEnded)
 	assert.Equal(t, op.Spending{Usage: op.Usage{CostUSD: new(0.55), KnownCostUSD: 0.55}, BudgetUSD: new(0.5)},
-		Do(s.Admin, op.UsageGet, op.SpendingQuery{LeaseID: worker.Lease.ID}), "what is reported late still counts")
+		s.Admin.Do(op.UsageGet, op.SpendingQuery{LeaseID: worker.Lease.ID}), "what is reported late still counts")
 
 	s.clear(task)
 	assert.False(t, spend(s.Start(s.pool.ID), 0.4).LeaseEnded)
@@ -73,11 +73,11 @@ func TestUsagePastALeasesBudgetEndsItInTheReport(t *testing.T) {
 
 func TestATasksBudgetCoversAllItsLeases(t *testing.T) {
 	s := newShop(t)
-	Do(s.Admin, op.SpacesUpdate, op.SpaceUpdate{TaskBudgetUSD: op.Set(1.0)})
+	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{TaskBudgetUSD: op.Set(1.0)})
 	reviewers, mergers := s.AgentPool("reviewers"), s.Pool("mergers")
 	task, coder := s.start()
 	_, bystander := s.start()
-	Do(s.Admin, op.TasksDispatchPool, op.TaskPool{TaskRef: TaskRef(task), PoolID: "reviewers"})
+	s.Admin.Do(op.TasksDispatchPool, op.TaskPool{TaskRef: testkit.TaskRef(task), PoolID: "reviewers"})
 	reviewer := s.Start(reviewers.ID)
 	spend(coder, 0.6)
 	assert.True(t, spend(reviewer, 0.6).LeaseEnded)
@@ -89,19 +89,19 @@ func TestATasksBudgetCoversAllItsLeases(t *testing.T) {
 	assert.Nil(t, s.Acquire(s.pool.ID))
 	s.assertHeld(task, "raise the space's task_budget_usd")
 
-	Do(s.Admin, op.TasksDispatchPool, op.TaskPool{TaskRef: TaskRef(task), PoolID: "mergers"})
+	s.Admin.Do(op.TasksDispatchPool, op.TaskPool{TaskRef: testkit.TaskRef(task), PoolID: "mergers"})
 	s.Start(mergers.ID).Fail("work that costs nothing still starts")
 
-	Do(s.Admin, op.SpacesUpdate, op.SpaceUpdate{TaskBudgetUSD: op.Set(2.0)})
+	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{TaskBudgetUSD: op.Set(2.0)})
 	s.clear(task)
 	assert.False(t, spend(s.Start(s.pool.ID), 0.5).LeaseEnded)
-	assert.Equal(t, new(1.7), Do(s.Admin, op.UsageGet, op.SpendingQuery{TaskID: op.Ref(task.Key)}).CostUSD)
+	assert.Equal(t, new(1.7), s.Admin.Do(op.UsageGet, op.SpendingQuery{TaskID: op.Ref(task.Key)}).CostUSD)
 }
 
 func TestADailyBudgetStopsEverySpendingLeaseUntilTomorrow(t *testing.T) {
 	s := newShop(t)
-	Do(s.Admin, op.SpacesUpdate, op.SpaceUpdate{DailyBudgetUSD: op.Set(5.0)})
-	runners := s.Pool("runners", Sized(2))
+	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{DailyBudgetUSD: op.Set(5.0)})
+	runners := s.Pool("runners", testkit.Sized(2))
 	s.Staff(runners)
 	s.NewTask("runners")
 	scripted := s.NewTask("runners")
@@ -119,12 +119,12 @@ func TestADailyBudgetStopsEverySpendingLeaseUntilTomorrow(t *testing.T) {
 	assert.Equal(t, op.LeaseSucceeded, s.Lease(last.Lease.ID).State)
 	free.Succeed()
 
-	contained := s.NewTask(s.Staff(s.AgentPool("contained", InContainers)))
+	contained := s.NewTask(s.Staff(s.AgentPool("contained", testkit.InContainers)))
 	s.assertHeld(contained, reason)
 	assert.Nil(t, s.Leases(contained)[0].DispatchedAt)
 
 	s.Advance(24 * time.Hour)
-	assert.Equal(t, 3, Do(s.Admin, op.TasksClearHolds, op.HoldsClear{Cause: op.CauseBudget}).Cleared)
+	assert.Equal(t, 3, s.Admin.Do(op.TasksClearHolds, op.HoldsClear{Cause: op.CauseBudget}).Cleared)
 	assert.Equal(t, op.LeaseDispatched, s.Leases(contained)[1].State)
 	assert.False(t, spend(s.Start(s.pool.ID), 5).LeaseEnded)
 }
@@ -132,19 +132,19 @@ func TestADailyBudgetStopsEverySpendingLeaseUntilTomorrow(t *testing.T) {
 func TestUsageWithNoPriceIsNeverFreeUnderABudget(t *testing.T) {
 	s := newShop(t)
 	price := func(prices op.ModelPrices) {
-		Do(s.Admin, op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: Vendor, Model: Model}, Prices: prices})
+		s.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: testkit.Vendor, Model: testkit.Model}, Prices: prices})
 	}
-	Do(s.Admin, op.SpacesUpdate, op.SpaceUpdate{TaskBudgetUSD: op.Set(1.0)})
+	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{TaskBudgetUSD: op.Set(1.0)})
 	price(op.ModelPrices{})
 	task := s.NewTask("coders")
 	assert.Nil(t, s.Acquire(s.pool.ID))
-	s.assertHeld(task, "the task budget of OPS-1 cannot count usage of anthropic model "+Model)
+	s.assertHeld(task, "the task budget of OPS-1 cannot count usage of anthropic model "+testkit.Model)
 
 	price(op.ModelPrices{Input: new(1.0), Output: new(1.0)})
 	s.clear(task)
 	cached := op.UsageReport{TokenCounts: op.TokenCounts{CacheReadTokens: 3_000_000}}
-	assert.True(t, Do(s.Start(s.pool.ID).Actor, op.LeaseReportUsage, cached).LeaseEnded)
-	assert.Nil(t, Do(s.Admin, op.UsageGet, op.SpendingQuery{}).CostUSD)
+	assert.True(t, s.Start(s.pool.ID).Do(op.LeaseReportUsage, cached).LeaseEnded)
+	assert.Nil(t, s.Admin.Do(op.UsageGet, op.SpendingQuery{}).CostUSD)
 	s.clear(task)
 	assert.Nil(t, s.Acquire(s.pool.ID))
 	s.assertHeld(task, "llm_models_set")
@@ -152,7 +152,7 @@ func TestUsageWithNoPriceIsNeverFreeUnderABudget(t *testing.T) {
 	price(op.ModelPrices{Input: new(1.0), Output: new(1.0), CacheRead: new(0.25)})
 	s.clear(task)
 	worker := s.Start(s.pool.ID)
-	assert.Equal(t, new(0.75), Do(s.Admin, op.UsageGet, op.SpendingQuery{}).CostUSD, "the earlier usage is priced")
+	assert.Equal(t, new(0.75), s.Admin.Do(op.UsageGet, op.SpendingQuery{}).CostUSD, "the earlier usage is priced")
 	assert.True(t, spend(worker, 0.3).LeaseEnded)
 }
 
@@ -168,7 +168,7 @@ func TestUsageIsListedByDayPoolAndToken(t *testing.T) {
 
 	list := func(filter op.UsageFilter) (rows []op.DayUsage, dollars []float64) {
 		for filter.Limit = 1; ; {
-			page := Do(s.Admin, op.UsageList, filter)
+			page := s.Admin.Do(op.UsageList, filter)
 			rows, dollars = append(rows, page.Items[0]), append(dollars, *page.Items[0].CostUSD)
 			if filter.Cursor = op.Value(page.NextCursor); filter.Cursor == "" {
 				return rows, dollars
@@ -190,6 +190,6 @@ func TestUsageIsListedByDayPoolAndToken(t *testing.T) {
 	assert.Equal(t, []float64{2, 1}, dollars)
 
 	elsewhere := s.NewSpace("WEB")
-	assert.Empty(t, Do(elsewhere, op.UsageList, op.UsageFilter{}).Items)
-	Refused(elsewhere, op.UsageGet, op.SpendingQuery{LeaseID: agent.Lease.ID}, op.CodeNotFound)
+	assert.Empty(t, elsewhere.Do(op.UsageList, op.UsageFilter{}).Items)
+	elsewhere.Refused(op.UsageGet, op.SpendingQuery{LeaseID: agent.Lease.ID}, op.CodeNotFound)
 }

@@ -71,9 +71,9 @@ func TestAWorkerSeesOnlyTheNamesOfPools(t *testing.T) {
 	worker := k.Start(pool.ID).Actor
 
 	assert.Equal(t, []op.Pool{{ID: pool.ID, Name: "build", Kind: op.RunnerPool, Runtime: op.RuntimeExternal}},
-		testkit.Do(worker, op.PoolsList, op.PoolFilter{}).Items)
-	assert.EqualValues(t, 3, testkit.Do(k.User(op.RoleRead), op.PoolsList, op.PoolFilter{}).Items[0].Size)
-	_, err := testkit.Try(worker, op.PoolsGet, op.ByID{ID: "build"})
+		worker.Do(op.PoolsList, op.PoolFilter{}).Items)
+	assert.EqualValues(t, 3, k.User(op.RoleRead).Do(op.PoolsList, op.PoolFilter{}).Items[0].Size)
+	_, err := worker.Try(op.PoolsGet, op.ByID{ID: "build"})
 	assert.True(t, op.HasCode(err, op.CodeForbidden), err)
 }
 

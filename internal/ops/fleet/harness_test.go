@@ -160,10 +160,10 @@ func (r reply) notFound() {
 // queue gives the pool a pending lease on a new task.
 func (k install) queue(pool op.Pool) op.Task {
 	k.T.Helper()
-	if _, err := testkit.Try(k.Admin, op.WorkflowsGet, op.ByID{ID: "flow"}); err != nil {
+	if _, err := k.Admin.Try(op.WorkflowsGet, op.ByID{ID: "flow"}); err != nil {
 		k.Workflow("flow", "todo")
 	}
-	return testkit.Do(k.Admin, op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(k.NewTask("flow")), Assignee: fmt.Sprint("pool:", pool.ID)})
+	return k.Admin.Do(op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(k.NewTask("flow")), Assignee: fmt.Sprint("pool:", pool.ID)})
 }
 
 func (k install) image(name string) int64 {

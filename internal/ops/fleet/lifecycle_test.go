@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	"cadence/internal/testkit"
 )
 
 // The two things that have versions, each with the field that it needs in order to be published.
@@ -115,7 +114,7 @@ func race(round int, calls ...func() error) []error {
 
 func calling[In, Out any](k install, o op.Op[In, Out], in In, out *Out) func() error {
 	return func() (err error) {
-		*out, err = testkit.Try(k.Admin, o, in)
+		*out, err = k.Admin.Try(o, in)
 		return err
 	}
 }
@@ -132,7 +131,7 @@ func TestPublishingWhileAnotherEdits(t *testing.T) {
 			calling(k, op.WorkerVersionsUpdateDraft, op.VersionEdit{VersionRef: ref, VersionFields: op.VersionFields{Command: op.Set("edited")}}, &edited))
 
 		require.NoError(t, errs[0])
-		assert.Equal(t, published, testkit.Do(k.Admin, op.WorkerVersionsGet, ref), "a ready version changed")
+		assert.Equal(t, published, k.Admin.Do(op.WorkerVersionsGet, ref), "a ready version changed")
 		assert.Equal(t, errs[1] == nil, *published.Command == "edited")
 		assert.True(t, errs[1] == nil || op.HasCode(errs[1], "not_draft"), errs[1])
 	}
@@ -154,5 +153,5 @@ func TestArchivingWhileAnotherPins(t *testing.T) {
 			assert.True(t, op.HasCode(errs[0], "pinned") && errs[1] == nil && errs[2] == nil, errs)
 		}
 	}
-	assert.Zero(t, testkit.Scalar[int](k.Kit, `SELECT count(*) FROM pools p JOIN worker_versions v ON v.id = p.worker_version_id WHERE v.state <> 'ready'`))
+	assert.Zero(t, k.Kit.Scalar[int](`SELECT count(*) FROM pools p JOIN worker_versions v ON v.id = p.worker_version_id WHERE v.state <> 'ready'`))
 }

@@ -179,7 +179,7 @@ func TestAPublishedVersionWithNoVendor(t *testing.T) {
 
 	pool := k.Pool("coders", testkit.Pinning(old))
 	k.queue(pool)
-	payload := testkit.Do(k.Start(pool.ID).Actor, op.LeaseClaim, op.LeaseRef{})
+	payload := k.Start(pool.ID).Do(op.LeaseClaim, op.LeaseRef{})
 	assert.NotContains(t, payload.Env, "LLM_TOKEN")
 
 	fork := k.mcp("worker_versions_fork", `{"id": %d}`, old.ID).has(`{"llm_vendor": null, "model": %q}`, testkit.Model).id()

@@ -7,16 +7,15 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
-	"cadence/internal/testkit"
 )
 
 func TestAPageOfLongVersionsEndsEarly(t *testing.T) {
 	k := newInstall(t)
 	long := strings.Repeat("x", 1<<20)
-	testkit.Do(k.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
 	for range 5 {
 		k.Draft(op.Runner, "build", func(in *op.VersionFields) { in.Command = op.Set(long) })
-		testkit.Do(k.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
+		k.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
 			AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: &long},
 		})
 	}

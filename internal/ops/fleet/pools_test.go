@@ -105,7 +105,7 @@ func TestPinningAVersionThatCannotBeUsed(t *testing.T) {
 		}
 	}
 
-	archived := testkit.Do(k.Admin, op.WorkerVersionsArchive, op.VersionRef{ID: k.Runner("build").ID})
+	archived := k.Admin.Do(op.WorkerVersionsArchive, op.VersionRef{ID: k.Runner("build").ID})
 	for _, v := range []op.WorkerVersion{k.Agent("coder"), k.Draft(op.Runner, "build"), archived} {
 		k.rest("POST "+space+"/pools", `{"kind": "RunnerPool", "size": 1, "worker_version_id": %d}`, v.ID).invalid()
 		k.rest("PATCH "+space+"/pools/build", `{"size": 9, "worker_version_id": %d}`, v.ID).invalid()
@@ -123,7 +123,7 @@ func TestALeaseRunsTheVersionPinnedWhenItWasCreated(t *testing.T) {
 	k.queue(pool)
 
 	for _, command := range []string{"true", "make next"} {
-		payload := testkit.Do(k.Acquire(pool.ID).Actor, op.LeaseClaim, op.LeaseRef{})
+		payload := k.Acquire(pool.ID).Do(op.LeaseClaim, op.LeaseRef{})
 		assert.Equal(t, command, *payload.Version.Command)
 		assert.Equal(t, payload.Version.ID, payload.Lease.WorkerVersionID)
 	}
@@ -215,7 +215,7 @@ func TestTheLifetimeChain(t *testing.T) {
 	}
 
 	assert.Equal(t, []int32{14400, 1800, 1800}, caps())
-	testkit.Do(k.Admin, op.SpacesUpdate, op.SpaceUpdate{DefaultMaxLifetimeSeconds: op.Set[int32](900)})
+	k.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{DefaultMaxLifetimeSeconds: op.Set[int32](900)})
 	assert.Equal(t, []int32{900, 900, 900}, caps())
 	k.mcp("pools_update", `{"space_key": "OPS", "id": "r", "max_lifetime_seconds": 5000}`).id()
 	assert.Equal(t, []int32{900, 5000, 900}, caps())

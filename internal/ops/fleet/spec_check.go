@@ -65,7 +65,7 @@ func (c *specCheck) parts(ctx context.Context, spec op.VersionSpec) {
 			c.add("env", "env: %s is reserved: Cadence sets LLM_TOKEN, LLM_PROVIDER and CADENCE_* itself", variable.Name)
 		}
 	}
-	distinct(c, "services", spec.Services, func(service op.Service) string { return service.Name })
+	c.distinct("services", spec.Services, func(service op.Service) string { return service.Name })
 	for i, service := range spec.Services {
 		c.size(fmt.Sprintf("services[%d].size", i), service.Size)
 		c.env(ctx, fmt.Sprintf("services[%d].env", i), service.Env)
@@ -75,7 +75,7 @@ func (c *specCheck) parts(ctx context.Context, spec op.VersionSpec) {
 	c.output(ctx, op.Value(spec.Output))
 }
 
-func distinct[T any](c *specCheck, field string, entries []T, nameOf func(T) string) {
+func (c *specCheck) distinct[T any](field string, entries []T, nameOf func(T) string) {
 	seen := map[string]int{}
 	for _, entry := range entries {
 		name := nameOf(entry)
@@ -92,7 +92,7 @@ func (c *specCheck) size(field string, size op.Size) {
 }
 
 func (c *specCheck) env(ctx context.Context, field string, env []op.EnvVar) {
-	distinct(c, field, env, func(variable op.EnvVar) string { return variable.Name })
+	c.distinct(field, env, func(variable op.EnvVar) string { return variable.Name })
 	for _, variable := range env {
 		switch {
 		case variable.Source == op.EnvLiteral:
@@ -111,7 +111,7 @@ func (c *specCheck) env(ctx context.Context, field string, env []op.EnvVar) {
 
 func (c *specCheck) mcpServers(servers []op.MCPServer) {
 	const field = "mcp_servers"
-	distinct(c, field, servers, func(server op.MCPServer) string { return server.Name })
+	c.distinct(field, servers, func(server op.MCPServer) string { return server.Name })
 	for _, server := range servers {
 		remote := server.URL != "" && server.Command == "" && len(server.Args) == 0
 		local := server.Command != "" && server.URL == "" && len(server.Headers) == 0

@@ -38,7 +38,7 @@ func newInbox(t *testing.T, scheme op.Scheme) *inbox {
 	k.Workflow("dev", "todo", "doing", "done")
 	return &inbox{
 		Kit: k, handler: serve(k.Pipeline), pool: k.Pool("fixer"),
-		source: testkit.Do(k.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: scheme, Secret: secret}),
+		source: k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: scheme, Secret: secret}),
 	}
 }
 
@@ -79,11 +79,11 @@ func (b *inbox) deliver(body string, headers ...string) op.Delivery {
 }
 
 func (b *inbox) delivery(id int64) op.Delivery {
-	return testkit.Do(b.Admin, op.InboundDeliveriesGet, byID(id))
+	return b.Admin.Do(op.InboundDeliveriesGet, byID(id))
 }
 
 func (b *inbox) deliveries() []op.Delivery {
-	return testkit.Do(b.Admin, op.InboundDeliveriesList, op.DeliveryFilter{SourceID: "hub"}).Items
+	return b.Admin.Do(op.InboundDeliveriesList, op.DeliveryFilter{SourceID: "hub"}).Items
 }
 
 // match sends an event that must have one match.
@@ -96,11 +96,11 @@ func (b *inbox) match(body string, headers ...string) op.Match {
 
 func (b *inbox) rule(action op.InboundAction, settings op.InboundRuleSettings) op.InboundRule {
 	b.T.Helper()
-	return testkit.Do(b.Admin, op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "hub", Action: action, InboundRuleSettings: settings})
+	return b.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "hub", Action: action, InboundRuleSettings: settings})
 }
 
 func (b *inbox) comments(task op.Task) (bodies []string) {
-	for _, comment := range testkit.Do(b.Admin, op.CommentsList, op.TaskPage{OfTask: testkit.OfTask(task)}).Items {
+	for _, comment := range b.Admin.Do(op.CommentsList, op.TaskPage{OfTask: testkit.OfTask(task)}).Items {
 		bodies = append(bodies, comment.Body)
 	}
 	return bodies

@@ -29,15 +29,15 @@ func (d dispatcher) send() op.Match { return d.match(fmt.Sprintf(`{"task": %q}`,
 func (d dispatcher) now(match op.Match) op.Match { return d.delivery(match.DeliveryID).Matches[0] }
 
 func (d dispatcher) queue() []op.Match {
-	return testkit.Do(d.Admin, op.InboundQueueList, op.QueueFilter{}).Items
+	return d.Admin.Do(op.InboundQueueList, op.QueueFilter{}).Items
 }
 
 func (d dispatcher) hold(kind op.HoldKind) {
-	testkit.Do(d.Admin, op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(d.task), Kind: kind, Reason: "wait for me"})
+	d.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(d.task), Kind: kind, Reason: "wait for me"})
 }
 
 func (d dispatcher) move(stage op.Ref) {
-	testkit.Do(d.Admin, op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(d.task), ToStageID: stage, Force: true})
+	d.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(d.task), ToStageID: stage, Force: true})
 }
 
 func TestADispatchStartsThePoolAtWhateverStage(t *testing.T) {
@@ -56,18 +56,18 @@ func TestASuppressedMatchFailsForGood(t *testing.T) {
 	for reason, suppress := range map[string]func(dispatcher) func(){
 		"wait for me": func(d dispatcher) func() {
 			d.hold(op.HoldBlocking)
-			return func() { testkit.Do(d.Admin, op.TasksClearHold, testkit.TaskRef(d.task)) }
+			return func() { d.Admin.Do(op.TasksClearHold, testkit.TaskRef(d.task)) }
 		},
 		"depends on": func(d dispatcher) func() {
 			blocker := d.NewTask("dev")
-			testkit.Do(d.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(d.task), BlockerID: op.ID(blocker.ID)})
-			return func() { testkit.Do(d.Admin, op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(blocker)}) }
+			d.Admin.Do(op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(d.task), BlockerID: op.ID(blocker.ID)})
+			return func() { d.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(blocker)}) }
 		},
 		"approved": func(d dispatcher) func() {
 			d.RequireCheck("doing", d.Check("approved").Code)
 			d.move("doing")
 			return func() {
-				testkit.Do(d.Admin, op.CheckResultsSet, op.CheckResultSet{OfTask: testkit.OfTask(d.task), Code: "approved", State: op.CheckPassed})
+				d.Admin.Do(op.CheckResultsSet, op.CheckResultSet{OfTask: testkit.OfTask(d.task), Code: "approved", State: op.CheckPassed})
 			}
 		},
 	} {
@@ -89,7 +89,7 @@ func TestASuppressedMatchFailsForGood(t *testing.T) {
 			assert.Len(t, d.Leases(d.task), 1)
 			assert.Len(t, d.Entries(d.task, op.InboundFailed), 2)
 
-			replayed := testkit.Do(d.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(failed[0].DeliveryID)})
+			replayed := d.Admin.Do(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(failed[0].DeliveryID)})
 			assert.Equal(t, op.MatchDone, replayed.Matches[1].State)
 		})
 	}
@@ -101,7 +101,7 @@ func TestAHoldThatIsGoneByItsTurnDoesNotFailAMatch(t *testing.T) {
 	worker := d.Start(d.pool.ID)
 	d.hold(op.HoldBlocking)
 	match := d.send()
-	testkit.Do(d.Admin, op.TasksClearHold, testkit.TaskRef(d.task))
+	d.Admin.Do(op.TasksClearHold, testkit.TaskRef(d.task))
 	worker.Succeed()
 	assert.Equal(t, op.MatchDone, d.now(match).State)
 }
@@ -110,7 +110,7 @@ func TestMatchesWaitForThePoolsLeaseAndRunInOrder(t *testing.T) {
 	d := newDispatcher(t)
 	d.send()
 	waiting := []op.Match{d.send(), d.send(), d.send()}
-	testkit.Do(d.Admin, op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(d.rule.ID), InboundRuleSettings: op.InboundRuleSettings{Enabled: new(false)}})
+	d.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(d.rule.ID), InboundRuleSettings: op.InboundRuleSettings{Enabled: new(false)}})
 	for len(waiting) > 0 {
 		require.Equal(t, waiting, d.queue())
 		d.Start(d.pool.ID).Succeed()
@@ -125,8 +125,8 @@ func TestMatchesWaitForThePoolsLeaseAndRunInOrder(t *testing.T) {
 func TestAMatchWaitsForNoOtherLease(t *testing.T) {
 	d := newDispatcher(t)
 	d.Pool("other")
-	testkit.Do(d.Admin, op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(d.task), Assignee: "pool:other"})
-	testkit.Do(d.Admin, op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(d.NewTask("dev")), Assignee: "pool:fixer"})
+	d.Admin.Do(op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(d.task), Assignee: "pool:other"})
+	d.Admin.Do(op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(d.NewTask("dev")), Assignee: "pool:fixer"})
 	d.Start(d.pool.ID)
 
 	match := d.send()
@@ -137,24 +137,24 @@ func TestAMatchWaitsForNoOtherLease(t *testing.T) {
 
 func TestAPausedPoolsLeaseIsMintedAndWaits(t *testing.T) {
 	d := newDispatcher(t)
-	testkit.Do(d.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: byID(d.pool.ID), Paused: new(true)})
+	d.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: byID(d.pool.ID), Paused: new(true)})
 	match := d.send()
 	require.Equal(t, op.MatchDone, match.State)
 	assert.Nil(t, d.Acquire(d.pool.ID))
-	testkit.Do(d.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: byID(d.pool.ID), Paused: new(false)})
+	d.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: byID(d.pool.ID), Paused: new(false)})
 	assert.Equal(t, *match.LeaseID, d.Start(d.pool.ID).Lease.ID)
 }
 
 func TestARemovedMatchNeverRuns(t *testing.T) {
 	d := newDispatcher(t)
 	done, removed, kept := d.send(), d.send(), d.send()
-	testkit.Refused(d.Admin, op.InboundQueueRemove, byID(done.ID), "not_queued")
-	testkit.Refused(d.NewSpace("WEB"), op.InboundQueueRemove, byID(removed.ID), op.CodeNotFound)
-	testkit.Do(d.Admin, op.InboundQueueRemove, byID(removed.ID))
-	testkit.Do(d.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(kept.DeliveryID)})
+	d.Admin.Refused(op.InboundQueueRemove, byID(done.ID), "not_queued")
+	d.NewSpace("WEB").Refused(op.InboundQueueRemove, byID(removed.ID), op.CodeNotFound)
+	d.Admin.Do(op.InboundQueueRemove, byID(removed.ID))
+	d.Admin.Do(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(kept.DeliveryID)})
 	assert.Equal(t, []op.Match{kept}, d.queue(), "a replay does not queue it twice")
-	assert.Len(t, testkit.Do(d.Admin, op.InboundQueueList, op.QueueFilter{TaskID: op.Ref(d.task.Key), PoolID: "fixer"}).Items, 1)
-	assert.Empty(t, testkit.Do(d.Admin, op.InboundQueueList, op.QueueFilter{TaskID: op.ID(d.NewTask("dev").ID)}).Items)
+	assert.Len(t, d.Admin.Do(op.InboundQueueList, op.QueueFilter{TaskID: op.Ref(d.task.Key), PoolID: "fixer"}).Items, 1)
+	assert.Empty(t, d.Admin.Do(op.InboundQueueList, op.QueueFilter{TaskID: op.ID(d.NewTask("dev").ID)}).Items)
 
 	d.Start(d.pool.ID).Succeed()
 	d.Start(d.pool.ID).Succeed()
@@ -172,14 +172,14 @@ func TestAFailedLeaseOrAnArchivedTaskEmptiesTheQueue(t *testing.T) {
 	d.task = d.NewTask("dev")
 	d.send()
 	match = d.send()
-	testkit.Do(d.Admin, op.TasksArchive, testkit.TaskRef(d.task))
+	d.Admin.Do(op.TasksArchive, testkit.TaskRef(d.task))
 	assertFailed(t, d.now(match), "is archived")
 	assert.Empty(t, d.queue())
 }
 
 func TestInboundDispatchesCountAgainstTheRunawayCap(t *testing.T) {
 	d := newDispatcher(t)
-	testkit.Do(d.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: new(int32(2))})
+	d.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: new(int32(2))})
 	for range 2 {
 		d.send()
 		d.Start(d.pool.ID).Succeed()
@@ -197,7 +197,7 @@ func TestTheSentinelWaitsOnlyForTheStagesOwnPools(t *testing.T) {
 	d.Sentinel("todo", op.NoneRequired, "doing")
 	assert.Equal(t, "doing", d.Task(d.task).Stage.Key, "an inbound lease of another pool holds nothing back")
 
-	testkit.Do(d.Admin, op.PoolsUpdate, op.PoolUpdate{ByID: byID(d.pool.ID), Size: new(int32(2))})
+	d.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: byID(d.pool.ID), Size: new(int32(2))})
 	d.Assign("todo", d.pool.ID)
 	d.task = d.NewTask("dev")
 	d.send()

@@ -17,28 +17,27 @@ import (
 	"cadence/api/op"
 	"cadence/internal/engine"
 	"cadence/internal/pipeline"
-	"cadence/internal/testkit"
 )
 
 func TestASourceHasAURLAndKeepsItsSecret(t *testing.T) {
 	b := newInbox(t, op.SchemeGitHub)
 	assert.Equal(t, "http://cadence.example.com/inbound/OPS/hub", b.source.URL)
-	assert.Equal(t, []op.InboundSource{b.source}, testkit.Do(b.Admin, op.InboundSourcesList, op.SpacePage{}).Items)
-	assert.NotContains(t, string(testkit.Scalar[[]byte](b.Kit, `SELECT secret FROM inbound_sources`)), secret)
+	assert.Equal(t, []op.InboundSource{b.source}, b.Admin.Do(op.InboundSourcesList, op.SpacePage{}).Items)
+	assert.NotContains(t, string(b.Kit.Scalar[[]byte](`SELECT secret FROM inbound_sources`)), secret)
 
-	testkit.Refused(b.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: op.SchemeToken, Secret: "x"}, "already_exists")
-	testkit.Refused(b.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "b", Scheme: op.SchemeStandard, Secret: "not base64"}, op.CodeInvalid)
-	testkit.Refused(b.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "b", Scheme: op.SchemeToken, Secret: "pasted "}, op.CodeInvalid)
+	b.Admin.Refused(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: op.SchemeToken, Secret: "x"}, "already_exists")
+	b.Admin.Refused(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "b", Scheme: op.SchemeStandard, Secret: "not base64"}, op.CodeInvalid)
+	b.Admin.Refused(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "b", Scheme: op.SchemeToken, Secret: "pasted "}, op.CodeInvalid)
 
-	testkit.Do(b.Admin, op.InboundSourcesUpdate, op.InboundSourceUpdate{ByID: byID(b.source.ID), Scheme: new(op.SchemeToken), Secret: "second"})
+	b.Admin.Do(op.InboundSourcesUpdate, op.InboundSourceUpdate{ByID: byID(b.source.ID), Scheme: new(op.SchemeToken), Secret: "second"})
 	assert.Equal(t, http.StatusUnauthorized, b.signed(`{}`).Code)
 	assert.Equal(t, http.StatusAccepted, b.post(`{}`, "Authorization", "Bearer second").Code)
 
 	elsewhere := b.NewSpace("WEB")
-	testkit.Refused(elsewhere, op.InboundSourcesGet, byID(b.source.ID), op.CodeNotFound)
-	testkit.Refused(elsewhere, op.InboundDeliveriesGet, byID(b.deliveries()[0].ID), op.CodeNotFound)
+	elsewhere.Refused(op.InboundSourcesGet, byID(b.source.ID), op.CodeNotFound)
+	elsewhere.Refused(op.InboundDeliveriesGet, byID(b.deliveries()[0].ID), op.CodeNotFound)
 
-	testkit.Do(b.Admin, op.InboundSourcesDelete, op.ByID{ID: "hub"})
+	b.Admin.Do(op.InboundSourcesDelete, op.ByID{ID: "hub"})
 	assert.Equal(t, http.StatusNotFound, b.post(`{}`, "Authorization", "Bearer second").Code)
 }
 
@@ -53,7 +52,7 @@ func TestGitHubSignsTheRawBody(t *testing.T) {
 	assert.Empty(t, b.deliveries())
 
 	// GitHub's published example gets past the signature, and is then refused for not being JSON.
-	testkit.Do(b.Admin, op.InboundSourcesUpdate, op.InboundSourceUpdate{ByID: byID(b.source.ID), Secret: "It's a Secret to Everybody"})
+	b.Admin.Do(op.InboundSourcesUpdate, op.InboundSourceUpdate{ByID: byID(b.source.ID), Secret: "It's a Secret to Everybody"})
 	reply := b.post("Hello, World!", "X-Hub-Signature-256", "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17")
 	assert.Equal(t, http.StatusBadRequest, reply.Code)
 }
@@ -113,7 +112,7 @@ func TestOneDeliveryIDTwentyTimesAcrossARestartIsOneMatch(t *testing.T) {
 	assert.Len(t, b.deliveries()[0].Matches, 1)
 	assert.Equal(t, []string{"once"}, b.comments(task))
 
-	b.source = testkit.Do(b.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "other", Scheme: op.SchemeGitHub, Secret: secret})
+	b.source = b.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "other", Scheme: op.SchemeGitHub, Secret: secret})
 	assert.Equal(t, http.StatusAccepted, b.signed(`{}`, "X-GitHub-Delivery", "same").Code, "ids are each source's own")
 }
 

@@ -31,7 +31,7 @@ func TestWhen(t *testing.T) {
 		"{{ event.issue.title > 3 }}":                                         op.MatchFailed,
 		"{{ event.issue.number contains 'x' }}":                               op.MatchFailed,
 	} {
-		testkit.Do(b.Admin, op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), InboundRuleSettings: op.InboundRuleSettings{When: op.Set(when)}})
+		b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), InboundRuleSettings: op.InboundRuleSettings{When: op.Set(when)}})
 		got := none
 		for _, match := range b.deliver(fixture(t, "issues"), "X-GitHub-Event", "issues").Matches {
 			got = match.State
@@ -59,24 +59,24 @@ func TestARuleIsCheckedWhenSaved(t *testing.T) {
 		{op.InboundCreateTask, settings{Template: &op.TaskTemplate{WorkflowID: "dev", Title: "{{ event | nope }}"}}, "template.title"},
 	} {
 		in := op.InboundRuleCreate{SourceID: "hub", Action: c.action, InboundRuleSettings: c.given}
-		assert.Equal(t, []string{c.field}, testkit.Refused(b.Admin, op.InboundRulesCreate, in, op.CodeInvalid).Fields)
+		assert.Equal(t, []string{c.field}, b.Admin.Refused(op.InboundRulesCreate, in, op.CodeInvalid).Fields)
 	}
-	assert.Empty(t, testkit.Do(b.Admin, op.InboundRulesList, op.InboundRuleFilter{}).Items)
+	assert.Empty(t, b.Admin.Do(op.InboundRulesList, op.InboundRuleFilter{}).Items)
 }
 
 func TestOnlyEnabledRulesAreTried(t *testing.T) {
 	b := newInbox(t, op.SchemeGitHub)
 	rule := b.rule(op.InboundComment, op.InboundRuleSettings{Name: op.Set("note"), Task: b.NewTask("dev").Key, Body: "seen", Enabled: new(false)})
-	assert.Equal(t, []op.InboundRule{rule}, testkit.Do(b.Admin, op.InboundRulesList, op.InboundRuleFilter{SourceID: "hub"}).Items)
+	assert.Equal(t, []op.InboundRule{rule}, b.Admin.Do(op.InboundRulesList, op.InboundRuleFilter{SourceID: "hub"}).Items)
 	assert.Empty(t, b.deliver(`{}`).Matches)
 
 	note := op.ByID{ID: "note"}
-	testkit.Do(b.Admin, op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: note, InboundRuleSettings: op.InboundRuleSettings{Enabled: new(true)}})
+	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: note, InboundRuleSettings: op.InboundRuleSettings{Enabled: new(true)}})
 	match := b.match(`{}`)
 	assert.Equal(t, op.MatchDone, match.State)
 
-	testkit.Do(b.Admin, op.InboundRulesDelete, note)
-	testkit.Refused(b.Admin, op.InboundRulesGet, note, op.CodeNotFound)
+	b.Admin.Do(op.InboundRulesDelete, note)
+	b.Admin.Refused(op.InboundRulesGet, note, op.CodeNotFound)
 	assert.Empty(t, b.deliver(`{}`).Matches)
 	assert.Equal(t, []op.Match{match}, b.delivery(match.DeliveryID).Matches)
 }
@@ -111,7 +111,7 @@ func TestCreateTaskMakesOneTaskPerExternalID(t *testing.T) {
 
 	second := b.deliver(fixture(t, "issues"), "X-GitHub-Event", "issues").Matches[0]
 	assert.Equal(t, []any{op.MatchDone, task.ID}, []any{second.State, *second.TaskID})
-	assert.Len(t, testkit.Do(b.Admin, op.TasksList, op.TaskFilter{}).Items, 1)
+	assert.Len(t, b.Admin.Do(op.TasksList, op.TaskFilter{}).Items, 1)
 	assert.Equal(t, []string{"opened", "opened"}, b.comments(task))
 }
 
@@ -122,7 +122,7 @@ func TestTaskIsAKeyOrAProperty(t *testing.T) {
 	review := fixture(t, "pull_request_review")
 
 	elsewhere := b.NewSpace("WEB")
-	testkit.Do(elsewhere, op.WorkflowsCreate, op.WorkflowCreate{Key: "dev", Name: "dev", Stages: []op.NewStage{{Key: "todo"}}})
+	elsewhere.Do(op.WorkflowsCreate, op.WorkflowCreate{Key: "dev", Name: "dev", Stages: []op.NewStage{{Key: "todo"}}})
 	b.NewTask("dev", onBranch, func(in *op.TaskCreate) { in.SpaceKey = "WEB" })
 	assertFailed(t, b.match(review), "no task has branch=fix/menu")
 
@@ -130,11 +130,11 @@ func TestTaskIsAKeyOrAProperty(t *testing.T) {
 	assert.Equal(t, one.Key, *b.match(review).TaskKey)
 	two := b.NewTask("dev", onBranch)
 	assertFailed(t, b.match(review), "more than one task has branch=fix/menu")
-	testkit.Do(b.Admin, op.TasksArchive, testkit.TaskRef(one))
+	b.Admin.Do(op.TasksArchive, testkit.TaskRef(one))
 	assert.Equal(t, two.Key, *b.match(review).TaskKey)
 	assert.Equal(t, []string{"Please add a test."}, b.comments(two))
 
-	testkit.Do(b.Admin, op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), InboundRuleSettings: op.InboundRuleSettings{Task: "{{ event.key }}", Body: "x"}})
+	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), InboundRuleSettings: op.InboundRuleSettings{Task: "{{ event.key }}", Body: "x"}})
 	assert.Equal(t, two.Key, *b.match(`{"key": "ops-2"}`).TaskKey)
 	assertFailed(t, b.match(`{"key": "WEB-1"}`), "task WEB-1 was not found")
 	assertFailed(t, b.match(`{"key": 2}`), "must render a key")
@@ -167,13 +167,13 @@ func TestARuleOutlivesItsPoolAndItsWorkflow(t *testing.T) {
 	b.Workflow("spare", "only")
 	dispatch := b.rule(op.InboundDispatch, op.InboundRuleSettings{Task: b.NewTask("dev").Key, PoolID: "fixer"})
 	b.rule(op.InboundCreateTask, op.InboundRuleSettings{Template: &op.TaskTemplate{WorkflowID: "spare", Title: "x"}})
-	testkit.Do(b.Admin, op.PoolsDelete, byID(b.pool.ID))
-	testkit.Do(b.Admin, op.WorkflowsDelete, op.ByID{ID: "spare"})
+	b.Admin.Do(op.PoolsDelete, byID(b.pool.ID))
+	b.Admin.Do(op.WorkflowsDelete, op.ByID{ID: "spare"})
 
 	matches := b.deliver(`{}`).Matches
 	assertFailed(t, matches[0], "pool was deleted")
 	assertFailed(t, matches[1], "was not found")
-	testkit.Do(b.Admin, op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(dispatch.ID), InboundRuleSettings: op.InboundRuleSettings{Enabled: new(false)}})
+	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(dispatch.ID), InboundRuleSettings: op.InboundRuleSettings{Enabled: new(false)}})
 }
 
 func TestReplayTriesTheRulesAsTheyAreNow(t *testing.T) {
@@ -183,9 +183,9 @@ func TestReplayTriesTheRulesAsTheyAreNow(t *testing.T) {
 	one := b.rule(op.InboundComment, op.InboundRuleSettings{Task: task.Key, Body: "{{ headers['X-GitHub-Event'] }} {{ event.n }}"})
 	b.rule(op.InboundComment, op.InboundRuleSettings{Task: task.Key, Body: "two"})
 
-	testkit.Refused(b.User(op.RoleRead), op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(delivery.ID)}, op.CodeForbidden)
-	assert.Len(t, testkit.Do(b.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(delivery.ID)}).Matches, 2)
-	assert.Len(t, testkit.Do(b.Admin, op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(delivery.ID), RuleID: op.ID(one.ID)}).Matches, 3)
+	b.User(op.RoleRead).Refused(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(delivery.ID)}, op.CodeForbidden)
+	assert.Len(t, b.Admin.Do(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(delivery.ID)}).Matches, 2)
+	assert.Len(t, b.Admin.Do(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: byID(delivery.ID), RuleID: op.ID(one.ID)}).Matches, 3)
 	assert.Equal(t, []string{"push 1", "two", "push 1"}, b.comments(task))
 	assert.Equal(t, "system", b.Entries(task, op.CommentAdded)[0].By, "a sender's words are not put in the mouth of whoever replays them")
 }

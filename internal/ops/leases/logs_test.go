@@ -22,13 +22,13 @@ func newLogWriter(t *testing.T) *testkit.Worker {
 }
 
 func logFrom(w *testkit.Worker, cursor string) op.LogPage {
-	return testkit.Do(w.Kit.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: cursor})
+	return w.Kit.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: cursor})
 }
 
 func TestALogCanBeFollowedToItsEnd(t *testing.T) {
 	w := newLogWriter(t)
-	testkit.Do(w.Actor, op.LeaseLog, op.LogChunk{Seq: 0, Text: "one\x00\n"})
-	testkit.Do(w.Actor, op.LeaseLog, op.LogChunk{Seq: 0, Text: "sent again\n"})
+	w.Do(op.LeaseLog, op.LogChunk{Seq: 0, Text: "one\x00\n"})
+	w.Do(op.LeaseLog, op.LogChunk{Seq: 0, Text: "sent again\n"})
 	first := logFrom(w, "")
 	assert.Equal(t, "one\uFFFD\n", first.Text)
 	require.NotNil(t, first.NextCursor)
@@ -36,13 +36,13 @@ func TestALogCanBeFollowedToItsEnd(t *testing.T) {
 
 	w.Succeed()
 	assert.False(t, logFrom(w, first.Position).Complete, "the worker may still upload")
-	testkit.Do(w.Actor, op.LeaseLog, op.LogChunk{Seq: 1, Text: "two\n", Final: true})
+	w.Do(op.LeaseLog, op.LogChunk{Seq: 1, Text: "two\n", Final: true})
 	last := logFrom(w, first.Position)
 	assert.Equal(t, op.LogPage{Text: "two\n", Position: last.Position, Complete: true}, last)
 
 	w.Kit.Advance(121 * time.Second)
-	testkit.Refused(w.Actor, op.LeaseLog, op.LogChunk{Seq: 2, Text: "late"}, op.CodeLeaseEnded)
-	testkit.Refused(w.Kit.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: "-1"}, op.CodeInvalid)
+	w.Refused(op.LeaseLog, op.LogChunk{Seq: 2, Text: "late"}, op.CodeLeaseEnded)
+	w.Kit.Admin.Refused(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: "-1"}, op.CodeInvalid)
 }
 
 func TestALongLogKeepsItsFirstAndLast32MiB(t *testing.T) {
@@ -51,7 +51,7 @@ func TestALongLogKeepsItsFirstAndLast32MiB(t *testing.T) {
 	var want []string
 	for seq := range int32(chunks) {
 		label := fmt.Sprintf("chunk %02d", seq)
-		testkit.Do(w.Actor, op.LeaseLog, op.LogChunk{Seq: seq, Text: label + strings.Repeat(" ", mebibyte-len(label))})
+		w.Do(op.LeaseLog, op.LogChunk{Seq: seq, Text: label + strings.Repeat(" ", mebibyte-len(label))})
 		if seq == chunks-32 {
 			label = "[3145728 bytes dropped: a lease keeps the first and the last 32 MiB of its log] " + label
 		}

@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // BenchmarkOverview keeps the window's work at 100 tasks a day, each with a move and a lease, while the history grows.
 func BenchmarkOverview(b *testing.B) {
 	for _, days := range []int{14, 140, 1400} {
-		k := New(b)
+		k := testkit.New(b)
 		k.Workflow("dev", "build", "done")
 		pool := k.Pool("builders")
 		k.Exec(`WITH made AS (
@@ -32,7 +32,7 @@ func BenchmarkOverview(b *testing.B) {
 		k.Exec("VACUUM ANALYZE")
 		b.Run(fmt.Sprint(days*100, " tasks"), func(b *testing.B) {
 			for b.Loop() {
-				require.Greater(b, Do(k.Admin, op.SpacesOverview, op.OverviewQuery{}).Total.Succeeded, int64(1200))
+				require.Greater(b, k.Admin.Do(op.SpacesOverview, op.OverviewQuery{}).Total.Succeeded, int64(1200))
 			}
 		})
 	}

@@ -10,19 +10,19 @@ import (
 	"cadence/api/op"
 	"cadence/internal/engine"
 	"cadence/internal/rules"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // leeway covers the real time that passes beside the hours that a test skips.
 const leeway = 120
 
 func TestFiguresOfThreeDays(t *testing.T) {
-	k := New(t, func(config *engine.Config) { config.MaxMillicpus = new(int64(8000)) })
+	k := testkit.New(t, func(config *engine.Config) { config.MaxMillicpus = new(int64(8000)) })
 	k.Advance(rules.Day(k.Engine.Now()).Add(25 * time.Hour).Sub(k.Engine.Now()))
 	workflow := k.Workflow("dev", "build", "done")
-	pool := k.Pool("builders", Sized(3))
+	pool := k.Pool("builders", testkit.Sized(3))
 	k.Assign("build", pool.ID)
-	Do(k.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(6.0), DefaultMaxLifetimeSeconds: op.Set(int32(1_000_000))})
+	k.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(6.0), DefaultMaxLifetimeSeconds: op.Set(int32(1_000_000))})
 
 	first := k.NewTask("dev")
 	k.NewTask("dev")
@@ -35,10 +35,10 @@ func TestFiguresOfThreeDays(t *testing.T) {
 	k.Advance(time.Hour)
 	k.Start(pool.ID) // It works on through both nights.
 	k.Advance(48 * time.Hour)
-	Do(k.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(first), ToStageID: "done"})
-	Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(first), Resolution: op.ResolutionCompleted})
+	k.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(first), ToStageID: "done"})
+	k.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(first), Resolution: op.ResolutionCompleted})
 
-	got := Do(k.User(op.RoleRead), op.SpacesOverview, op.OverviewQuery{Days: 4})
+	got := k.User(op.RoleRead).Do(op.SpacesOverview, op.OverviewQuery{Days: 4})
 	require.Len(t, got.Days, 4)
 	wait := got.Total.QueueWait
 	assert.EqualValues(t, 3, wait.Count)
@@ -56,11 +56,11 @@ func TestFiguresOfThreeDays(t *testing.T) {
 	assert.Equal(t, new(6.0), got.MaxVCPUs)
 	assert.InDelta(t, 1, got.VCPUsInUse, 0)
 
-	today := Do(k.Admin, op.SpacesOverview, op.OverviewQuery{Days: 1})
+	today := k.Admin.Do(op.SpacesOverview, op.OverviewQuery{Days: 1})
 	assert.Equal(t, op.Figures{Completed: 1, PeakVCPUs: 1}, today.Total, "only what reaches into the window counts")
 	assert.Equal(t, got.Stages, today.Stages, "a stay that began before the window counts whole")
 
-	elsewhere := Do(k.NewSpace("LAB"), op.SpacesOverview, op.OverviewQuery{})
+	elsewhere := k.NewSpace("LAB").Do(op.SpacesOverview, op.OverviewQuery{})
 	assert.Zero(t, elsewhere.Total)
 	assert.Len(t, elsewhere.Days, 14)
 	assert.Equal(t, new(8.0), elsewhere.MaxVCPUs)

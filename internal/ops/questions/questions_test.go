@@ -9,13 +9,13 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/runtime"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 // newBoard has an agent pool at a stage that a task leaves as soon as its work has ended.
-func newBoard(t *testing.T, adjust ...func(*op.PoolCreate)) (*Kit, op.Pool) {
+func newBoard(t *testing.T, adjust ...func(*op.PoolCreate)) (*testkit.Kit, op.Pool) {
 	t.Parallel()
-	k := New(t)
+	k := testkit.New(t)
 	k.LLMToken("a-made-up-key")
 	pool := k.AgentPool("coders", adjust...)
 	k.Workflow("dev", "build", "done")
@@ -24,16 +24,16 @@ func newBoard(t *testing.T, adjust ...func(*op.PoolCreate)) (*Kit, op.Pool) {
 	return k, pool
 }
 
-func ask(worker *Worker, question string) op.Lease {
-	return Do(worker.Actor, op.LeaseAsk, op.Ask{Question: question})
+func ask(worker *testkit.Worker, question string) op.Lease {
+	return worker.Do(op.LeaseAsk, op.Ask{Question: question})
 }
 
-func answer(k *Kit, task op.Task, text string) op.Task {
-	return Do(k.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: text})
+func answer(k *testkit.Kit, task op.Task, text string) op.Task {
+	return k.Admin.Do(op.TasksAnswer, op.TaskAnswer{TaskRef: testkit.TaskRef(task), Answer: text})
 }
 
-func openQuestions(k *Kit) []op.Question {
-	return Do(k.Admin, op.QuestionsList, op.QuestionFilter{Open: true}).Items
+func openQuestions(k *testkit.Kit) []op.Question {
+	return k.Admin.Do(op.QuestionsList, op.QuestionFilter{Open: true}).Items
 }
 
 func TestAQuestionWaitsInNoRoomAndItsAnswerStartsThePoolAgain(t *testing.T) {
@@ -42,15 +42,15 @@ func TestAQuestionWaitsInNoRoomAndItsAnswerStartsThePoolAgain(t *testing.T) {
 	asker := k.Start(pool.ID)
 	assert.Equal(t, op.LeaseCancelled, ask(asker, "Tabs or spaces?").State)
 	assert.Equal(t, op.LeaseCancelled, ask(asker, "Tabs or spaces?").State)
-	Refused(asker.Actor, op.LeaseAsk, op.Ask{Question: "Another?"}, op.CodeLeaseEnded)
-	Refused(asker.Actor, op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
+	asker.Refused(op.LeaseAsk, op.Ask{Question: "Another?"}, op.CodeLeaseEnded)
+	asker.Refused(op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
 	require.Len(t, openQuestions(k), 1)
 
 	held := k.Task(task)
 	assert.Equal(t, "build", held.Stage.Key)
 	assert.Equal(t, "pool coders asks: Tabs or spaces?", held.Hold.Reason)
 	assert.True(t, held.Hold.Locked && held.Hold.Is(op.CauseQuestion))
-	reason := Do(k.Admin, op.TasksExplain, TaskRef(task)).Reasons[0]
+	reason := k.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons[0]
 	assert.True(t, reason.NeedsPerson)
 	assert.Equal(t, "cadence tasks answer OPS-1 --answer '' --space OPS", *reason.Fix)
 
@@ -62,7 +62,7 @@ func TestAQuestionWaitsInNoRoomAndItsAnswerStartsThePoolAgain(t *testing.T) {
 	assert.Nil(t, answered.Hold)
 	assert.Equal(t, "build", answered.Stage.Key, "the work is not taken for done")
 	assert.Empty(t, openQuestions(k))
-	Refused(k.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "Spaces."}, "no_open_question")
+	k.Admin.Refused(op.TasksAnswer, op.TaskAnswer{TaskRef: testkit.TaskRef(task), Answer: "Spaces."}, "no_open_question")
 
 	again := k.Start(pool.ID)
 	assert.Contains(t, again.Payload().Briefing.Markdown(), "```\nTabs or spaces?\n```\n\nA person answered:\n\n```\nTabs.\n```")
@@ -75,7 +75,7 @@ func TestAnAnswerStartsAPoolThatNoRuleNames(t *testing.T) {
 	k, pool := newBoard(t)
 	k.Workflow("inbox", "new")
 	task := k.NewTask("inbox")
-	Do(k.Admin, op.TasksAssign, op.TaskAssign{TaskRef: TaskRef(task), Assignee: "pool:coders"})
+	k.Admin.Do(op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(task), Assignee: "pool:coders"})
 	ask(k.Start(pool.ID), "Which?")
 	active := answer(k, task, "That.").ActiveLeases
 	require.Len(t, active, 1)
@@ -87,11 +87,11 @@ func TestAnAnswerDoesNotGetRoundADependency(t *testing.T) {
 	k.Workflow("inbox", "new")
 	task, blocker := k.NewTask("dev"), k.NewTask("inbox")
 	ask(k.Start(pool.ID), "Which?")
-	Do(k.Admin, op.DependenciesCreate, op.DependencyCreate{OfTask: OfTask(task), BlockerID: op.ID(blocker.ID)})
+	k.Admin.Do(op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(task), BlockerID: op.ID(blocker.ID)})
 	answered := answer(k, task, "Wait for the other task.")
 	assert.Empty(t, answered.ActiveLeases)
 	assert.Equal(t, "build", answered.Stage.Key)
-	Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(blocker)})
+	k.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(blocker)})
 	assert.Len(t, k.Task(task).ActiveLeases, 1)
 }
 
@@ -99,7 +99,7 @@ func TestAPlainClearDismissesTheQuestion(t *testing.T) {
 	k, pool := newBoard(t)
 	task := k.NewTask("dev")
 	ask(k.Start(pool.ID), "Which?")
-	assert.Nil(t, Do(k.Admin, op.TasksClearHold, TaskRef(task)).Hold)
+	assert.Nil(t, k.Admin.Do(op.TasksClearHold, testkit.TaskRef(task)).Hold)
 	assert.Empty(t, openQuestions(k))
 	briefing := k.Start(pool.ID).Payload().Briefing
 	assert.Equal(t, op.QuestionDismissed, briefing.Questions[0].State)
@@ -111,23 +111,23 @@ func TestAQuestionWaitsBehindAHoldThatStands(t *testing.T) {
 	askedUnderHold := func() op.Task {
 		task := k.NewTask("dev")
 		worker := k.Start(pool.ID)
-		Do(k.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: "legal"})
+		k.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: "legal"})
 		ask(worker, "Which?")
 		require.Equal(t, "legal", k.Task(task).Hold.Reason)
 		return task
 	}
 
-	cleared := Do(k.Admin, op.TasksClearHold, TaskRef(askedUnderHold()))
+	cleared := k.Admin.Do(op.TasksClearHold, testkit.TaskRef(askedUnderHold()))
 	assert.True(t, cleared.Hold.Is(op.CauseQuestion))
 	assert.Empty(t, cleared.ActiveLeases)
 
-	softened := Do(k.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(askedUnderHold()), Kind: op.HoldAdvisory, Reason: "a note"})
+	softened := k.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(askedUnderHold()), Kind: op.HoldAdvisory, Reason: "a note"})
 	assert.True(t, softened.Hold.Is(op.CauseQuestion))
 
 	answered := answer(k, askedUnderHold(), "That.")
 	assert.Equal(t, "legal", answered.Hold.Reason, "an answer clears only its own hold")
 	assert.Empty(t, answered.ActiveLeases)
-	assert.Len(t, Do(k.Admin, op.TasksClearHold, TaskRef(answered)).ActiveLeases, 1)
+	assert.Len(t, k.Admin.Do(op.TasksClearHold, testkit.TaskRef(answered)).ActiveLeases, 1)
 }
 
 func TestTwoPoolsStartAgainOnceBothAreAnswered(t *testing.T) {
@@ -144,20 +144,20 @@ func TestTwoPoolsStartAgainOnceBothAreAnswered(t *testing.T) {
 	assert.Empty(t, half.ActiveLeases)
 	assert.Len(t, answer(k, task, "No.").ActiveLeases, 2)
 
-	page := Do(k.Admin, op.QuestionsList, op.QuestionFilter{Page: op.Page{Limit: 1}})
+	page := k.Admin.Do(op.QuestionsList, op.QuestionFilter{Page: op.Page{Limit: 1}})
 	assert.Equal(t, "No.", *page.Items[0].Answer)
-	rest := Do(k.Admin, op.QuestionsList, op.QuestionFilter{TaskID: op.Ref(task.Key), Page: op.Page{Cursor: *page.NextCursor}})
+	rest := k.Admin.Do(op.QuestionsList, op.QuestionFilter{TaskID: op.Ref(task.Key), Page: op.Page{Cursor: *page.NextCursor}})
 	require.Len(t, rest.Items, 1)
 	assert.Equal(t, "Yes.", *rest.Items[0].Answer)
 }
 
 func TestAContainerThatAskedIsLeftToSaveItsWork(t *testing.T) {
-	k, _ := newBoard(t, InContainers)
+	k, _ := newBoard(t, testkit.InContainers)
 	task := k.NewTask("dev")
 	worker := runtime.Worker{LeaseID: task.ActiveLeases[0].ID, Attempt: 1}
 	spec, err := k.Engine.ContainerSpec(t.Context(), worker)
 	require.NoError(t, err)
-	Do(k.As(spec.Token), op.LeaseAsk, op.Ask{Question: "Which?"})
+	k.As(spec.Token).Do(op.LeaseAsk, op.Ask{Question: "Which?"})
 
 	teardown, err := k.Engine.Teardown(t.Context(), worker)
 	require.NoError(t, err)

@@ -45,7 +45,7 @@ func (c clockwork) pass(d time.Duration) { c.now.Add(int64(d.Seconds())) }
 
 func (c clockwork) create(in settings) op.ScheduledRule {
 	c.T.Helper()
-	return testkit.Do(c.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: in})
+	return c.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: in})
 }
 
 // hourly has the pool started at a subject on the hour.
@@ -56,14 +56,14 @@ func (c clockwork) hourly(kind op.SubjectKind, subject op.Ref) op.ScheduledRule 
 
 func (c clockwork) update(rule op.ScheduledRule, in settings) op.ScheduledRule {
 	c.T.Helper()
-	return testkit.Do(c.Admin, op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: byID(rule.ID), ScheduledRuleSettings: in})
+	return c.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: byID(rule.ID), ScheduledRuleSettings: in})
 }
 
 // fire does what the rule's Temporal Schedule does, and returns the rule's last tick.
 func (c clockwork) fire(rule op.ScheduledRule) op.Tick {
 	c.T.Helper()
 	require.NoError(c.T, c.Engine.Tick(c.T.Context(), rule.ID, c.Engine.Now()))
-	return op.Value(testkit.Do(c.Admin, op.ScheduledRulesGet, byID(rule.ID)).LastTick)
+	return op.Value(c.Admin.Do(op.ScheduledRulesGet, byID(rule.ID)).LastTick)
 }
 
 // nextHour fires an hour on.
@@ -74,7 +74,7 @@ func (c clockwork) nextHour(rule op.ScheduledRule) op.Tick {
 }
 
 func (c clockwork) leases() []op.Lease {
-	return testkit.Do(c.Admin, op.LeasesList, op.LeaseFilter{}).Items
+	return c.Admin.Do(op.LeasesList, op.LeaseFilter{}).Items
 }
 
 func byID(id int64) op.ByID { return op.ByID{ID: op.ID(id)} }

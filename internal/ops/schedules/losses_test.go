@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	"cadence/internal/testkit"
 )
 
 // lose starts the pool's next lease and lets it go silent.
@@ -33,7 +32,7 @@ func (c clockwork) loseWhileArchived() {
 
 func (c clockwork) active() []op.Lease {
 	c.Sweep()
-	return testkit.Do(c.Admin, op.LeasesList, op.LeaseFilter{Active: true}).Items
+	return c.Admin.Do(op.LeasesList, op.LeaseFilter{Active: true}).Items
 }
 
 // atWideSubjects runs a test for a workflow and for the space, each with a first lease minted.
@@ -60,7 +59,7 @@ func TestALostLeaseIsRestartedOffScheduleUntilThreeAreLost(t *testing.T) {
 		c.lose()
 		assert.Empty(t, c.active())
 		assert.Nil(t, c.Task(task).Hold)
-		lost := testkit.Do(c.Admin, op.LeasesList, op.LeaseFilter{State: op.LeaseLost}).Items
+		lost := c.Admin.Do(op.LeasesList, op.LeaseFilter{State: op.LeaseLost}).Items
 		require.Len(t, lost, 3)
 		assert.Equal(t, *rule.SubjectKind, lost[0].SubjectKind)
 
@@ -77,7 +76,7 @@ func TestAnArchivedPoolIsRestartedOnceItIsBack(t *testing.T) {
 		c.loseWhileArchived()
 		assert.Empty(t, c.active())
 		c.pass(23 * time.Hour)
-		testkit.Do(c.Admin, op.PoolsUnarchive, byID(c.pool.ID))
+		c.Admin.Do(op.PoolsUnarchive, byID(c.pool.ID))
 		assert.Len(t, c.active(), 1)
 	})
 }
@@ -86,7 +85,7 @@ func TestALossOfADayAgoIsNotRestarted(t *testing.T) {
 	atWideSubjects(t, func(t *testing.T, c clockwork, _ op.ScheduledRule) {
 		c.loseWhileArchived()
 		c.pass(24 * time.Hour)
-		testkit.Do(c.Admin, op.PoolsUnarchive, byID(c.pool.ID))
+		c.Admin.Do(op.PoolsUnarchive, byID(c.pool.ID))
 		assert.Empty(t, c.active())
 	})
 }
@@ -94,7 +93,7 @@ func TestALossOfADayAgoIsNotRestarted(t *testing.T) {
 func TestALaterLeaseStandsInForALostOne(t *testing.T) {
 	atWideSubjects(t, func(t *testing.T, c clockwork, rule op.ScheduledRule) {
 		c.loseWhileArchived()
-		testkit.Do(c.Admin, op.PoolsUnarchive, byID(c.pool.ID))
+		c.Admin.Do(op.PoolsUnarchive, byID(c.pool.ID))
 		c.nextHour(rule)
 		assert.Len(t, c.active(), 1)
 		c.Start(c.pool.ID).Fail("broken")

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
-	"cadence/internal/testkit"
 )
 
 func TestNextRuns(t *testing.T) {
@@ -50,23 +49,23 @@ func TestARuleIsCheckedWhenSaved(t *testing.T) {
 	} {
 		in := op.ScheduledRuleCreate{ScheduledRuleSettings: settings{PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "@daily"}}
 		refused.change(&in.ScheduledRuleSettings)
-		assert.Equal(t, []string{refused.field}, testkit.Refused(c.Admin, op.ScheduledRulesCreate, in, op.CodeInvalid).Fields)
+		assert.Equal(t, []string{refused.field}, c.Admin.Refused(op.ScheduledRulesCreate, in, op.CodeInvalid).Fields)
 	}
 	in := op.ScheduledRuleCreate{ScheduledRuleSettings: settings{PoolID: "night", SubjectKind: op.SubjectTask, SubjectID: "OPS-9", Cron: "@daily"}}
-	testkit.Refused(c.Admin, op.ScheduledRulesCreate, in, op.CodeNotFound)
-	assert.Empty(t, testkit.Do(c.Admin, op.ScheduledRulesList, op.SpacePage{}).Items)
+	c.Admin.Refused(op.ScheduledRulesCreate, in, op.CodeNotFound)
+	assert.Empty(t, c.Admin.Do(op.ScheduledRulesList, op.SpacePage{}).Items)
 }
 
 func TestARuleIsNamedListedAndDeleted(t *testing.T) {
 	c := newClockwork(t)
 	in := op.ScheduledRuleCreate{ScheduledRuleSettings: settings{Name: op.Set("audit"), PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "@hourly"}}
-	testkit.Refused(c.User(op.RoleWrite), op.ScheduledRulesCreate, in, op.CodeForbidden)
+	c.User(op.RoleWrite).Refused(op.ScheduledRulesCreate, in, op.CodeForbidden)
 	rule := c.create(in.ScheduledRuleSettings)
-	testkit.Refused(c.Admin, op.ScheduledRulesCreate, in, "already_exists")
-	assert.Equal(t, []op.ScheduledRule{rule}, testkit.Do(c.Admin, op.ScheduledRulesList, op.SpacePage{}).Items)
-	testkit.Refused(c.NewSpace("WEB"), op.ScheduledRulesGet, byID(rule.ID), op.CodeNotFound)
+	c.Admin.Refused(op.ScheduledRulesCreate, in, "already_exists")
+	assert.Equal(t, []op.ScheduledRule{rule}, c.Admin.Do(op.ScheduledRulesList, op.SpacePage{}).Items)
+	c.NewSpace("WEB").Refused(op.ScheduledRulesGet, byID(rule.ID), op.CodeNotFound)
 
-	testkit.Do(c.Admin, op.ScheduledRulesDelete, op.ByID{ID: "audit"})
+	c.Admin.Do(op.ScheduledRulesDelete, op.ByID{ID: "audit"})
 	c.pass(time.Hour)
 	assert.NoError(t, c.Engine.Tick(t.Context(), rule.ID, c.Engine.Now()), "a tick that was on its way")
 	assert.Empty(t, c.leases())

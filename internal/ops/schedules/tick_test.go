@@ -100,11 +100,11 @@ func TestAnArchivedSpaceIsSkipped(t *testing.T) {
 	c := newClockwork(t)
 	leasing := c.hourly(op.SubjectSpace, "")
 	creating := c.create(settings{Cron: "@hourly", Template: &op.TaskTemplate{WorkflowID: "dev", Title: "Nightly"}})
-	testkit.Do(c.Admin, op.SpacesArchive, op.InSpace{})
+	c.Admin.Do(op.SpacesArchive, op.InSpace{})
 	assertIdle(t, c.nextHour(leasing), op.TickSkipped, "space is archived")
 	assertIdle(t, c.fire(creating), op.TickSkipped, "space is archived")
 
-	testkit.Do(c.Admin, op.SpacesUnarchive, op.InSpace{})
+	c.Admin.Do(op.SpacesUnarchive, op.InSpace{})
 	c.fire(leasing)
 	assert.Empty(t, c.leases(), "a skipped time is spent")
 	assert.Equal(t, op.TickStarted, c.nextHour(leasing).Outcome)
@@ -117,14 +117,14 @@ func TestARuleSaysWhenItsPoolOrSubjectIsGone(t *testing.T) {
 	atWorkflow, atTask, atSpace := c.hourly(op.SubjectWorkflow, "spare"), c.hourly(op.SubjectTask, op.Ref(task.Key)), c.hourly(op.SubjectSpace, "")
 	creating := c.create(settings{Cron: "@hourly", Template: &op.TaskTemplate{WorkflowID: "spare", Title: "Nightly"}})
 
-	testkit.Do(c.Admin, op.WorkflowsDelete, op.ByID{ID: "spare"})
-	testkit.Do(c.Admin, op.TasksArchive, testkit.TaskRef(task))
+	c.Admin.Do(op.WorkflowsDelete, op.ByID{ID: "spare"})
+	c.Admin.Do(op.TasksArchive, testkit.TaskRef(task))
 	assertIdle(t, c.nextHour(atWorkflow), op.TickFailed, "was not found")
 	assertIdle(t, c.fire(creating), op.TickFailed, "was not found")
 	assertIdle(t, c.fire(atTask), op.TickFailed, "OPS-1 is archived")
-	testkit.Do(c.Admin, op.PoolsArchive, byID(c.pool.ID))
+	c.Admin.Do(op.PoolsArchive, byID(c.pool.ID))
 	assertIdle(t, c.fire(atSpace), op.TickFailed, "pool night is archived")
-	testkit.Do(c.Admin, op.PoolsDelete, byID(c.pool.ID))
+	c.Admin.Do(op.PoolsDelete, byID(c.pool.ID))
 	assertIdle(t, c.nextHour(atSpace), op.TickFailed, "pool was deleted")
 
 	c.update(atWorkflow, settings{Enabled: new(false)})
@@ -136,17 +136,17 @@ func TestATickIsSkippedWhileThePoolIsLiveAtTheSubject(t *testing.T) {
 	c := newClockwork(t)
 	task := c.NewTask("dev")
 	rule := c.hourly(op.SubjectTask, op.Ref(task.Key))
-	testkit.Do(c.Admin, op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(task), Assignee: "pool:night"})
+	c.Admin.Do(op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(task), Assignee: "pool:night"})
 	assertIdle(t, c.nextHour(rule), op.TickSkipped, "still pending")
 	worker := c.Start(c.pool.ID)
 	assertIdle(t, c.nextHour(rule), op.TickSkipped, "still running")
 	assert.Equal(t, op.TickStarted, c.nextHour(c.hourly(op.SubjectSpace, "")).Outcome, "another subject")
 
-	testkit.Do(c.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}, Hold: new(false)})
+	c.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}, Hold: new(false)})
 	c.Sweep()
 	assert.Len(t, c.Leases(task), 1, "nothing was queued behind it")
 	c.Pool("other")
-	testkit.Do(c.Admin, op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(task), Assignee: "pool:other"})
+	c.Admin.Do(op.TasksAssign, op.TaskAssign{TaskRef: testkit.TaskRef(task), Assignee: "pool:other"})
 	assert.Equal(t, op.TickStarted, c.nextHour(rule).Outcome, "another pool")
 }
 
@@ -161,14 +161,14 @@ func TestATickHeedsNoDependencyCheckOrHold(t *testing.T) {
 	c.nextHour(rule)
 	c.Start(c.pool.ID).Succeed()
 
-	testkit.Do(c.Admin, op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: "wait"})
+	c.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: "wait"})
 	assert.Equal(t, op.TickStarted, c.nextHour(rule).Outcome)
-	testkit.Refused(c.Acquire(c.pool.ID).Actor, op.LeaseClaim, op.LeaseRef{}, op.CodeTaskOnHold)
+	c.Acquire(c.pool.ID).Refused(op.LeaseClaim, op.LeaseRef{}, op.CodeTaskOnHold)
 }
 
 func TestScheduledLeasesNeitherRunAwayNorHoldTheSentinelBack(t *testing.T) {
 	c := newClockwork(t)
-	testkit.Do(c.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: new(int32(1))})
+	c.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: new(int32(1))})
 	task := c.NewTask("dev")
 	rule := c.hourly(op.SubjectTask, op.Ref(task.Key))
 	for range 3 {
@@ -193,12 +193,12 @@ func TestATemplateCreatesATaskUnlessTheLastIsOpen(t *testing.T) {
 		assertIdle(t, c.nextHour(rule), op.TickSkipped, "OPS-1, is still open")
 	}
 
-	testkit.Do(c.Admin, op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(first)})
+	c.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(first)})
 	second := op.Task{ID: *c.nextHour(rule).TaskID}
 	assertIdle(t, c.nextHour(rule), op.TickSkipped, "OPS-2, is still open")
-	testkit.Do(c.Admin, op.TasksArchive, testkit.TaskRef(second))
+	c.Admin.Do(op.TasksArchive, testkit.TaskRef(second))
 	limit := c.WIP("dev", 0, "doing")
 	assertIdle(t, c.nextHour(rule), op.TickFailed, "limit")
-	testkit.Do(c.Admin, op.WIPConstraintsDelete, byID(limit.ID))
+	c.Admin.Do(op.WIPConstraintsDelete, byID(limit.ID))
 	assert.Equal(t, op.TickStarted, c.nextHour(rule).Outcome)
 }

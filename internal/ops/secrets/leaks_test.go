@@ -22,8 +22,8 @@ import (
 // dump gives every row of every table as text, with bytes in hexadecimal.
 func dump(k *testkit.Kit) string {
 	var all strings.Builder
-	for _, table := range testkit.Scalar[[]string](k, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
-		all.WriteString(testkit.Scalar[string](k, fmt.Sprintf(`SELECT coalesce(string_agg(t::text, E'\n'), '') FROM %q t`, table)))
+	for _, table := range k.Scalar[[]string](`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
+		all.WriteString(k.Scalar[string](fmt.Sprintf(`SELECT coalesce(string_agg(t::text, E'\n'), '') FROM %q t`, table)))
 	}
 	return all.String()
 }
@@ -40,29 +40,29 @@ func TestASecretIsInNoTableReplyOrLog(t *testing.T) {
 	all := key + " " + llmToken
 
 	deferring := agents.start()
-	deferred := testkit.Do(deferring.Actor, op.LeaseDefer, op.Deferral{Seconds: 3600, Reason: all})
+	deferred := deferring.Do(op.LeaseDefer, op.Deferral{Seconds: 3600, Reason: all})
 	task, worker := agents.ask()
 	worker.Payload()
 	// What the worker was given stays masked though the original is gone.
-	testkit.Do(k.Admin, op.CredentialsUpdate, op.CredentialUpdate{Owned: owned(credential.ID), Value: new("another")})
+	k.Admin.Do(op.CredentialsUpdate, op.CredentialUpdate{Owned: owned(credential.ID), Value: new("another")})
 
-	testkit.Do(worker.Actor, op.LeaseHeartbeat, op.Heartbeat{Progress: all})
+	worker.Do(op.LeaseHeartbeat, op.Heartbeat{Progress: all})
 	details, err := json.Marshal(map[string]any{llmToken: []string{key}})
 	require.NoError(t, err)
 	report := op.Report{Outcome: op.Failure, Reason: all, Details: details}
-	ended := testkit.Do(worker.Actor, op.LeaseComplete, report)
-	assert.Equal(t, ended, testkit.Do(worker.Actor, op.LeaseComplete, report))
+	ended := worker.Do(op.LeaseComplete, report)
+	assert.Equal(t, ended, worker.Do(op.LeaseComplete, report))
 	assert.JSONEq(t, `{"[REDACTED]": ["[REDACTED]"]}`, string(ended.Details))
 	for seq, text := range []string{all + " " + worker.Token + "\n", llmToken[:3], llmToken[3:9], llmToken[9:] + " end"} {
-		testkit.Do(worker.Actor, op.LeaseLog, op.LogChunk{Seq: int32(seq), Text: text})
+		worker.Do(op.LeaseLog, op.LogChunk{Seq: int32(seq), Text: text})
 	}
-	log := testkit.Do(k.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: ended.ID}})
+	log := k.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: ended.ID}})
 	assert.Equal(t, "[REDACTED] [REDACTED] [REDACTED]\nvendor-to[REDACTED] end", log.Text)
 
 	replies, err := json.Marshal([]any{
 		credential, token, deferred, ended, k.Task(task), k.Lease(ended.ID), reread(k, token),
-		testkit.Do(k.Admin, op.CredentialsList, op.OwnerPage{}), testkit.Do(k.Admin, op.LLMProvidersList, op.OwnerPage{}),
-		testkit.Do(k.Admin, op.TasksTimeline, op.TimelineQuery{TaskRef: testkit.TaskRef(task)}),
+		k.Admin.Do(op.CredentialsList, op.OwnerPage{}), k.Admin.Do(op.LLMProvidersList, op.OwnerPage{}),
+		k.Admin.Do(op.TasksTimeline, op.TimelineQuery{TaskRef: testkit.TaskRef(task)}),
 	})
 	require.NoError(t, err)
 	tables := dump(k)
@@ -79,11 +79,11 @@ func TestMaskingDetailsChangesNothingElse(t *testing.T) {
 	k.Credential("pin", "481516")
 	details := `{"z":12345678901234567890,"text":"x 481516","pin":481516,"list":[0.481516,"481516",null],"a":"é"}`
 	worker := staffed(k, k.Pool("plain")).start()
-	assert.Equal(t, details, string(testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(details)}).Details), "it was given no secret")
+	assert.Equal(t, details, string(worker.Do(op.LeaseComplete, op.Report{Details: []byte(details)}).Details), "it was given no secret")
 
 	worker = runnerWith(k, "pin").start()
 	assert.Equal(t, `{"z":12345678901234567890,"text":"x [REDACTED]","pin":"[REDACTED]","list":[0.481516,"[REDACTED]",null],"a":"é"}`, //nolint:testifylint // The bytes matter.
-		string(testkit.Do(worker.Actor, op.LeaseComplete, op.Report{Details: []byte(details)}).Details))
+		string(worker.Do(op.LeaseComplete, op.Report{Details: []byte(details)}).Details))
 }
 
 func TestALeasesCopyOfItsSecretsIsDroppedAfterItsGrace(t *testing.T) {
@@ -94,7 +94,7 @@ func TestALeasesCopyOfItsSecretsIsDroppedAfterItsGrace(t *testing.T) {
 	k.Advance(5 * time.Minute)
 	worker := runners.start()
 	k.Sweep()
-	assert.Equal(t, []int64{worker.Lease.ID}, testkit.Scalar[[]int64](k, `SELECT array_agg(lease_id) FROM lease_secrets`))
+	assert.Equal(t, []int64{worker.Lease.ID}, k.Scalar[[]int64](`SELECT array_agg(lease_id) FROM lease_secrets`))
 }
 
 func TestRotatingTheKey(t *testing.T) {
@@ -115,7 +115,7 @@ func TestRotatingTheKey(t *testing.T) {
 	useKeys(old)
 	k.Credential("deploy", "the-key")
 	token := k.LLMToken("the-token")
-	testkit.Do(k.Admin, op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hooks", Scheme: "token", Secret: "a-long-enough-inbound-secret"})
+	k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hooks", Scheme: "token", Secret: "a-long-enough-inbound-secret"})
 	agents := staffed(k, k.AgentPool("agents", testkit.Pinning(k.Agent("agents", testkit.WithEnv(testkit.SecretEnv("KEY", "deploy"))))))
 	running := agents.start()
 
@@ -126,7 +126,7 @@ func TestRotatingTheKey(t *testing.T) {
 	assert.Equal(t, "[REDACTED]", *running.Fail("the-key").Reason)
 	assert.Equal(t, map[string]string{"KEY": "the-key", "LLM_TOKEN": "the-token", "LLM_PROVIDER": "anthropic"}, agents.env())
 
-	assert.False(t, testkit.Do(k.Admin, op.CredentialsGet, owned(orphan.ID)).Readable)
+	assert.False(t, k.Admin.Do(op.CredentialsGet, owned(orphan.ID)).Readable)
 	orphans := runnerWith(k, "orphan")
 	orphans.stoppedBy(`credential "orphan" cannot be decrypted`)
 

@@ -15,13 +15,13 @@ import (
 func TestAnAgentsPayload(t *testing.T) {
 	k := newKit(t)
 	k.LLMToken(" the-token\n")
-	testkit.Do(k.Admin, op.LLMProvidersUpdate, op.LLMProviderUpdate{Owned: op.Owned{ID: testkit.Vendor}, BaseURL: op.Set("https://llm.example.com")})
+	k.Admin.Do(op.LLMProvidersUpdate, op.LLMProviderUpdate{Owned: op.Owned{ID: testkit.Vendor}, BaseURL: op.Set("https://llm.example.com")})
 	k.Credential("deploy", "the-key")
-	testkit.Do(k.Admin, op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
-	skill := testkit.Do(k.Admin, op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	skill := k.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
 		AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Be brief.")},
 	}).ID
-	testkit.Do(k.Admin, op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill})
+	k.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill})
 	version := k.Agent("full", testkit.WithEnv(testkit.SecretEnv("KEY", "deploy"), op.EnvVar{Name: "MODE", Source: op.EnvLiteral, Value: "fast"}),
 		func(f *op.VersionFields) { f.Effort, f.SkillVersionIDs = op.Set("high"), &[]int64{skill} })
 
@@ -44,13 +44,13 @@ func TestAVersionWithNoVendorStartsWithNoToken(t *testing.T) {
 	k.RewriteSpec(version, func(spec *op.VersionSpec) { spec.LLMVendor = nil })
 	worker := staffed(k, k.AgentPool("old", testkit.Pinning(version))).start()
 	assert.Empty(t, worker.Payload().Env)
-	testkit.Refused(worker.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRejected}, "no_llm_token")
+	worker.Refused(op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRejected}, "no_llm_token")
 }
 
 func TestContainers(t *testing.T) {
 	k := newKit(t)
 	credential := k.Credential("db", "the-password")
-	image := testkit.Do(k.Admin, op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/db:1", Label: op.Label{Name: "db"}})
+	image := k.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/db:1", Label: op.Label{Name: "db"}})
 	version := k.Runner("tests", func(f *op.VersionFields) {
 		f.Size = &op.Size{CPU: 1.5, Memory: "1Gi"}
 		f.Services = &[]op.Service{{Name: "db", ImageID: "db", Command: "serve", Env: []op.EnvVar{
@@ -68,10 +68,10 @@ func TestContainers(t *testing.T) {
 	}}, spec.Sidecars)
 
 	worker := k.As(spec.Token)
-	assert.Empty(t, testkit.Do(worker, op.LeaseClaim, op.LeaseRef{}).Env, "a sidecar's secret is not the worker's")
-	assert.Equal(t, "[REDACTED]", *testkit.Do(worker, op.LeaseComplete, op.Report{Reason: "the-password"}).Reason)
+	assert.Empty(t, worker.Do(op.LeaseClaim, op.LeaseRef{}).Env, "a sidecar's secret is not the worker's")
+	assert.Equal(t, "[REDACTED]", *worker.Do(op.LeaseComplete, op.Report{Reason: "the-password"}).Reason)
 
-	testkit.Do(k.Admin, op.CredentialsRevoke, owned(credential.ID))
+	k.Admin.Do(op.CredentialsRevoke, owned(credential.ID))
 	assert.Contains(t, k.Task(k.NewTask(tests.workflow)).Hold.Reason, `spin-up failed: there is no live credential "db"`)
 }
 

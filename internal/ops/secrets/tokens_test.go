@@ -22,7 +22,7 @@ func (c crew) served() string {
 func (c crew) refusedBy(report op.LLMTokenReport) {
 	c.T.Helper()
 	worker := c.start()
-	testkit.Do(worker.Actor, op.LeaseReportLLMToken, report)
+	worker.Do(op.LeaseReportLLMToken, report)
 	worker.Succeed()
 }
 
@@ -37,7 +37,7 @@ func TestNoTokenFailsTheLeaseAndHoldsTheTask(t *testing.T) {
 		"pool coders: anthropic is not registered for this space; register it with llm_providers_register, and add a token)", hold.Reason)
 	assert.Len(t, k.Entries(task, op.SpinUpFailed), 1)
 
-	testkit.Do(k.Admin, op.TasksClearHold, testkit.TaskRef(task))
+	k.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	assert.NotNil(t, k.Task(task).Hold, "cleared before the cause is fixed, it fails again")
 
 	k.LLMToken("token")
@@ -47,7 +47,7 @@ func TestNoTokenFailsTheLeaseAndHoldsTheTask(t *testing.T) {
 	require.Len(t, leases, 2, "nothing retries")
 	assert.Equal(t, op.LeaseFailed, leases[1].State)
 
-	testkit.Do(k.Admin, op.TasksClearHold, testkit.TaskRef(task))
+	k.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	assert.Equal(t, op.LeaseDispatched, k.Leases(task)[2].State)
 	assert.NotNil(t, k.Task(other).Hold, "each task has its own hold")
 }
@@ -58,7 +58,7 @@ func TestASpacesRegistrationNeverFallsBack(t *testing.T) {
 	agents := staffed(k, k.AgentPool("agents"))
 	assert.Equal(t, "instance", agents.served())
 
-	provider := testkit.Do(k.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: testkit.Vendor})
+	provider := k.Admin.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: testkit.Vendor})
 	assert.Contains(t, *provider.Problem, "has no live token")
 	agents.stoppedBy("the space's registration of anthropic has no live token")
 
@@ -67,27 +67,27 @@ func TestASpacesRegistrationNeverFallsBack(t *testing.T) {
 	task := agents.stoppedBy("is out of credit")
 
 	k.LLMToken("second")
-	testkit.Do(k.Admin, op.TasksClearHold, testkit.TaskRef(task))
+	k.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	worker := k.Start(agents.pool.ID)
 	assert.Equal(t, task.ID, worker.Payload().Task.ID)
 	assert.Equal(t, "second", worker.Payload().Env["LLM_TOKEN"])
 	assert.Equal(t, op.LeaseSucceeded, worker.Succeed().State)
 
-	assert.Equal(t, []op.LLMProvider{testkit.Do(k.Admin, op.LLMProvidersGet, owned(provider.ID))}, testkit.Do(k.Admin, op.LLMProvidersList, op.OwnerPage{}).Items)
-	testkit.Do(k.Admin, op.LLMProvidersDelete, owned(provider.ID))
+	assert.Equal(t, []op.LLMProvider{k.Admin.Do(op.LLMProvidersGet, owned(provider.ID))}, k.Admin.Do(op.LLMProvidersList, op.OwnerPage{}).Items)
+	k.Admin.Do(op.LLMProvidersDelete, owned(provider.ID))
 	assert.Equal(t, "instance", agents.served())
 }
 
 func TestRegistering(t *testing.T) {
 	k := newKit(t)
 	in := op.LLMProviderRegister{Vendor: "openai", BaseURL: "https://llm.example.com"}
-	first := testkit.Do(k.Admin, op.LLMProvidersRegister, in)
-	assert.Equal(t, first.ID, testkit.Do(k.Admin, op.LLMProvidersRegister, in).ID)
-	testkit.Refused(k.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "openai"}, "already_registered")
-	testkit.Refused(k.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "google", BaseURL: "https://a:b@example.com"}, op.CodeInvalid)
-	assert.EqualError(t, testkit.Refused(k.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "acme"}, op.CodeInvalid),
+	first := k.Admin.Do(op.LLMProvidersRegister, in)
+	assert.Equal(t, first.ID, k.Admin.Do(op.LLMProvidersRegister, in).ID)
+	k.Admin.Refused(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "openai"}, "already_registered")
+	k.Admin.Refused(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "google", BaseURL: "https://a:b@example.com"}, op.CodeInvalid)
+	assert.EqualError(t, k.Admin.Refused(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "acme"}, op.CodeInvalid),
 		`unknown vendor "acme" (known: anthropic, openai, google, eurouter, tensorx)`)
-	testkit.Refused(k.Admin, op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: "openai"}, Token: "two\nlines"}, op.CodeInvalid)
+	k.Admin.Refused(op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: "openai"}, Token: "two\nlines"}, op.CodeInvalid)
 }
 
 func TestAnInstancesRegistrationReachesOnlyWhereItIsLet(t *testing.T) {
@@ -95,7 +95,7 @@ func TestAnInstancesRegistrationReachesOnlyWhereItIsLet(t *testing.T) {
 	provider := instanceToken(k, "instance").ProviderID
 	here, there := staffed(k, k.AgentPool("agents")), agentsElsewhere(k, "WEB")
 	share := func(change op.SharingChange) {
-		testkit.Do(k.Admin.In(""), op.LLMProvidersUpdate, op.LLMProviderUpdate{Owned: owned(provider), SharingChange: change})
+		k.Admin.In("").Do(op.LLMProvidersUpdate, op.LLMProviderUpdate{Owned: owned(provider), SharingChange: change})
 	}
 	share(op.SharingChange{Spaces: &[]string{"WEB"}})
 	here.stoppedBy("anthropic is not registered for this space")
@@ -107,13 +107,13 @@ func TestAnInstancesRegistrationReachesOnlyWhereItIsLet(t *testing.T) {
 func TestALeaseDrawsOnTheVendorOfItsOwnVersion(t *testing.T) {
 	k := newKit(t)
 	k.LLMToken("for-anthropic")
-	testkit.Do(k.Admin, op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "openai"})
-	testkit.Do(k.Admin, op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: "openai"}, Token: "for-openai"})
+	k.Admin.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "openai"})
+	k.Admin.Do(op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: "openai"}, Token: "for-openai"})
 	agents := staffed(k, k.AgentPool("agents", testkit.Sized(2)))
 	k.NewTask(agents.workflow)
 
 	next := k.Agent("agents", func(f *op.VersionFields) { f.LLMVendor, f.Model = op.Set("openai"), op.Set("gpt-6.2-sol") })
-	testkit.Do(k.Admin, op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: "agents"}, WorkerVersionID: next.ID})
+	k.Admin.Do(op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: "agents"}, WorkerVersionID: next.ID})
 	assert.Equal(t, map[string]string{"LLM_PROVIDER": "anthropic", "LLM_TOKEN": "for-anthropic"}, k.Start(agents.pool.ID).Payload().Env)
 	assert.Equal(t, map[string]string{"LLM_PROVIDER": "openai", "LLM_TOKEN": "for-openai"}, agents.env())
 }
@@ -128,9 +128,9 @@ func TestTheLeastRecentlyServedUsableTokenIsServed(t *testing.T) {
 	assert.Equal(t, []string{"c", "b"}, []string{agents.served(), agents.served()})
 
 	_, worker := agents.ask()
-	assert.Equal(t, op.LLMTokenRevoked, testkit.Do(k.Admin, op.LLMTokensRevoke, owned(a.ID)).State)
+	assert.Equal(t, op.LLMTokenRevoked, k.Admin.Do(op.LLMTokensRevoke, owned(a.ID)).State)
 	assert.Equal(t, "c", worker.Payload().Env["LLM_TOKEN"], "one that is revoked before the claim is replaced")
-	testkit.Refused(k.Admin, op.LLMTokensRelease, owned(a.ID), "revoked")
+	k.Admin.Refused(op.LLMTokensRelease, owned(a.ID), "revoked")
 }
 
 func TestAVendorsWordHoldsATokenBack(t *testing.T) {
@@ -144,15 +144,15 @@ func TestAVendorsWordHoldsATokenBack(t *testing.T) {
 	assert.Equal(t, op.LLMTokenUsable, reread(k, token).State)
 
 	worker := agents.start()
-	testkit.Do(worker.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRejected, Message: "bad key the-token"})
-	testkit.Do(worker.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRateLimited})
+	worker.Do(op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRejected, Message: "bad key the-token"})
+	worker.Do(op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRateLimited})
 	worker.Succeed()
-	testkit.Refused(worker.Actor, op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRejected}, op.CodeLeaseEnded)
+	worker.Refused(op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRejected}, op.CodeLeaseEnded)
 	k.Advance(100 * 24 * time.Hour)
 	assert.Equal(t, []op.LLMTokenHold{{SpaceKey: "OPS", State: op.VendorRejected, Message: new("bad key [REDACTED]"), LeaseID: worker.Lease.ID}}, reread(k, token).Holds)
 	agents.stoppedBy("was rejected")
 
-	assert.Equal(t, op.LLMTokenUsable, testkit.Do(k.Admin, op.LLMTokensRelease, owned(token.ID)).State)
+	assert.Equal(t, op.LLMTokenUsable, k.Admin.Do(op.LLMTokensRelease, owned(token.ID)).State)
 	assert.Equal(t, "the-token", agents.served())
 }
 
@@ -163,9 +163,9 @@ func TestAReportHoldsAnInstancesTokenBackForItsOwnSpaceOnly(t *testing.T) {
 	here.refusedBy(op.LLMTokenReport{State: op.VendorRejected})
 	here.stoppedBy("the instance's registration of anthropic has no usable token")
 	assert.Equal(t, "instance", there.served())
-	assert.Contains(t, *testkit.Do(k.User(op.RoleRead), op.LLMProvidersList, op.OwnerPage{}).Items[0].Problem, "was rejected")
+	assert.Contains(t, *k.User(op.RoleRead).Do(op.LLMProvidersList, op.OwnerPage{}).Items[0].Problem, "was rejected")
 
-	testkit.Do(k.Admin.In(""), op.LLMTokensRelease, owned(token.ID))
+	k.Admin.In("").Do(op.LLMTokensRelease, owned(token.ID))
 	assert.Equal(t, "instance", here.served())
 }
 
@@ -177,7 +177,7 @@ func TestSpacesShareAnInstancesTokensWithoutDeadlock(t *testing.T) {
 	for _, key := range []string{"A", "B", "C"} {
 		space := agentsElsewhere(k, key, testkit.InContainers, testkit.Sized(0))
 		for range each {
-			testkit.Do(space.admin, op.TasksCreate, op.TaskCreate{WorkflowID: op.Ref(space.workflow), TaskFields: op.TaskFields{Title: "A task"}})
+			space.admin.Do(op.TasksCreate, op.TaskCreate{WorkflowID: op.Ref(space.workflow), TaskFields: op.TaskFields{Title: "A task"}})
 		}
 		spaces = append(spaces, space)
 	}
@@ -187,12 +187,12 @@ func TestSpacesShareAnInstancesTokensWithoutDeadlock(t *testing.T) {
 	errs := make([]error, 2*len(spaces))
 	for i, space := range spaces {
 		group.Go(func() {
-			_, errs[2*i] = testkit.Try(space.admin, op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{ID: "agents"}, Size: new(int32(each))})
+			_, errs[2*i] = space.admin.Try(op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{ID: "agents"}, Size: new(int32(each))})
 		})
-		group.Go(func() { _, errs[2*i+1] = testkit.Try(k.Admin.In(""), op.LLMTokensRelease, owned(tokens[i].ID)) })
+		group.Go(func() { _, errs[2*i+1] = k.Admin.In("").Try(op.LLMTokensRelease, owned(tokens[i].ID)) })
 	}
 	group.Wait()
 	require.NoError(t, errors.Join(errs...))
-	assert.Equal(t, 3*each, testkit.Scalar[int](k, `SELECT count(*) FROM leases WHERE state = 'dispatched'`))
-	assert.Equal(t, 3, testkit.Scalar[int](k, `SELECT count(DISTINCT llm_token_id) FROM lease_usage`))
+	assert.Equal(t, 3*each, k.Scalar[int](`SELECT count(*) FROM leases WHERE state = 'dispatched'`))
+	assert.Equal(t, 3, k.Scalar[int](`SELECT count(DISTINCT llm_token_id) FROM lease_usage`))
 }

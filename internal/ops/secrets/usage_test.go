@@ -26,7 +26,7 @@ func (c crew) spend(report op.UsageReport) op.Usage {
 	c.T.Helper()
 	worker := c.start()
 	defer worker.Succeed()
-	return testkit.Do(worker.Actor, op.LeaseReportUsage, report).Usage
+	return worker.Do(op.LeaseReportUsage, report).Usage
 }
 
 func output(tokens int64) op.UsageReport {
@@ -38,15 +38,15 @@ func TestUsageIsPricedAndNeverGoesDown(t *testing.T) {
 	token := k.LLMToken("token")
 	agents := staffed(k, k.AgentPool("agents"))
 	worker := agents.start()
-	report := func(in op.UsageReport) op.Usage { return testkit.Do(worker.Actor, op.LeaseReportUsage, in).Usage }
+	report := func(in op.UsageReport) op.Usage { return worker.Do(op.LeaseReportUsage, in).Usage }
 
 	dollar := op.Usage{OutputTokens: 100_000, CostUSD: new(1.0), KnownCostUSD: 1}
 	assert.Equal(t, dollar, report(output(100_000)))
 	assert.Equal(t, dollar, report(output(100_000)))
 	assert.Equal(t, dollar, report(op.UsageReport{CostUSD: new(0.0)}))
-	testkit.Refused(worker.Actor, op.LeaseReportUsage, output(-1), op.CodeInvalid)
+	worker.Refused(op.LeaseReportUsage, output(-1), op.CodeInvalid)
 
-	testkit.Do(worker.Actor, op.LeaseDefer, op.Deferral{Seconds: 1})
+	worker.Do(op.LeaseDefer, op.Deferral{Seconds: 1})
 	k.Advance(2 * time.Second)
 	k.Sweep()
 	worker = k.Start(agents.pool.ID)
@@ -55,11 +55,11 @@ func TestUsageIsPricedAndNeverGoesDown(t *testing.T) {
 	worker.Succeed()
 	assert.Equal(t, new(1.5), report(op.UsageReport{CostUSD: new(1.5)}).CostUSD)
 	k.Advance(121 * time.Second)
-	testkit.Refused(worker.Actor, op.LeaseReportUsage, output(999_999), op.CodeLeaseEnded)
+	worker.Refused(op.LeaseReportUsage, output(999_999), op.CodeLeaseEnded)
 
 	assert.InDelta(t, 2.5, reread(k, token).SpentUSD, 0)
-	assert.Equal(t, 2_500_000, testkit.Scalar[int](k, `SELECT sum(micro_usd) FROM lease_usage WHERE task_id = $1`, worker.Lease.TaskID))
-	assert.Equal(t, 200_000, testkit.Scalar[int](k, `SELECT output_tokens FROM daily_usage WHERE pool_id = $1`, agents.pool.ID))
+	assert.Equal(t, 2_500_000, k.Scalar[int](`SELECT sum(micro_usd) FROM lease_usage WHERE task_id = $1`, worker.Lease.TaskID))
+	assert.Equal(t, 200_000, k.Scalar[int](`SELECT output_tokens FROM daily_usage WHERE pool_id = $1`, agents.pool.ID))
 }
 
 func TestALimitHoldsATokenBackForItsPeriod(t *testing.T) {
@@ -68,12 +68,12 @@ func TestALimitHoldsATokenBackForItsPeriod(t *testing.T) {
 	agents := staffed(k, k.AgentPool("agents"))
 	limit := func(in op.LLMTokenUpdate) op.LLMTokenState {
 		in.Owned = owned(token.ID)
-		return testkit.Do(k.Admin, op.LLMTokensUpdate, in).State
+		return k.Admin.Do(op.LLMTokensUpdate, in).State
 	}
 	agents.spend(output(100_000))
 	agents.spend(output(100_000))
 	agents.stoppedBy("has reached its limit")
-	assert.Equal(t, op.LLMTokenOverLimit, testkit.Do(k.Admin, op.LLMTokensRelease, owned(token.ID)).State)
+	assert.Equal(t, op.LLMTokenOverLimit, k.Admin.Do(op.LLMTokensRelease, owned(token.ID)).State)
 
 	k.Advance(13 * time.Hour)
 	assert.Equal(t, "token", agents.served())
@@ -95,7 +95,7 @@ func TestAnUnknownPriceIsNotFree(t *testing.T) {
 	assert.Equal(t, op.Usage{OutputTokens: 5}, agents.spend(output(5)))
 	assert.True(t, reread(k, token).Unpriced)
 	agents.stoppedBy("no known price")
-	assert.Equal(t, op.LLMTokenUsable, testkit.Do(k.Admin, op.LLMTokensRelease, owned(token.ID)).State)
+	assert.Equal(t, op.LLMTokenUsable, k.Admin.Do(op.LLMTokensRelease, owned(token.ID)).State)
 
 	assert.Nil(t, staffed(k, k.Pool("runners")).spend(output(5)).CostUSD)
 	assert.Equal(t, "token", agents.served())

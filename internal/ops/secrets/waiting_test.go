@@ -30,7 +30,7 @@ func queueBehind(k *testkit.Kit, refusal op.LLMTokenReport) op.Task {
 func TestFiftyQueuedTasksGetThroughATemporaryRateLimit(t *testing.T) {
 	k := newKit(t)
 	k.LLMToken("a-made-up-key")
-	testkit.Do(k.Admin, op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: new(int32(1))})
+	k.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxUnattendedDispatches: new(int32(1))})
 	pool := k.AgentPool("coders", waiting, testkit.InContainers, testkit.Sized(3))
 	k.Workflow("dev", "build", "done")
 	k.Assign("build", pool.ID)
@@ -41,7 +41,7 @@ func TestFiftyQueuedTasksGetThroughATemporaryRateLimit(t *testing.T) {
 	}
 	// work plays each container that has been dispatched.
 	work := func(do func(testkit.Actor)) int {
-		leases := testkit.Do(k.Admin, op.LeasesList, op.LeaseFilter{State: op.LeaseDispatched}).Items
+		leases := k.Admin.Do(op.LeasesList, op.LeaseFilter{State: op.LeaseDispatched}).Items
 		for _, lease := range leases {
 			worker := runtime.Worker{LeaseID: lease.ID, Attempt: lease.Attempt}
 			spec, err := k.Engine.ContainerSpec(t.Context(), worker)
@@ -52,9 +52,9 @@ func TestFiftyQueuedTasksGetThroughATemporaryRateLimit(t *testing.T) {
 		return len(leases)
 	}
 	refused := func(worker testkit.Actor) {
-		receipt := testkit.Do(worker, op.LeaseReportLLMToken, rateLimit(600))
+		receipt := worker.Do(op.LeaseReportLLMToken, rateLimit(600))
 		assert.EqualValues(t, 60, receipt.DeferSeconds)
-		testkit.Do(worker, op.LeaseDefer, op.Deferral{Seconds: receipt.DeferSeconds})
+		worker.Do(op.LeaseDefer, op.Deferral{Seconds: receipt.DeferSeconds})
 	}
 
 	for range 2 {
@@ -62,7 +62,7 @@ func TestFiftyQueuedTasksGetThroughATemporaryRateLimit(t *testing.T) {
 		k.Advance(2 * time.Minute)
 		k.Sweep()
 		assert.Zero(t, work(refused))
-		reason := testkit.Do(k.Admin, op.TasksExplain, testkit.TaskRef(tasks[49])).Reasons[0]
+		reason := k.Admin.Do(op.TasksExplain, testkit.TaskRef(tasks[49])).Reasons[0]
 		assert.Equal(t, rules.LLMTokenWait, reason.Code)
 		assert.False(t, reason.NeedsPerson)
 		assert.InDelta(t, 8, k.Engine.UntilDue(t.Context(), time.Hour).Minutes(), 1)
@@ -70,7 +70,7 @@ func TestFiftyQueuedTasksGetThroughATemporaryRateLimit(t *testing.T) {
 		require.NoError(t, k.Engine.SweepTasks(t.Context()))
 	}
 	for busy := true; busy; {
-		busy = work(func(worker testkit.Actor) { testkit.Do(worker, op.LeaseComplete, op.Report{}) }) > 0
+		busy = work(func(worker testkit.Actor) { worker.Do(op.LeaseComplete, op.Report{}) }) > 0
 	}
 	for _, task := range tasks {
 		assert.Equal(t, "done", k.Task(task).Stage.Key, task.Key)
@@ -85,7 +85,7 @@ func TestOnlyARateLimitInAPoolThatWaitsSaysToDefer(t *testing.T) {
 	hasty, patient := staffed(k, k.AgentPool("hasty")), staffed(k, k.AgentPool("patient", waiting, testkit.Sized(3)))
 	a, b, c := patient.start(), patient.start(), hasty.start()
 	deferral := func(worker *testkit.Worker, report op.LLMTokenReport) int32 {
-		return testkit.Do(worker.Actor, op.LeaseReportLLMToken, report).DeferSeconds
+		return worker.Do(op.LeaseReportLLMToken, report).DeferSeconds
 	}
 	assert.EqualValues(t, 1, deferral(a, rateLimit(45)), "the other token is free")
 	assert.EqualValues(t, 20, deferral(b, rateLimit(20)))
@@ -109,8 +109,8 @@ func TestAWaitEndsWhenATokenChanges(t *testing.T) {
 		want   op.LeaseState
 	}{
 		"added":    {func(k *testkit.Kit, _ op.LLMToken) { k.LLMToken("another-key") }, op.LeaseDispatched},
-		"released": {func(k *testkit.Kit, token op.LLMToken) { testkit.Do(k.Admin, op.LLMTokensRelease, ref(token)) }, op.LeaseDispatched},
-		"revoked":  {func(k *testkit.Kit, token op.LLMToken) { testkit.Do(k.Admin, op.LLMTokensRevoke, ref(token)) }, op.LeaseFailed},
+		"released": {func(k *testkit.Kit, token op.LLMToken) { k.Admin.Do(op.LLMTokensRelease, ref(token)) }, op.LeaseDispatched},
+		"revoked":  {func(k *testkit.Kit, token op.LLMToken) { k.Admin.Do(op.LLMTokensRevoke, ref(token)) }, op.LeaseFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			k := newKit(t)
@@ -150,7 +150,7 @@ func TestALimitIsWaitedOutWithoutBlockingOtherWork(t *testing.T) {
 
 	vendorless := k.Agent("patient")
 	k.RewriteSpec(vendorless, func(spec *op.VersionSpec) { spec.LLMVendor = nil })
-	testkit.Do(k.Admin, op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: "patient"}, WorkerVersionID: vendorless.ID})
+	k.Admin.Do(op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: "patient"}, WorkerVersionID: vendorless.ID})
 	assert.Equal(t, op.LeaseDispatched, stateOf(k, k.NewTask("patient")), "a lease of another version passes it")
 
 	assert.Equal(t, op.LeasePending, stateOf(k, task))

@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
-func working(t *testing.T) (*Kit, *Worker) {
+func working(t *testing.T) (*testkit.Kit, *testkit.Worker) {
 	t.Parallel()
-	k := New(t)
+	k := testkit.New(t)
 	pool := k.Pool("crew")
 	k.NewTask(k.Staff(pool))
 	return k, k.Start(pool.ID)
@@ -29,8 +29,8 @@ func batch(seq int32, texts ...string) (in op.TranscriptBatch) {
 	return in
 }
 
-func read(k *Kit, w *Worker, cursor string, waitSeconds int32) (texts []string, page op.TranscriptPage) {
-	page = Do(k.Admin, op.LeasesTranscript, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: cursor, WaitSeconds: waitSeconds})
+func read(k *testkit.Kit, w *testkit.Worker, cursor string, waitSeconds int32) (texts []string, page op.TranscriptPage) {
+	page = k.Admin.Do(op.LeasesTranscript, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: cursor, WaitSeconds: waitSeconds})
 	for _, entry := range page.Entries {
 		texts = append(texts, entry.Text)
 	}
@@ -40,14 +40,14 @@ func read(k *Kit, w *Worker, cursor string, waitSeconds int32) (texts []string, 
 func TestATranscriptIsFollowedUntilTheLogCloses(t *testing.T) {
 	k, w := working(t)
 	for range 2 {
-		Do(w.Actor, op.LeaseTranscript, batch(0, "one", "t\x00wo"))
+		w.Do(op.LeaseTranscript, batch(0, "one", "t\x00wo"))
 	}
 	texts, page := read(k, w, "", 0)
 	assert.Equal(t, []string{"one", "t\uFFFDwo"}, texts)
 
 	sent := make(chan error)
 	time.AfterFunc(50*time.Millisecond, func() {
-		_, err := Try(w.Actor, op.LeaseTranscript, batch(1, "three"))
+		_, err := w.Try(op.LeaseTranscript, batch(1, "three"))
 		sent <- err
 	})
 	texts, page = read(k, w, *page.NextCursor, 60)
@@ -55,30 +55,30 @@ func TestATranscriptIsFollowedUntilTheLogCloses(t *testing.T) {
 	assert.Equal(t, []string{"three"}, texts)
 
 	w.Succeed()
-	Do(w.Actor, op.LeaseTranscript, batch(2, "last words: "+w.Token))
+	w.Do(op.LeaseTranscript, batch(2, "last words: "+w.Token))
 	texts, page = read(k, w, page.Position, 0)
 	assert.Equal(t, []string{"last words: [REDACTED]"}, texts)
 	assert.Nil(t, page.NextCursor)
 	assert.False(t, page.Complete)
-	Do(w.Actor, op.LeaseLog, op.LogChunk{Final: true})
+	w.Do(op.LeaseLog, op.LogChunk{Final: true})
 	texts, page = read(k, w, page.Position, 60)
 	assert.Empty(t, texts)
 	assert.True(t, page.Complete)
 
 	k.Advance(time.Hour)
-	_, err := Try(w.Actor, op.LeaseTranscript, batch(3, "too late"))
+	_, err := w.Try(op.LeaseTranscript, batch(3, "too late"))
 	assert.Error(t, err)
-	Refused(k.Admin, op.LeasesTranscript, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: "-1"}, op.CodeInvalid)
+	k.Admin.Refused(op.LeasesTranscript, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: "-1"}, op.CodeInvalid)
 }
 
 func TestALongTranscriptKeepsItsTwoEnds(t *testing.T) {
 	k, w := working(t)
 	megabyte := slices.Repeat([]string{strings.Repeat("x", 128<<10)}, 8)
-	Do(w.Actor, op.LeaseTranscript, batch(0, "first"))
+	w.Do(op.LeaseTranscript, batch(0, "first"))
 	for seq := range int32(20) {
-		Do(w.Actor, op.LeaseTranscript, batch(seq+1, megabyte...))
+		w.Do(op.LeaseTranscript, batch(seq+1, megabyte...))
 	}
-	Do(w.Actor, op.LeaseTranscript, batch(21, "last"))
+	w.Do(op.LeaseTranscript, batch(21, "last"))
 	w.Succeed()
 
 	var all []string

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func keysOf(column op.BoardColumn) (keys []string) {
@@ -19,34 +19,34 @@ func keysOf(column op.BoardColumn) (keys []string) {
 }
 
 func TestABoardShowsOpenTasksFirstAndThenTheLatestArrivals(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "review", "spare")
 	k.WIP("dev", 9, "build", "review")
-	Do(k.Admin, op.StagesArchive, op.ByID{ID: "spare"})
+	k.Admin.Do(op.StagesArchive, op.ByID{ID: "spare"})
 	oldest := k.NewTask("dev", func(in *op.TaskCreate) { in.StageID, in.Labels = "review", []string{"api"} })
 	k.NewTask("dev")
 	k.NewTask("dev", func(in *op.TaskCreate) { in.StageID = "review" })
-	Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(k.NewTask("dev"))})
-	Do(k.Admin, op.TasksArchive, TaskRef(k.NewTask("dev")))
-	Do(k.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(oldest), ToStageID: "build"})
+	k.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(k.NewTask("dev"))})
+	k.Admin.Do(op.TasksArchive, testkit.TaskRef(k.NewTask("dev")))
+	k.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(oldest), ToStageID: "build"})
 
 	dev := op.ByID{ID: "dev"}
-	columns := Do(k.Admin, op.WorkflowsBoard, op.BoardQuery{ByID: dev}).Columns
+	columns := k.Admin.Do(op.WorkflowsBoard, op.BoardQuery{ByID: dev}).Columns
 	require.Len(t, columns, 2)
 	assert.Equal(t, []string{"OPS-1", "OPS-2", "OPS-4"}, keysOf(columns[0]))
 	assert.EqualValues(t, 2, columns[0].Open)
 	assert.EqualValues(t, 3, columns[0].Limits[0].Open)
 	assert.False(t, columns[0].More)
 
-	cut := Do(k.Admin, op.WorkflowsBoard, op.BoardQuery{ByID: dev, Limit: 1}).Columns[0]
+	cut := k.Admin.Do(op.WorkflowsBoard, op.BoardQuery{ByID: dev, Limit: 1}).Columns[0]
 	assert.Equal(t, []string{"OPS-1"}, keysOf(cut))
 	assert.True(t, cut.More)
-	assert.Equal(t, []string{"OPS-1"}, keysOf(Do(k.Admin, op.WorkflowsBoard, op.BoardQuery{ByID: dev, Label: "api"}).Columns[0]))
-	assert.Equal(t, []string{"OPS-5"}, keysOf(Do(k.Admin, op.WorkflowsBoard, op.BoardQuery{ByID: dev, Archived: true}).Columns[0]))
+	assert.Equal(t, []string{"OPS-1"}, keysOf(k.Admin.Do(op.WorkflowsBoard, op.BoardQuery{ByID: dev, Label: "api"}).Columns[0]))
+	assert.Equal(t, []string{"OPS-5"}, keysOf(k.Admin.Do(op.WorkflowsBoard, op.BoardQuery{ByID: dev, Archived: true}).Columns[0]))
 }
 
 func TestNeedsAreGroupedAndOnlyFromOnesOwnSpaces(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "review")
 	k.Check("ship", func(in *op.CheckDefine) { in.PeopleOnly = true })
 	k.Check("tests")
@@ -55,24 +55,24 @@ func TestNeedsAreGroupedAndOnlyFromOnesOwnSpaces(t *testing.T) {
 	k.NewTask("dev", func(in *op.TaskCreate) { in.StageID = "review" })
 	var held op.Task
 	for range 3 {
-		held = Do(k.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(k.NewTask("dev")), Kind: op.HoldBlocking, Reason: "ask legal"})
+		held = k.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(k.NewTask("dev")), Kind: op.HoldBlocking, Reason: "ask legal"})
 	}
-	Do(k.Admin, op.TasksResolve, op.TaskResolve{TaskRef: TaskRef(held)})
+	k.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(held)})
 
 	reader := k.User(op.RoleRead)
-	needs := Do(reader, op.NeedsList, op.NeedsQuery{Limit: 1})
+	needs := reader.Do(op.NeedsList, op.NeedsQuery{Limit: 1})
 	require.Len(t, needs.Groups, 2)
 	assert.Equal(t, op.NeedApproval, needs.Groups[0].Kind)
 	assert.Equal(t, "ship", *needs.Groups[0].Cause)
 	assert.Equal(t, 2, needs.Groups[1].Count)
 	require.Len(t, needs.Groups[1].Items, 1)
 	assert.Equal(t, "OPS-2", *needs.Groups[1].Items[0].TaskKey)
-	assert.EqualValues(t, 3, Do(reader, op.NeedsTotal, struct{}{}).Total)
-	assert.Zero(t, Do(k.User(""), op.NeedsList, op.NeedsQuery{}).Total)
+	assert.EqualValues(t, 3, reader.Do(op.NeedsTotal, struct{}{}).Total)
+	assert.Zero(t, k.User("").Do(op.NeedsList, op.NeedsQuery{}).Total)
 }
 
 func TestAPersonsGateIsANeedOnceTheWorkBeforeItIsDone(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "deploy")
 	pool := k.Pool("builders")
 	k.Check("ship", func(in *op.CheckDefine) { in.PeopleOnly = true })
@@ -80,20 +80,20 @@ func TestAPersonsGateIsANeedOnceTheWorkBeforeItIsDone(t *testing.T) {
 	k.Sentinel("build", op.NoneRequired, "deploy")
 	k.RequireCheck("deploy", "ship")
 	task := k.NewTask("dev")
-	total := func() int64 { return Do(k.Admin, op.NeedsTotal, struct{}{}).Total }
+	total := func() int64 { return k.Admin.Do(op.NeedsTotal, struct{}{}).Total }
 
 	assert.Zero(t, total())
 	k.Start(pool.ID).Succeed()
 	assert.EqualValues(t, 1, total())
-	Do(k.Admin, op.CheckResultsSet, op.CheckResultSet{OfTask: OfTask(task), Code: "ship", State: op.CheckPassed})
+	k.Admin.Do(op.CheckResultsSet, op.CheckResultSet{OfTask: testkit.OfTask(task), Code: "ship", State: op.CheckPassed})
 	assert.Equal(t, "deploy", k.Task(task).Stage.Key)
 	assert.Zero(t, total())
 }
 
 func TestAFailedScheduledRunIsANeedUntilOneSucceeds(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	pool := k.Pool("janitors")
-	rule := Do(k.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
+	rule := k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
 		Name: op.Set("nightly"), PoolID: op.ID(pool.ID), SubjectKind: op.SubjectSpace, EverySeconds: new(int32(60)),
 	}})
 	tick := func() {
@@ -102,49 +102,49 @@ func TestAFailedScheduledRunIsANeedUntilOneSucceeds(t *testing.T) {
 	}
 	tick()
 	failed := k.Start(pool.ID).Fail("the disk is full")
-	groups := Do(k.Admin, op.NeedsList, op.NeedsQuery{}).Groups
+	groups := k.Admin.Do(op.NeedsList, op.NeedsQuery{}).Groups
 	require.Len(t, groups, 1)
 	assert.Equal(t, []op.Need{{LeaseID: &failed.ID, ScheduledRuleID: &rule.ID, Title: "nightly", Reason: failed.Reason, Since: *failed.EndedAt}}, groups[0].Items)
 
 	tick()
 	k.Start(pool.ID).Succeed()
-	assert.Zero(t, Do(k.Admin, op.NeedsTotal, struct{}{}).Total)
+	assert.Zero(t, k.Admin.Do(op.NeedsTotal, struct{}{}).Total)
 
-	Do(k.Admin, op.PoolsArchive, op.ByID{ID: op.ID(pool.ID)})
+	k.Admin.Do(op.PoolsArchive, op.ByID{ID: op.ID(pool.ID)})
 	tick()
-	groups = Do(k.Admin, op.NeedsList, op.NeedsQuery{}).Groups
+	groups = k.Admin.Do(op.NeedsList, op.NeedsQuery{}).Groups
 	require.Len(t, groups, 1)
 	assert.Nil(t, groups[0].Items[0].LeaseID)
 	assert.Contains(t, *groups[0].Items[0].Reason, "archived")
 }
 
 func TestWaitingForChanges(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build")
 	k.NewSpace("WEB")
 	reader := k.User(op.RoleRead)
-	Refused(reader, op.ChangesWait, op.ChangesQuery{Spaces: []string{"WEB"}}, op.CodeNotFound)
-	cursor := Do(reader, op.ChangesWait, op.ChangesQuery{WaitSeconds: 60}).Cursor
-	assert.False(t, Do(reader, op.ChangesWait, op.ChangesQuery{Cursor: cursor}).Changed)
+	reader.Refused(op.ChangesWait, op.ChangesQuery{Spaces: []string{"WEB"}}, op.CodeNotFound)
+	cursor := reader.Do(op.ChangesWait, op.ChangesQuery{WaitSeconds: 60}).Cursor
+	assert.False(t, reader.Do(op.ChangesWait, op.ChangesQuery{Cursor: cursor}).Changed)
 
 	k.NewTask("dev")
-	changes := Do(reader, op.ChangesWait, op.ChangesQuery{Cursor: cursor, WaitSeconds: 60})
+	changes := reader.Do(op.ChangesWait, op.ChangesQuery{Cursor: cursor, WaitSeconds: 60})
 	assert.True(t, changes.Changed)
 
 	// A change of configuration is seen only by someone who is already waiting.
 	answered := make(chan op.Changes, 1)
 	go func() {
-		later, _ := Try(reader, op.ChangesWait, op.ChangesQuery{Cursor: changes.Cursor, WaitSeconds: 60})
+		later, _ := reader.Try(op.ChangesWait, op.ChangesQuery{Cursor: changes.Cursor, WaitSeconds: 60})
 		answered <- later
 	}()
 	for len(answered) == 0 {
-		Do(k.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, Name: new("Renamed")})
+		k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, Name: new("Renamed")})
 	}
 	assert.Equal(t, op.Changes{Changed: true, Cursor: changes.Cursor}, <-answered)
 }
 
 func TestAScopedGateIsANeedOnlyForTheTasksThatItStops(t *testing.T) {
-	k := New(t)
+	k := testkit.New(t)
 	k.Workflow("dev", "build", "ship")
 	k.Check("approval", func(c *op.CheckDefine) { c.PeopleOnly = true })
 	scope := op.RuleScope{TaskType: "bug", Label: "risky", Properties: map[string]string{"area": "billing"}, ParentState: op.ParentNone}
@@ -162,10 +162,10 @@ func TestAScopedGateIsANeedOnlyForTheTasksThatItStops(t *testing.T) {
 		k.NewTask("dev", matching, differently)
 	}
 	// With auto-advance off all five stay, and only the scope tells them apart.
-	Do(k.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
+	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
 	k.Sentinel("build", op.NoneRequired, "ship")
 
-	needs := Do(k.Admin, op.NeedsList, op.NeedsQuery{})
+	needs := k.Admin.Do(op.NeedsList, op.NeedsQuery{})
 	require.EqualValues(t, 1, needs.Total)
 	assert.Equal(t, stopped.Key, *needs.Groups[0].Items[0].TaskKey)
 }

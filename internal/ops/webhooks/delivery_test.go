@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
 )
 
 func verify(t *testing.T, secret string, p post) error {
@@ -35,10 +34,10 @@ func TestADeliveryIsRetriedForADayUnderOneIDAndCanBeRetriedAgain(t *testing.T) {
 	assert.Equal(t, []any{op.WebhookFailed, int32(12), int32(500)}, []any{delivery.State, delivery.Attempts, *delivery.LastStatus})
 	assert.Equal(t, "the receiver answered 500 Internal Server Error", *delivery.LastError)
 	assert.InDelta(t, 24, delivery.LastAttemptAt.Sub(delivery.CreatedAt).Hours(), 1.5)
-	assert.Len(t, Do(o.Admin, op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: "hook", State: op.WebhookFailed}).Items, 1)
-	assert.Empty(t, Do(o.Admin, op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: "hook", State: op.WebhookPending}).Items)
+	assert.Len(t, o.Admin.Do(op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: "hook", State: op.WebhookFailed}).Items, 1)
+	assert.Empty(t, o.Admin.Do(op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: "hook", State: op.WebhookPending}).Items)
 
-	Do(o.Admin, op.WebhookDeliveriesRetry, byID(delivery.ID))
+	o.Admin.Do(op.WebhookDeliveriesRetry, byID(delivery.ID))
 	o.answer <- status(http.StatusBadGateway)
 	require.Equal(t, op.WebhookPending, o.attempt(delivery).State)
 	delivery = o.attempt(delivery)
@@ -72,7 +71,7 @@ func TestARetryDuringTheLastAttemptStands(t *testing.T) {
 	o.webhook("hook", op.WebhookSettings{})
 	delivery := o.test("hook")
 	o.answer <- func(w http.ResponseWriter, _ *http.Request) {
-		_, err := Try(o.Admin, op.WebhookDeliveriesRetry, byID(delivery.ID))
+		_, err := o.Admin.Try(op.WebhookDeliveriesRetry, byID(delivery.ID))
 		assert.NoError(t, err)
 		w.WriteHeader(http.StatusGone)
 	}
@@ -107,7 +106,7 @@ func TestCredentialsCanHoldTheURLAndTheSecret(t *testing.T) {
 	require.Equal(t, op.WebhookDelivered, o.attempt(o.test("hook")).State)
 	require.NoError(t, verify(t, secret, <-o.posts))
 
-	rotated := Do(o.Admin, op.WebhooksUpdate, op.WebhookUpdate{ByID: byID(webhook.ID), RotateSecret: true})
+	rotated := o.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ByID: byID(webhook.ID), RotateSecret: true})
 	o.attempt(o.test("hook"))
 	sent := <-o.posts
 	require.NoError(t, verify(t, *rotated.Secret, sent))
@@ -120,10 +119,10 @@ func TestDisablingOrDeletingAWebhookEndsItsDeliveries(t *testing.T) {
 	first, second := o.test("hook"), o.test("hook")
 	o.update("hook", op.WebhookSettings{Enabled: new(false)})
 	assert.Equal(t, op.WebhookFailed, o.attempt(first).State)
-	Refused(o.Admin, op.WebhookDeliveriesRetry, byID(first.ID), "webhook_disabled")
-	Refused(o.Admin, op.WebhooksTest, op.ByID{ID: "hook"}, "webhook_disabled")
+	o.Admin.Refused(op.WebhookDeliveriesRetry, byID(first.ID), "webhook_disabled")
+	o.Admin.Refused(op.WebhooksTest, op.ByID{ID: "hook"}, "webhook_disabled")
 
-	Do(o.Admin, op.WebhooksDelete, op.ByID{ID: "hook"})
+	o.Admin.Do(op.WebhooksDelete, op.ByID{ID: "hook"})
 	progress, err := o.sender.Attempt(t.Context(), second.ID)
 	require.NoError(t, err)
 	assert.True(t, progress.Done)
@@ -138,7 +137,7 @@ func TestADeliveryThatTemporalForgotIsTakenUpAgain(t *testing.T) {
 	o.Exec(`DELETE FROM outbox`)
 	o.Advance(time.Hour)
 	require.NoError(t, o.Engine.RemindOfDeliveries(t.Context()))
-	assert.Equal(t, []int64{forgotten.ID}, Scalar[[]int64](o.Kit, `SELECT array_agg(subject_id) FROM outbox`))
+	assert.Equal(t, []int64{forgotten.ID}, o.Kit.Scalar[[]int64](`SELECT array_agg(subject_id) FROM outbox`))
 }
 
 func TestUsersTextIsNeitherAMentionNorALinkInSlack(t *testing.T) {

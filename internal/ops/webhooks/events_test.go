@@ -10,7 +10,7 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/engine"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestEventsFollowTheTimelineAndCarryTheTaskAsItStood(t *testing.T) {
@@ -26,9 +26,9 @@ func TestEventsFollowTheTimelineAndCarryTheTaskAsItStood(t *testing.T) {
 	task := o.NewTask("dev", func(in *op.TaskCreate) { in.Properties = map[string]string{"team": "billing"} })
 	lease := o.Start(pool.ID).Fail("it broke")
 	o.move(task, "review")
-	Do(o.Admin, op.TasksClearHold, TaskRef(task))
+	o.Admin.Do(op.TasksClearHold, testkit.TaskRef(task))
 	for _, code := range []string{"tests", "sign-off"} {
-		Do(o.Admin, op.CheckResultsSet, op.CheckResultSet{OfTask: OfTask(task), Code: code, State: op.CheckPassed})
+		o.Admin.Do(op.CheckResultsSet, op.CheckResultSet{OfTask: testkit.OfTask(task), Code: code, State: op.CheckPassed})
 	}
 
 	require.Equal(t, []op.EventType{
@@ -42,7 +42,7 @@ func TestEventsFollowTheTimelineAndCarryTheTaskAsItStood(t *testing.T) {
 	assert.Equal(t, map[string]string{"team": "billing"}, held.Task.Properties)
 	assert.Equal(t, "http://cadence.example.com/spaces/OPS/tasks/OPS-1", held.Task.URL)
 	assert.Equal(t, []any{"sign-off", op.CheckPassed}, []any{decided.Entry.Code, decided.Entry.State})
-	assert.Equal(t, 6, Scalar[int](o.Kit, `SELECT count(*) FROM outbox WHERE kind = 'webhook_delivery'`))
+	assert.Equal(t, 6, o.Kit.Scalar[int](`SELECT count(*) FROM outbox WHERE kind = 'webhook_delivery'`))
 }
 
 func TestAWebhookHearsOnlyWhatItAskedFor(t *testing.T) {
@@ -51,7 +51,7 @@ func TestAWebhookHearsOnlyWhatItAskedFor(t *testing.T) {
 	o.webhook("holds", op.WebhookSettings{}, op.EventHoldPlaced)
 	o.webhook("off", op.WebhookSettings{Enabled: new(false)})
 	abroad := o.NewSpace("WEB")
-	Do(abroad, op.WebhooksCreate, op.WebhookCreate{Name: "all", Events: op.EventType("").Values(), WebhookSettings: op.WebhookSettings{URL: o.url}})
+	abroad.Do(op.WebhooksCreate, op.WebhookCreate{Name: "all", Events: op.EventType("").Values(), WebhookSettings: op.WebhookSettings{URL: o.url}})
 
 	task := o.NewTask("dev")
 	o.move(task, "review")
@@ -60,7 +60,7 @@ func TestAWebhookHearsOnlyWhatItAskedFor(t *testing.T) {
 	require.Len(t, o.events("shipped"), 1)
 	assert.Equal(t, "done", o.events("shipped")[0].Data.Entry.To)
 	assert.Equal(t, []op.EventType{op.EventHoldPlaced}, o.types("holds"))
-	assert.Equal(t, 2, Scalar[int](o.Kit, `SELECT count(*) FROM webhook_deliveries`))
+	assert.Equal(t, 2, o.Kit.Scalar[int](`SELECT count(*) FROM webhook_deliveries`))
 
 	assert.Empty(t, o.update("shipped", op.WebhookSettings{StageIDs: &[]op.Ref{}}).StageIDs)
 	o.move(task, "todo")
@@ -74,7 +74,7 @@ func TestAQuestionIsSentOnceAndCountsAsAHold(t *testing.T) {
 	pool := o.Pool("crew")
 	o.Assign("todo", pool.ID)
 	o.NewTask("dev")
-	Do(o.Start(pool.ID).Actor, op.LeaseAsk, op.Ask{Question: "Which port?"})
+	o.Start(pool.ID).Do(op.LeaseAsk, op.Ask{Question: "Which port?"})
 
 	require.Equal(t, []op.EventType{op.EventQuestionAsked}, o.types("both"))
 	assert.Contains(t, o.events("both")[0].Data.Entry.Reason, "Which port?")
@@ -85,7 +85,7 @@ func TestALeaseWithNoTaskEndsToo(t *testing.T) {
 	o := newOffice(t)
 	o.webhook("all", op.WebhookSettings{})
 	pool := o.Pool("night")
-	rule := Do(o.Admin, op.ScheduledRulesCreate, op.ScheduledRuleCreate{
+	rule := o.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
 		ScheduledRuleSettings: op.ScheduledRuleSettings{PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "0 * * * *"},
 	})
 	o.Advance(time.Until(rule.NextRuns[0]))
@@ -108,7 +108,7 @@ func TestWhatIsUndoneIsNeverAnnounced(t *testing.T) {
 		require.NoError(t, tx.SetHold(ctx, row, op.HoldBlocking, "never", false))
 		return undo
 	}
-	spaceID := Do(o.Admin, op.SpacesGet, op.InSpace{}).ID
+	spaceID := o.Admin.Do(op.SpacesGet, op.InSpace{}).ID
 	require.ErrorIs(t, o.Engine.AsSystem(ctx, spaceID, holdThenFail), undo)
 	require.NoError(t, o.Engine.AsSystem(ctx, spaceID, func(tx *engine.Tx) error {
 		_, err := tx.Attempt(ctx, func() error { return holdThenFail(tx) })

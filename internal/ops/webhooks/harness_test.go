@@ -14,14 +14,14 @@ import (
 	"cadence/api/op"
 	"cadence/internal/egress"
 	"cadence/internal/notify"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 const secretPath = "/services/T0/a-made-up-secret-path"
 
 // office is an install with the workflow dev, and a receiver on loopback that it may reach.
 type office struct {
-	*Kit
+	*testkit.Kit
 	sender   *notify.Sender
 	receiver *httptest.Server
 	url      string
@@ -37,7 +37,7 @@ type post struct {
 
 func newOffice(t *testing.T) *office {
 	t.Parallel()
-	o := &office{Kit: New(t), answer: make(chan http.HandlerFunc, 1), posts: make(chan post, 100)}
+	o := &office{Kit: testkit.New(t), answer: make(chan http.HandlerFunc, 1), posts: make(chan post, 100)}
 	o.Workflow("dev", "todo", "review", "done")
 	o.receiver = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -62,17 +62,17 @@ func (o *office) webhook(name string, settings op.WebhookSettings, events ...op.
 	if events == nil {
 		events = op.EventType("").Values()
 	}
-	return Do(o.Admin, op.WebhooksCreate, op.WebhookCreate{Name: name, Events: events, WebhookSettings: settings})
+	return o.Admin.Do(op.WebhooksCreate, op.WebhookCreate{Name: name, Events: events, WebhookSettings: settings})
 }
 
 func (o *office) update(name op.Ref, settings op.WebhookSettings) op.Webhook {
 	o.T.Helper()
-	return Do(o.Admin, op.WebhooksUpdate, op.WebhookUpdate{ByID: op.ByID{ID: name}, WebhookSettings: settings})
+	return o.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ByID: op.ByID{ID: name}, WebhookSettings: settings})
 }
 
 // deliveries returns the webhook's, oldest first.
 func (o *office) deliveries(name op.Ref) []op.WebhookDelivery {
-	deliveries := Do(o.Admin, op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: name}).Items
+	deliveries := o.Admin.Do(op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: name}).Items
 	slices.Reverse(deliveries)
 	return deliveries
 }
@@ -80,7 +80,7 @@ func (o *office) deliveries(name op.Ref) []op.WebhookDelivery {
 func (o *office) events(name op.Ref) (events []op.Event) {
 	for _, delivery := range o.deliveries(name) {
 		var event op.Event
-		require.NoError(o.T, json.Unmarshal(Do(o.Admin, op.WebhookDeliveriesGet, byID(delivery.ID)).Body, &event))
+		require.NoError(o.T, json.Unmarshal(o.Admin.Do(op.WebhookDeliveriesGet, byID(delivery.ID)).Body, &event))
 		events = append(events, event)
 	}
 	return events
@@ -95,7 +95,7 @@ func (o *office) types(name op.Ref) (types []op.EventType) {
 
 func (o *office) test(name op.Ref) op.WebhookDelivery {
 	o.T.Helper()
-	return Do(o.Admin, op.WebhooksTest, op.ByID{ID: name})
+	return o.Admin.Do(op.WebhooksTest, op.ByID{ID: name})
 }
 
 // attempt does what the delivery's Temporal workflow does, and moves the clock to the next attempt.
@@ -104,17 +104,17 @@ func (o *office) attempt(delivery op.WebhookDelivery) op.WebhookDelivery {
 	progress, err := o.sender.Attempt(o.T.Context(), delivery.ID)
 	require.NoError(o.T, err)
 	o.Advance(progress.Wait)
-	return Do(o.Admin, op.WebhookDeliveriesGet, byID(delivery.ID))
+	return o.Admin.Do(op.WebhookDeliveriesGet, byID(delivery.ID))
 }
 
 func (o *office) move(task op.Task, to op.Ref) {
 	o.T.Helper()
-	Do(o.Admin, op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: to})
+	o.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: to})
 }
 
 func (o *office) hold(task op.Task, reason string) {
 	o.T.Helper()
-	Do(o.Admin, op.TasksSetHold, op.HoldSet{TaskRef: TaskRef(task), Kind: op.HoldBlocking, Reason: reason})
+	o.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: reason})
 }
 
 // status answers as servers do that repeat the request in their error pages.

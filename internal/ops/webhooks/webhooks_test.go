@@ -8,7 +8,6 @@ import (
 
 	"cadence/api/op"
 	"cadence/internal/keyring"
-	. "cadence/internal/testkit"
 )
 
 func TestTheURLAndTheSecretAreSealedAndSurviveANewKey(t *testing.T) {
@@ -23,11 +22,11 @@ func TestTheURLAndTheSecretAreSealedAndSurviveANewKey(t *testing.T) {
 	created := o.webhook("hook", op.WebhookSettings{})
 	secret := *created.Secret
 	assert.Equal(t, o.receiver.URL+"/…", *created.URL)
-	assert.Nil(t, Do(o.Admin, op.WebhooksGet, op.ByID{ID: "hook"}).Secret)
-	assert.Nil(t, Do(o.Admin, op.WebhooksList, op.SpacePage{}).Items[0].Secret)
+	assert.Nil(t, o.Admin.Do(op.WebhooksGet, op.ByID{ID: "hook"}).Secret)
+	assert.Nil(t, o.Admin.Do(op.WebhooksList, op.SpacePage{}).Items[0].Secret)
 	assert.Equal(t, "https://example.com/…", *o.update("hook", op.WebhookSettings{URL: "https://me:word@example.com?key=1"}).URL)
 	assert.Nil(t, o.update("hook", op.WebhookSettings{URL: o.url}).Secret)
-	stored := Scalar[string](o.Kit, `SELECT w::text || encode(url || secret, 'escape') FROM webhooks w`)
+	stored := o.Kit.Scalar[string](`SELECT w::text || encode(url || secret, 'escape') FROM webhooks w`)
 	assert.NotContains(t, stored, secretPath)
 	assert.NotContains(t, stored, secret)
 
@@ -45,7 +44,7 @@ func TestBadWebhooksAreRefused(t *testing.T) {
 	taken := o.webhook("taken", op.WebhookSettings{})
 	create := func(name string, settings op.WebhookSettings, code string) {
 		t.Helper()
-		Refused(o.Admin, op.WebhooksCreate, op.WebhookCreate{Name: name, Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: settings}, code)
+		o.Admin.Refused(op.WebhooksCreate, op.WebhookCreate{Name: name, Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: settings}, code)
 	}
 	create("taken", op.WebhookSettings{URL: o.url}, "already_exists")
 	create("new", op.WebhookSettings{}, op.CodeInvalid)
@@ -53,12 +52,12 @@ func TestBadWebhooksAreRefused(t *testing.T) {
 	create("new", op.WebhookSettings{URL: o.url, URLCredential: "url"}, op.CodeInvalid)
 	create("new", op.WebhookSettings{URL: o.url, StageIDs: &[]op.Ref{"done"}}, op.CodeInvalid)
 	create("new", op.WebhookSettings{URL: o.url, StageIDs: &[]op.Ref{"nowhere"}}, op.CodeNotFound)
-	Refused(o.Admin, op.WebhooksUpdate, op.WebhookUpdate{ByID: byID(taken.ID), Events: []op.EventType{}}, op.CodeInvalid)
-	Refused(o.Admin, op.WebhooksUpdate, op.WebhookUpdate{ByID: byID(o.webhook("other", op.WebhookSettings{}).ID), Name: "taken"}, "already_exists")
+	o.Admin.Refused(op.WebhooksUpdate, op.WebhookUpdate{ByID: byID(taken.ID), Events: []op.EventType{}}, op.CodeInvalid)
+	o.Admin.Refused(op.WebhooksUpdate, op.WebhookUpdate{ByID: byID(o.webhook("other", op.WebhookSettings{}).ID), Name: "taken"}, "already_exists")
 
 	abroad, delivery := o.NewSpace("WEB"), o.test("taken")
-	Refused(abroad, op.WebhooksGet, byID(taken.ID), op.CodeNotFound)
-	Refused(abroad, op.WebhookDeliveriesGet, byID(delivery.ID), op.CodeNotFound)
-	Refused(abroad, op.WebhookDeliveriesRetry, byID(delivery.ID), op.CodeNotFound)
-	Refused(abroad, op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: op.ID(taken.ID)}, op.CodeNotFound)
+	abroad.Refused(op.WebhooksGet, byID(taken.ID), op.CodeNotFound)
+	abroad.Refused(op.WebhookDeliveriesGet, byID(delivery.ID), op.CodeNotFound)
+	abroad.Refused(op.WebhookDeliveriesRetry, byID(delivery.ID), op.CodeNotFound)
+	abroad.Refused(op.WebhookDeliveriesList, op.WebhookDeliveryFilter{WebhookID: op.ID(taken.ID)}, op.CodeNotFound)
 }

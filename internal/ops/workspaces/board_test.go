@@ -12,7 +12,7 @@ import (
 	"cadence/api/client"
 	"cadence/api/op"
 	"cadence/internal/gitmirror/gittest"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 	"cadence/internal/worker/workspace"
 )
 
@@ -20,7 +20,7 @@ const branch = "cadence/OPS-1"
 
 // board has the workflow dev on a repository. The pool crew works its stage work, and then a task goes to review.
 type board struct {
-	*Kit
+	*testkit.Kit
 	repository gittest.Repository
 	crew       op.Pool
 	url        string
@@ -28,10 +28,10 @@ type board struct {
 
 func newBoard(t *testing.T) *board {
 	t.Parallel()
-	b := &board{Kit: New(t), repository: gittest.New(t)}
+	b := &board{Kit: testkit.New(t), repository: gittest.New(t)}
 	server := httptest.NewServer(api.New(api.Config{Pipeline: b.Pipeline, Mount: []func(gin.IRouter){api.Git(b.Pipeline)}}))
 	t.Cleanup(server.Close)
-	b.url, b.crew = server.URL, b.Pool("crew", Sized(2))
+	b.url, b.crew = server.URL, b.Pool("crew", testkit.Sized(2))
 	b.Workflow("dev", "work", "review")
 	b.Assign("work", b.crew.ID)
 	b.Sentinel("work", op.NoneRequired, "review")
@@ -42,12 +42,12 @@ func newBoard(t *testing.T) *board {
 var dev = op.RepositoryRef{WorkflowID: "dev"}
 
 func (b *board) use(settings op.RepositorySettings) {
-	Do(b.Admin, op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: settings})
+	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: settings})
 }
 
 // hand is a worker with a checkout, whose every step the test takes.
 type hand struct {
-	*Worker
+	*testkit.Worker
 	workspace.Workspace
 	client *client.Client
 }
@@ -55,9 +55,9 @@ type hand struct {
 // work starts the pool's next lease, and runs the script in its checkout.
 func (b *board) work(pool op.Pool, script string) *hand { return b.checkOut(b.Start(pool.ID), script) }
 
-func (b *board) checkOut(worker *Worker, script string) *hand {
+func (b *board) checkOut(worker *testkit.Worker, script string) *hand {
 	h := &hand{Worker: worker, client: client.New(b.url, worker.Token), Workspace: workspace.Workspace{
-		Checkout: Do(worker.Actor, op.LeaseCheckout, op.CheckoutRequest{}), Dir: b.T.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
+		Checkout: worker.Do(op.LeaseCheckout, op.CheckoutRequest{}), Dir: b.T.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
 	}}
 	require.Empty(b.T, h.WaitingFor)
 	require.NoError(b.T, h.Create(b.T.Context(), func(path string) error {
@@ -88,8 +88,8 @@ func (h *hand) save() op.Saved {
 	return saved
 }
 
-func (b *board) packsKept() int { return Scalar[int](b.Kit, `SELECT count(*) FROM checkout_packs`) }
+func (b *board) packsKept() int { return b.Kit.Scalar[int](`SELECT count(*) FROM checkout_packs`) }
 
 func (b *board) history(task op.Task) op.BranchHistory {
-	return Do(b.Admin, op.TasksBranch, TaskRef(task))
+	return b.Admin.Do(op.TasksBranch, testkit.TaskRef(task))
 }

@@ -6,14 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
 func TestARepositorysSettingsAreChecked(t *testing.T) {
 	b := newBoard(t)
 	const https, ssh = "https://example.com/app.git", "git@example.com:app.git"
-	Do(b.Admin, op.CredentialsCreate, op.CredentialCreate{Name: "own", Value: "made-up-token"})
-	Do(b.Admin.In(""), op.CredentialsCreate, op.CredentialCreate{Name: "shared", Value: "made-up-token"})
+	b.Admin.Do(op.CredentialsCreate, op.CredentialCreate{Name: "own", Value: "made-up-token"})
+	b.Admin.In("").Do(op.CredentialsCreate, op.CredentialCreate{Name: "shared", Value: "made-up-token"})
 	admin := b.User(op.RoleAdmin)
 	for settings, field := range map[op.RepositorySettings]string{
 		{URL: "ext::true"}:                      "url",
@@ -26,13 +26,13 @@ func TestARepositorysSettingsAreChecked(t *testing.T) {
 		{URL: ssh}:                              "credential",
 		{URL: ssh, Credential: "own"}:           "known_hosts",
 	} {
-		refusal := Refused(admin, op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: settings}, op.CodeInvalid)
+		refusal := admin.Refused(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: settings}, op.CodeInvalid)
 		assert.Equal(t, []string{field}, refusal.Fields, settings)
 	}
 	for _, url := range []string{b.repository.Dir, "http://example.com/app.git"} {
-		Refused(admin, op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: url}}, op.CodeForbidden)
+		admin.Refused(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: url}}, op.CodeForbidden)
 	}
-	assert.Equal(t, b.repository.Dir, Do(admin, op.RepositoriesGet, dev).URL)
+	assert.Equal(t, b.repository.Dir, admin.Do(op.RepositoriesGet, dev).URL)
 }
 
 func TestAMissingBaseOrRepositorySaysWhatToDo(t *testing.T) {
@@ -40,10 +40,10 @@ func TestAMissingBaseOrRepositorySaysWhatToDo(t *testing.T) {
 	task := b.NewTask("dev")
 	b.use(op.RepositorySettings{URL: b.repository.Dir, BaseBranch: "trunk"})
 	worker := b.Start(b.crew.ID)
-	assert.Contains(t, Refused(worker.Actor, op.LeaseCheckout, op.CheckoutRequest{}, op.CodeRepositoryFailed).Message, "no branch trunk")
+	assert.Contains(t, worker.Refused(op.LeaseCheckout, op.CheckoutRequest{}, op.CodeRepositoryFailed).Message, "no branch trunk")
 
-	Do(b.Admin, op.RepositoriesDelete, dev)
-	Refused(b.Admin, op.RepositoriesGet, dev, op.CodeNotFound)
-	Refused(b.Admin, op.TasksBranch, TaskRef(task), op.CodeNoRepository)
+	b.Admin.Do(op.RepositoriesDelete, dev)
+	b.Admin.Refused(op.RepositoriesGet, dev, op.CodeNotFound)
+	b.Admin.Refused(op.TasksBranch, testkit.TaskRef(task), op.CodeNoRepository)
 	assert.Nil(t, b.Task(task).Branch)
 }

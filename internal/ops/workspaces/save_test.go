@@ -14,11 +14,11 @@ import (
 	"cadence/internal/ops/workspaces"
 	"cadence/internal/rules"
 	"cadence/internal/runtime"
-	. "cadence/internal/testkit"
+	"cadence/internal/testkit"
 )
 
-func waitingFor(worker *Worker) []int64 {
-	return Do(worker.Actor, op.LeaseCheckout, op.CheckoutRequest{}).WaitingFor
+func waitingFor(worker *testkit.Worker) []int64 {
+	return worker.Do(op.LeaseCheckout, op.CheckoutRequest{}).WaitingFor
 }
 
 func TestTheSentinelWaitsForASave(t *testing.T) {
@@ -28,8 +28,8 @@ func TestTheSentinelWaitsForASave(t *testing.T) {
 	h := b.work(b.crew, "echo one > file")
 	h.Succeed()
 	assert.Equal(t, "work", b.Task(task).Stage.Key)
-	assert.Equal(t, rules.SavingWork, Do(b.Admin, op.TasksExplain, TaskRef(task)).Reasons[0].Code)
-	Refused(b.Admin, op.RepositoriesDelete, dev, "in_use")
+	assert.Equal(t, rules.SavingWork, b.Admin.Do(op.TasksExplain, testkit.TaskRef(task)).Reasons[0].Code)
+	b.Admin.Refused(op.RepositoriesDelete, dev, "in_use")
 
 	// Another server takes the save, with nothing on its disk.
 	b.Engine.Mirrors = gitmirror.NewCache(t.TempDir())
@@ -54,29 +54,29 @@ func TestWorkThatChangesNothingPushesNothing(t *testing.T) {
 	assert.Zero(t, b.work(b.crew, "true").save())
 	assert.Equal(t, []string{"refs/heads/main"}, b.repository.Refs())
 	assert.Nil(t, b.history(task).Commit)
-	assert.Empty(t, Do(b.Admin, op.TasksDiff, op.DiffQuery{TaskRef: TaskRef(task)}).Patch)
+	assert.Empty(t, b.Admin.Do(op.TasksDiff, op.DiffQuery{TaskRef: testkit.TaskRef(task)}).Patch)
 }
 
 func TestALeaseWaitsForThoseBeforeIt(t *testing.T) {
-	for name, handOver := range map[string]func(*board, *hand, op.Pool, op.Task) *Worker{
-		"the work moves the task": func(b *board, h *hand, next op.Pool, _ op.Task) *Worker {
+	for name, handOver := range map[string]func(*board, *hand, op.Pool, op.Task) *testkit.Worker{
+		"the work moves the task": func(b *board, h *hand, next op.Pool, _ op.Task) *testkit.Worker {
 			b.Assign("review", next.ID)
-			Do(h.Actor, op.TasksTransition, op.TaskTransition{ToStageID: "review"})
+			h.Do(op.TasksTransition, op.TaskTransition{ToStageID: "review"})
 			return b.Start(next.ID)
 		},
-		"the work assigns another pool": func(b *board, h *hand, next op.Pool, _ op.Task) *Worker {
-			Do(h.Actor, op.TasksAssign, op.TaskAssign{Assignee: "pool:" + string(op.ID(next.ID))})
+		"the work assigns another pool": func(b *board, h *hand, next op.Pool, _ op.Task) *testkit.Worker {
+			h.Do(op.TasksAssign, op.TaskAssign{Assignee: "pool:" + string(op.ID(next.ID))})
 			return b.Start(next.ID)
 		},
-		"a deferral ends first": func(b *board, h *hand, _ op.Pool, _ op.Task) *Worker {
-			Do(h.Actor, op.LeaseDefer, op.Deferral{Seconds: 1})
+		"a deferral ends first": func(b *board, h *hand, _ op.Pool, _ op.Task) *testkit.Worker {
+			h.Do(op.LeaseDefer, op.Deferral{Seconds: 1})
 			b.Advance(time.Second)
 			b.Sweep()
 			return b.Start(b.crew.ID)
 		},
-		"a question is answered first": func(b *board, h *hand, _ op.Pool, task op.Task) *Worker {
-			Do(h.Actor, op.LeaseAsk, op.Ask{Question: "Which?"})
-			Do(b.Admin, op.TasksAnswer, op.TaskAnswer{TaskRef: TaskRef(task), Answer: "That one."})
+		"a question is answered first": func(b *board, h *hand, _ op.Pool, task op.Task) *testkit.Worker {
+			h.Do(op.LeaseAsk, op.Ask{Question: "Which?"})
+			b.Admin.Do(op.TasksAnswer, op.TaskAnswer{TaskRef: testkit.TaskRef(task), Answer: "That one."})
 			return b.Start(b.crew.ID)
 		},
 	} {
@@ -95,12 +95,12 @@ func TestALeaseWaitsForThoseBeforeIt(t *testing.T) {
 func TestAFailedSaveUndoesTheWorksOwnClaimToBeDone(t *testing.T) {
 	b := newBoard(t)
 	forge := b.repository.ServeHTTP("made-up-token")
-	Do(b.Admin, op.CredentialsCreate, op.CredentialCreate{Name: "git", Value: "made-up-token"})
+	b.Admin.Do(op.CredentialsCreate, op.CredentialCreate{Name: "git", Value: "made-up-token"})
 	b.use(op.RepositorySettings{URL: forge.URL, Credential: "git"})
 	task := b.NewTask("dev")
 	b.NewTask("dev", func(in *op.TaskCreate) { in.DependsOn = []op.Ref{op.ID(task.ID)} })
 	h := b.work(b.crew, "echo one > file")
-	Do(h.Actor, op.TasksResolve, op.TaskResolve{})
+	h.Do(op.TasksResolve, op.TaskResolve{})
 	h.Succeed()
 	dependent := b.Start(b.crew.ID)
 	assert.Equal(t, []int64{h.Lease.ID}, waitingFor(dependent))
@@ -112,7 +112,7 @@ func TestAFailedSaveUndoesTheWorksOwnClaimToBeDone(t *testing.T) {
 	assert.Nil(t, task.Resolution)
 	assert.Regexp(t, `was not saved: git failed: .*503`, task.Hold.Reason)
 	assert.NotContains(t, task.Hold.Reason, "made-up-token")
-	Refused(dependent.Actor, op.LeaseCheckout, op.CheckoutRequest{}, op.CodeWorkNotSaved)
+	dependent.Refused(op.LeaseCheckout, op.CheckoutRequest{}, op.CodeWorkNotSaved)
 
 	forge.Down.Store(false)
 	b.Engine.Mirrors = gitmirror.NewCache(t.TempDir())
@@ -214,7 +214,7 @@ func TestAFaultIsMasked(t *testing.T) {
 	b := newBoard(t)
 	const secret = "made-up-registry-token"
 	b.Credential("registry", secret)
-	pool := b.Pool("publishers", Pinning(b.Runner("publish", WithEnv(SecretEnv("TOKEN", "registry")))))
+	pool := b.Pool("publishers", testkit.Pinning(b.Runner("publish", testkit.WithEnv(testkit.SecretEnv("TOKEN", "registry")))))
 	task := b.NewTask("dev")
 	h := b.checkOut(b.start(pool, task), "true")
 

@@ -28,7 +28,7 @@ func Furnish(k *testkit.Kit, author testkit.Actor, database db.DBTX) (f Furnitur
 		"workflows": workflow.ID, "stages": workflow.Stages[1].ID, "to_stages": workflow.Stages[2].ID, "stage_rules": rule.ID,
 		"pools": pool.ID, "workers": draft.WorkerID, "worker_versions": draft.ID, "ready_versions": pool.WorkerVersionID,
 		"tasks": task.ID, "blockers": finished.ID, "leases": second.Lease.ID, "checks": k.Check(Key).ID,
-		"users": testkit.Do(k.User(op.RoleRead), op.UsersMe, struct{}{}).ID, "wip_constraints": k.WIP("dev", 5, "done").ID,
+		"users": k.User(op.RoleRead).Do(op.UsersMe, struct{}{}).ID, "wip_constraints": k.WIP("dev", 5, "done").ID,
 	}}
 	f.add(author, op.CommentsCreate.Decl, op.AttachmentsCreate.Decl, op.DependenciesCreate.Decl)
 	f.add(k.Admin, op.APITokensCreate.Decl, op.ImagesRegister.Decl, op.AgentSkillsRegister.Decl, op.AgentSkillVersionsCreateDraft.Decl,
@@ -46,7 +46,7 @@ func Furnish(k *testkit.Kit, author testkit.Actor, database db.DBTX) (f Furnitur
 // Enqueue replays the inbound delivery, whose match then waits behind the live lease.
 func (f Furniture) Enqueue(admin testkit.Actor) {
 	replay := op.DeliveryReplay{ByID: op.ByID{ID: op.ID(f.IDs["inbound_deliveries"])}}
-	matches := testkit.Do(admin, op.InboundDeliveriesReplay, replay).Matches
+	matches := admin.Do(op.InboundDeliveriesReplay, replay).Matches
 	f.IDs["inbound_queue"] = matches[len(matches)-1].ID
 }
 

@@ -68,7 +68,7 @@ func runner(t *testing.T, command string, adjust ...func(*op.PoolCreate)) *board
 }
 
 func (b *board) credential(name, value string) op.EnvVar {
-	testkit.Do(b.Admin, op.CredentialsCreate, op.CredentialCreate{Name: name, Value: value})
+	b.Admin.Do(op.CredentialsCreate, op.CredentialCreate{Name: name, Value: value})
 	return op.EnvVar{Name: name, Source: op.EnvCredential, Credential: name}
 }
 
@@ -98,7 +98,7 @@ func (b *board) work(ctx context.Context) func() op.Lease {
 func (b *board) ref() op.LeaseRef { return op.LeaseRef{ID: b.Leases(b.task)[0].ID} }
 
 func (b *board) log() op.LogPage {
-	return testkit.Do(b.Admin, op.LeasesLogs, op.LogQuery{LeaseRef: b.ref()})
+	return b.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: b.ref()})
 }
 
 func (b *board) awaitLog(text string) {
@@ -157,11 +157,11 @@ func TestALeaseInItsExpireWindowCanBePausedResumedAndCancelled(t *testing.T) {
 		func(p *op.PoolCreate) { p.MaxLifetimeSeconds = op.Set[int32](100) })
 	wait := b.work(t.Context())
 	b.awaitLog("expire")
-	testkit.Do(b.Admin, op.LeasesPause, b.ref())
+	b.Admin.Do(op.LeasesPause, b.ref())
 	b.awaitLog("paused")
-	testkit.Do(b.Admin, op.LeasesResume, b.ref())
+	b.Admin.Do(op.LeasesResume, b.ref())
 	b.awaitLog("resumed")
-	testkit.Do(b.Admin, op.LeasesCancel, op.LeaseCancel{LeaseRef: b.ref()})
+	b.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: b.ref()})
 	assert.Equal(t, op.LeaseCancelled, wait().State)
 	assert.Contains(t, b.log().Text, "down ran")
 }
@@ -191,7 +191,7 @@ func TestAClassifiersVerdictReachesTheTask(t *testing.T) {
 			Checks:     map[string]string{"ok": "{% if result.verdict == 'spam' %}failed{% else %}passed{% endif %}"},
 		}
 	}), env)
-	testkit.Do(b.Admin, op.AttachmentsCreate, op.AttachmentCreate{OfTask: testkit.OfTask(b.task), Name: "message.eml", Content: []byte("Buy now")})
+	b.Admin.Do(op.AttachmentsCreate, op.AttachmentCreate{OfTask: testkit.OfTask(b.task), Name: "message.eml", Content: []byte("Buy now")})
 
 	lease := b.work(t.Context())()
 	require.Equal(t, op.LeaseSucceeded, lease.State, op.Value(lease.Reason))
