@@ -30,7 +30,7 @@ func uploadAttachment(c *gin.Context, p *pipeline.Pipeline) {
 	if !ok {
 		return
 	}
-	task := op.OfTask{InSpace: op.InSpace{SpaceKey: c.Param("space_key")}, TaskID: op.Ref(c.Param("id"))}
+	task := op.OfTask{SpaceKey: c.Param("space_key"), TaskID: op.Ref(c.Param("id"))}
 	in := op.AttachmentCreate{OfTask: task, Name: c.Param("name"), Content: content}
 	attachment, err := p.DoOnce(c.Request.Context(), caller, c.GetHeader(op.IdempotencyHeader), op.AttachmentsCreate, in)
 	if err != nil {
@@ -46,7 +46,7 @@ func downloadAttachment(c *gin.Context, p *pipeline.Pipeline) {
 	if !ok {
 		return
 	}
-	in := op.ByID{InSpace: op.InSpace{SpaceKey: c.Param("space_key")}, ID: op.Ref(c.Param("id"))}
+	in := op.ByID{SpaceKey: c.Param("space_key"), ID: op.Ref(c.Param("id"))}
 	attachment, err := p.Do(c.Request.Context(), caller, op.AttachmentsGet, in)
 	if err != nil {
 		WriteError(c, err)

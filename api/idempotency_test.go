@@ -50,10 +50,10 @@ func TestAWriteWhoseReplyIsLostTakesEffectOnce(t *testing.T) {
 	insist(t, c, op.WorkflowsCreate, op.WorkflowCreate{InSpace: space, Key: "dev", Name: "Dev", Stages: []op.NewStage{{Key: "work"}}})
 	k.Assign("work", pool.ID)
 
-	first := insist(t, c, op.TasksCreate, op.TaskCreate{InSpace: space, WorkflowID: "dev", TaskFields: op.TaskFields{Title: "Once"}})
+	first := insist(t, c, op.TasksCreate, op.TaskCreate{InSpace: space, WorkflowID: "dev", Title: "Once"})
 	assert.Equal(t, "OPS-2", k.NewTask("dev").Key)
 
-	acquired := insist(t, c, op.PoolsAcquire, op.Acquire{ByID: op.ByID{InSpace: space, ID: "crew"}})
+	acquired := insist(t, c, op.PoolsAcquire, op.Acquire{InSpace: space, ID: "crew"})
 	assert.Equal(t, first.ID, *acquired.Lease.TaskID)
 	k.As(*acquired.Token).Do(op.LeaseClaim, op.LeaseRef{})
 	assert.NotNil(t, k.Acquire(pool.ID), "the second lease is still there to be had")

@@ -34,7 +34,7 @@ func TestRESTAndTheFlatFormAgree(t *testing.T) {
 	assert.Len(t, parse[op.List[op.Task]](t, s.send("GET", tasksPath+"?held=false&limit=1", "").body).Items, 1)
 	assert.JSONEq(t, `{"items":[],"next_cursor":null}`, s.send("GET", tasksPath+"?held=true", "").body)
 
-	in := op.TaskRef{InSpace: op.InSpace{SpaceKey: "OPS"}, ID: "OPS-1"}
+	in := op.TaskRef{SpaceKey: "OPS", ID: "OPS-1"}
 	task, err := client.New(s.url, s.Admin.Token).Call(t.Context(), op.TasksGet, in)
 	require.NoError(t, err)
 	assert.Equal(t, int32(3), *task.Priority)

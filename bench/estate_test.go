@@ -60,7 +60,7 @@ func startEstate(b *testing.B, size measures) *estate {
 	server := rig.Own(b, "CADENCE_OUTBOUND_ALLOW=127.0.0.1/32")
 	require.NoError(b, server.Start())
 	return &estate{
-		plant: plant{Space: server.NewSpace(b), server: server}, measures: size, database: server.Database(b), repository: gittest.New(b),
+		Space: server.NewSpace(b), server: server, measures: size, database: server.Database(b), repository: gittest.New(b),
 		elsewhere: elsewhere.URL, scratch: b.TempDir(), browsers: map[string]*http.Client{}, words: prose(size.text),
 	}
 }
@@ -82,7 +82,7 @@ func (e *estate) furnish() {
 	e.Check("approved", func(in *op.CheckDefine) { in.PeopleOnly = true })
 	e.mergers = e.Pool("mergers", testkit.Sized(10_000), func(in *op.PoolCreate) { in.RequiresCheck = op.Set(op.Ref("approved")) })
 	e.Admin.Do(op.RepositoriesSet, op.RepositorySet{
-		RepositoryRef: op.RepositoryRef{WorkflowID: "code"}, RepositorySettings: op.RepositorySettings{URL: e.repository.Dir},
+		WorkflowID: "code", URL: e.repository.Dir,
 	})
 	e.branched = e.approvedBranch()
 
@@ -113,7 +113,7 @@ func newLargeEstate(b *testing.B) *estate {
 	e.furnish()
 	e.Admin.Do(op.SpacesApply, op.SpaceApply{YAML: e.configuration()})
 	for i := range 30 {
-		e.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "past", NewStage: op.NewStage{Key: fmt.Sprint("later", i)}})
+		e.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "past", Key: fmt.Sprint("later", i)})
 	}
 
 	ids := e.furniture.IDs

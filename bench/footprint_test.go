@@ -61,7 +61,7 @@ func BenchmarkFootprintOfServer(b *testing.B) {
 	}
 	watch("cadenced, running the demo's two tasks a minute")
 	admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{
-		ByID: op.ByID{ID: "trickle"}, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(3600))},
+		ID: "trickle", EverySeconds: new(int32(3600)),
 	})
 	watch("cadenced, idle with the demo's configuration")
 }

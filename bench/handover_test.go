@@ -122,7 +122,7 @@ func BenchmarkContainer(b *testing.B) {
 		defer rig.Await(b, "teardown", func() []string { return engine.Leftovers(b, install) }, func(left []string) bool { return len(left) == 0 })
 		return untilPrinted(func() string {
 			task := p.NewTask("dev")
-			follow := op.LogQuery{LeaseRef: op.LeaseRef{ID: task.ActiveLeases[0].ID}, WaitSeconds: 60}
+			follow := op.LogQuery{ID: task.ActiveLeases[0].ID, WaitSeconds: 60}
 			return p.Admin.Do(op.LeasesLogs, follow).Text
 		})
 	}

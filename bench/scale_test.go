@@ -43,10 +43,10 @@ func BenchmarkScale(b *testing.B) {
 		return timed(do)
 	}
 	probes := []probe{
-		call(p, "board", op.WorkflowsBoard, op.BoardQuery{ByID: op.ByID{ID: "dev"}}),
+		call(p, "board", op.WorkflowsBoard, op.BoardQuery{ID: "dev"}),
 		call(p, "tasks", op.TasksList, op.TaskFilter{}),
 		call(p, "tasks at a stage", op.TasksList, op.TaskFilter{StageID: "work"}),
-		call(p, "tasks with a label", op.TasksList, op.TaskFilter{Label: "team-7", Page: op.Page{Limit: 10}}),
+		call(p, "tasks with a label", op.TasksList, op.TaskFilter{Label: "team-7", Limit: 10}),
 		call(p, "held tasks", op.TasksList, op.TaskFilter{Held: new(true)}),
 		call(p, "search, common word", op.TasksList, op.TaskFilter{Q: "exporter"}),
 		call(p, "search, rare word", op.TasksList, op.TaskFilter{Q: "c4ca4238"}),

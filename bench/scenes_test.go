@@ -23,7 +23,7 @@ type scene struct {
 }
 
 func (e *estate) newScene() *scene {
-	return &scene{Furniture: samples.Furniture{Space: e.Kit.Space, IDs: maps.Clone(e.furniture.IDs)}, e: e, caller: e.Admin}
+	return &scene{Space: e.Kit.Space, IDs: maps.Clone(e.furniture.IDs), e: e, caller: e.Admin}
 }
 
 // perform prepares a call, times it and tidies up.

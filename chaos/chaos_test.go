@@ -176,7 +176,7 @@ func (r *run) feed(number int, boxed bool) error {
 		return err
 	}
 	body := "a word on " + task.Title
-	_, err = r.call(op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: space, TaskID: op.ID(task.ID)}, Body: body})
+	_, err = r.call(op.CommentsCreate, op.CommentCreate{InSpace: space, TaskID: op.ID(task.ID), Body: body})
 	r.note(func(notes *notes) { notes.Created[task.ID], notes.Commented[task.ID] = task.Title, body })
 	return err
 }

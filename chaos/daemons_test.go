@@ -107,7 +107,7 @@ func startDocker(t *testing.T, dir string) *dockerEngine {
 	require.NoError(t, os.WriteFile(config, []byte("{}"), 0o600))
 	client, err := dockerclient.New(dockerclient.WithHost(host))
 	require.NoError(t, err)
-	engine := &dockerEngine{Engine: dockertest.Engine{Client: client}, host: host, daemon: daemon{
+	engine := &dockerEngine{Client: client, host: host,
 		args: []string{
 			// In the machine's own network, --bridge=none would delete another engine's docker0.
 			"unshare", "--net", "--mount", "dockerd", "--bridge=none", "--iptables=false", "--ip-masq=false", "--ip-forward=false",
@@ -119,8 +119,7 @@ func startDocker(t *testing.T, dir string) *dockerEngine {
 		ready: func(ctx context.Context) error {
 			_, err := client.Ping(ctx, dockerclient.PingOptions{})
 			return err
-		},
-	}}
+		}}
 	t.Cleanup(func() {
 		_ = client.Close()
 		engine.stop(syscall.SIGTERM)

@@ -101,7 +101,7 @@ func (r *run) gather() *evidence {
 func (e *evidence) read(s rig.Space) {
 	for _, lease := range all(s, op.LeasesList, func(page op.Page) op.LeaseFilter { return op.LeaseFilter{Page: page} }) {
 		if e.Leases[lease.ID] = lease; lease.Runtime == op.RuntimeContainer {
-			e.Marks = append(e.Marks, parseMarks(s.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text)...)
+			e.Marks = append(e.Marks, parseMarks(s.Admin.Do(op.LeasesLogs, op.LogQuery{ID: lease.ID}).Text)...)
 		}
 	}
 	for _, task := range all(s, op.TasksList, func(page op.Page) op.TaskFilter { return op.TaskFilter{Page: page} }) {

@@ -79,7 +79,7 @@ func (in *install) withoutPostgres(t *testing.T, fail func() (mend func() error,
 	release := in.stallCommit(t, func() {
 		admin, how := client.New(s.URL, s.Admin.Token), client.Persistence{OnFirstFailure: func(err error) { firstFailure <- err }}
 		_, err := client.Insist(t.Context(), how, func(ctx context.Context) (op.Comment, error) {
-			return admin.Call(ctx, op.CommentsCreate, op.CommentCreate{OfTask: op.OfTask{InSpace: op.InSpace{SpaceKey: s.Space}, TaskID: op.ID(task.ID)}, Body: "once"})
+			return admin.Call(ctx, op.CommentsCreate, op.CommentCreate{SpaceKey: s.Space, TaskID: op.ID(task.ID), Body: "once"})
 		})
 		retried <- err
 	})
@@ -99,7 +99,7 @@ func (in *install) withoutPostgres(t *testing.T, fail func() (mend func() error,
 
 	began := time.Now()
 	s.Admin.Refused(op.TasksList, op.TaskFilter{}, op.CodeUnavailable)
-	s.Admin.Refused(op.TasksCreate, op.TaskCreate{WorkflowID: "crew", TaskFields: op.TaskFields{Title: "Refused"}}, op.CodeUnavailable)
+	s.Admin.Refused(op.TasksCreate, op.TaskCreate{WorkflowID: "crew", Title: "Refused"}, op.CodeUnavailable)
 	worker.Refused(op.LeaseHeartbeat, op.Heartbeat{}, op.CodeUnavailable)
 	worker.Refused(op.LeaseComplete, op.Report{}, op.CodeUnavailable)
 	for _, path := range []string{op.InboundPath + "/" + s.Space + "/github", op.GitHubWebhookPath + "/1", "/mcp"} {
@@ -187,7 +187,7 @@ func (in *install) acrossAShutdown(t *testing.T, docker *dockerEngine) {
 func (d *dockerEngine) register(s rig.Space) func(*op.VersionFields) {
 	// Each container gets a volume, so that there is one to leave behind.
 	ref := d.Import(s.T, dockertest.Image{Changes: []string{"VOLUME /data"}})
-	image := s.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: ref, Label: op.Label{Name: "busybox"}})
+	image := s.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: ref, Name: "busybox"})
 	return func(v *op.VersionFields) {
 		v.ImageID, v.Size = op.Set(op.ID(image.ID)), &op.Size{CPU: 1, Memory: "256Mi"}
 	}

@@ -46,7 +46,7 @@ func startTemporal(t *testing.T, dir string) *temporalServer {
 	host, port, _ := net.SplitHostPort(address)
 	client, err := temporalclient.NewLazyClient(temporalclient.Options{HostPort: address, Namespace: namespace, Logger: sdklog.NewStructuredLogger(silent)})
 	require.NoError(t, err)
-	server := &temporalServer{address: address, client: client, daemon: daemon{
+	server := &temporalServer{address: address, client: client,
 		args: append([]string{
 			needs.Program(t, "temporal"), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--namespace", namespace,
 			"--db-filename", filepath.Join(dir, "temporal.db"),
@@ -58,8 +58,7 @@ func startTemporal(t *testing.T, dir string) *temporalServer {
 				return err
 			}
 			return conn.Close()
-		},
-	}}
+		}}
 	t.Cleanup(func() {
 		client.Close()
 		server.stop(os.Kill)

@@ -32,9 +32,8 @@ func TestTheCheckerAddsUpSpacesForTheInstancesCeiling(t *testing.T) {
 func TestTheCheckerExcusesALossOnlyByItsOwnWorkersSilence(t *testing.T) {
 	at := func(seconds int64) time.Time { return time.Unix(seconds, 0) }
 	broken := func(holder string, lostAt time.Time) []promise {
-		c := checker{violations: violations{}, evidence: &evidence{notes: notes{
-			Holders: map[int64]string{1: holder}, Harms: []harm{{"frozen", 0, span{at(10), at(90)}}}, Outages: []span{{at(15), at(30)}},
-		}}}
+		c := checker{violations: violations{}, evidence: &evidence{
+			Holders: map[int64]string{1: holder}, Harms: []harm{{"frozen", 0, span{at(10), at(90)}}}, Outages: []span{{at(15), at(30)}}}}
 		c.checkLease(op.Lease{ID: 1, TaskID: new(int64), State: op.LeaseLost, DispatchedAt: new(at(0)), ClaimedAt: new(at(1)), EndedAt: &lostAt})
 		return slices.Collect(maps.Keys(c.violations))
 	}

@@ -26,7 +26,7 @@ import (
 // fillEveryTable uses each part of the product, and leaves work under way in those that tidy up after themselves.
 func fillEveryTable(k *testkit.Kit) {
 	k.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
-		Name: "chat", Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: op.WebhookSettings{URL: "https://chat.example.com/hook"},
+		Name: "chat", Events: []op.EventType{op.EventHoldPlaced}, URL: "https://chat.example.com/hook",
 	})
 	for _, fill := range []func(*testkit.Kit){fillPeople, fillBoard, fillRepository, fillGitHub, fillAgents, fillAdmissions} {
 		fill(k)
@@ -71,13 +71,12 @@ func fillBoard(k *testkit.Kit) {
 	worker.Do(op.LeaseComplete, op.Report{Details: json.RawMessage(`{"passed": 12}`)})
 	k.Start(crew.ID).Do(op.LeaseAsk, op.Ask{Question: "Which version?"})
 
-	k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
-		PoolID: "crew", SubjectKind: op.SubjectSpace, Cron: "0 3 * * *", TimeZone: "America/New_York",
-	}})
+	k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
+		PoolID: "crew", SubjectKind: op.SubjectSpace, Cron: "0 3 * * *", TimeZone: "America/New_York"})
 	const secret = "a-made-up-inbound-secret"
 	k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "alerts", Scheme: op.SchemeToken, Secret: secret})
 	k.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
-		SourceID: "alerts", Action: op.InboundComment, InboundRuleSettings: op.InboundRuleSettings{Task: task.Key, Body: "{{ event.text }}"},
+		SourceID: "alerts", Action: op.InboundComment, Task: task.Key, Body: "{{ event.text }}",
 	})
 	_, err := k.Pipeline.Deliver(k.T.Context(), pipeline.Delivery{
 		SpaceKey: k.Space, SourceKey: "alerts", Header: http.Header{}, Token: secret, Body: []byte(`{"text": "It is slow."}`),
@@ -93,7 +92,7 @@ func fillRepository(k *testkit.Kit) {
 	editors := k.Pool("editors", testkit.Sized(2))
 	workflow := k.Staff(editors)
 	k.Admin.Do(op.RepositoriesSet, op.RepositorySet{
-		RepositoryRef: op.RepositoryRef{WorkflowID: op.Ref(workflow)}, RepositorySettings: op.RepositorySettings{URL: gittest.New(t).Dir},
+		WorkflowID: op.Ref(workflow), URL: gittest.New(t).Dir,
 	})
 	edit := func(script string) (save func()) {
 		worker := k.Start(editors.ID)
@@ -134,9 +133,9 @@ func fillGitHub(k *testkit.Kit) {
 	hub := githubtest.New(k.T, k.Engine.Now)
 	workflow, ref := k.Workflow("issues", "open", "merged"), op.RepositoryRef{WorkflowID: "issues"}
 	k.Credential("github", githubtest.Token)
-	k.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: ref, RepositorySettings: op.RepositorySettings{URL: hub.CloneURL(), Credential: "github"}})
+	k.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: ref, URL: hub.CloneURL(), Credential: "github"})
 	k.Admin.Do(op.GitHubConnectionsSet, op.GitHubConnectionSet{
-		RepositoryRef: ref, GitHubSettings: op.GitHubSettings{Repository: githubtest.Repository, URL: hub.URL, Credential: "github"},
+		RepositoryRef: ref, Repository: githubtest.Repository, URL: hub.URL, Credential: "github",
 	})
 	hub.Open(githubtest.Maintainer, "Fix the footer", "It is upside down.", "agent")
 	hub.Open("stranger", "Labelled by a template", "", "agent")
@@ -146,10 +145,10 @@ func fillGitHub(k *testkit.Kit) {
 }
 
 func fillAgents(k *testkit.Kit) {
-	k.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: testkit.Vendor, Model: "in-house"}, Prices: op.ModelPrices{Input: new(1.0), Output: new(5.0)}})
-	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style", Description: "How we write."}})
+	k.Admin.Do(op.LLMModelsSet, op.ModelSet{Vendor: testkit.Vendor, Model: "in-house", Prices: op.ModelPrices{Input: new(1.0), Output: new(5.0)}})
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Name: "Style", Description: "How we write."})
 	skill := k.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
-		AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Be brief.")},
+		AgentSkillID: "style", Content: new("Be brief."),
 	})
 	k.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill.ID})
 	k.Credential("deploy-key", "a-made-up-credential")
@@ -160,7 +159,7 @@ func fillAgents(k *testkit.Kit) {
 
 	agent := k.Start(coders.ID)
 	agent.Do(op.LeaseTranscript, op.TranscriptBatch{Entries: []op.TranscriptEntry{{At: time.Now(), Kind: op.TranscriptMessage, Text: "On it."}}})
-	agent.Do(op.LeaseReportUsage, op.UsageReport{TokenCounts: op.TokenCounts{InputTokens: 1200, OutputTokens: 300}})
+	agent.Do(op.LeaseReportUsage, op.UsageReport{InputTokens: 1200, OutputTokens: 300})
 	agent.Do(op.LeaseReportLLMToken, op.LLMTokenReport{State: op.VendorRateLimited, RetryAfterSeconds: 3600})
 	k.NewTask(k.Staff(k.Pool("patient", testkit.Pinning(version), testkit.InContainers, func(in *op.PoolCreate) { in.WaitForLLMToken = new(true) })))
 }

@@ -49,7 +49,7 @@ func forEachCLI(t *testing.T, test func(*testing.T, rig.Space, agentCLI)) {
 // register makes the mock the CLI's vendor.
 func (cli agentCLI) register(s rig.Space, mock *llmtest.Mock) {
 	provider := s.Admin.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: cli.vendor, BaseURL: mock.URL})
-	s.Admin.Do(op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}, Token: llmKey})
+	s.Admin.Do(op.LLMTokensCreate, op.LLMTokenCreate{ProviderID: op.ID(provider.ID), Token: llmKey})
 }
 
 // version publishes an agent that uses the CLI, with the mock as its vendor.
@@ -76,15 +76,15 @@ func literal(name, value string) op.EnvVar {
 func withSkill(s rig.Space) func(*op.VersionFields) {
 	s.CLI("agent-skills", "register", "--key", "house-style", "--name", "House style")
 	draft := s.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
-		AgentSkillID:       "house-style",
-		SkillVersionFields: op.SkillVersionFields{Content: new("Write plainly."), Description: op.Set(`Use when: penning "prose"`)},
+		AgentSkillID: "house-style",
+		Content:      new("Write plainly."), Description: op.Set(`Use when: penning "prose"`),
 	})
 	s.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: draft.ID})
 	return func(v *op.VersionFields) { v.SkillVersionIDs = &[]int64{draft.ID} }
 }
 
 func (cli agentCLI) token(s rig.Space) op.LLMToken {
-	return s.Admin.Do(op.LLMTokensList, op.LLMTokenPage{OfProvider: op.OfProvider{ProviderID: op.Ref(cli.vendor)}}).Items[0]
+	return s.Admin.Do(op.LLMTokensList, op.LLMTokenPage{ProviderID: op.Ref(cli.vendor)}).Items[0]
 }
 
 // awaitEnd waits for the task's first lease to end, and shows its log if the test fails.

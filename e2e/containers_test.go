@@ -94,7 +94,7 @@ func TestAContainerThatVanishesIsLostAndStartedAgain(t *testing.T) {
 	assert.Contains(t, *s.AwaitLease(task, 0, op.LeaseLost).Reason, "container")
 	second := s.AwaitLease(task, 1, op.LeaseRunning)
 
-	s.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: second.ID}})
+	s.Admin.Do(op.LeasesCancel, op.LeaseCancel{ID: second.ID})
 	awaitNothingLeft(t, engine, shared, first)
 	awaitNothingLeft(t, engine, shared, second)
 }
@@ -150,7 +150,7 @@ func TestASecretShowsNowhereButInTheWork(t *testing.T) {
 
 	log := s.AwaitLog(lease.ID, fmt.Sprint("has ", len(secret), " bytes"))
 	inDocker := engine.Visible(t, shared.InstallID(t))
-	s.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: lease.ID}})
+	s.Admin.Do(op.LeasesCancel, op.LeaseCancel{ID: lease.ID})
 	awaitNothingLeft(t, engine, shared, lease)
 	history := decodedHistory(t, lease)
 	assert.Contains(t, history, "LeaseID")

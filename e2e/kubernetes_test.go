@@ -67,7 +67,7 @@ func TestLeasesRunAsPods(t *testing.T) {
 	assert.Contains(t, *deleted.AwaitLease(deletedTask, 0, op.LeaseLost).Reason, "gone")
 	assert.Contains(t, deleted.AwaitLog(first.ID, "from-the-sidecar"), "going-down")
 	second := deleted.AwaitLease(deletedTask, 1, op.LeaseRunning)
-	deleted.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: second.ID}})
+	deleted.Admin.Do(op.LeasesCancel, op.LeaseCancel{ID: second.ID})
 
 	served.AwaitStage(servedTask, "done")
 	served.AwaitLog(served.AwaitLease(servedTask, 0, op.LeaseSucceeded).ID, "from-the-sidecar")

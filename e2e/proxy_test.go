@@ -115,7 +115,7 @@ func TestEverythingWorksBehindATLSProxy(t *testing.T) {
 	proxied.Transport = browser.Transport
 	followed := make(chan string)
 	go func() {
-		page, err := proxied.Call(t.Context(), op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}, WaitSeconds: 60})
+		page, err := proxied.Call(t.Context(), op.LeasesLogs, op.LogQuery{ID: worker.Lease.ID, WaitSeconds: 60})
 		assert.NoError(t, err)
 		followed <- page.Text
 	}()

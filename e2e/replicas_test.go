@@ -56,7 +56,7 @@ func woken[Out any](t *testing.T, poll func(waitSeconds int32) (Out, error), act
 // followLog returns the text that ends a wait at the end of a lease's log.
 func followLog(t *testing.T, s rig.Space, lease op.Lease, act func()) string {
 	t.Helper()
-	query := op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}
+	query := op.LogQuery{ID: lease.ID}
 	query.Cursor = s.Admin.Do(op.LeasesLogs, query).Position
 	return woken(t, func(wait int32) (op.LogPage, error) {
 		query.WaitSeconds = wait

@@ -45,5 +45,5 @@ func TestHousekeepingPrunesOnTemporal(t *testing.T) {
 	run, err := connection.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: taskQueue}, Housekeeping)
 	require.NoError(t, err)
 	require.NoError(t, run.Get(t.Context(), nil))
-	assert.Contains(t, k.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: lease.ID}}).Text, "was pruned")
+	assert.Contains(t, k.Admin.Do(op.LeasesLogs, op.LogQuery{ID: lease.ID}).Text, "was pruned")
 }

@@ -94,7 +94,7 @@ func TestAnUnclaimedLeaseIsLostAfterTenMinutes(t *testing.T) {
 func TestACancelThatIsIgnoredEndsAfterThirtySeconds(t *testing.T) {
 	s := newSkipping(t)
 	s.at(time.Second, func() { s.Start(s.pool.ID) })
-	s.at(time.Minute, func() { s.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: s.lease.ID}}) })
+	s.at(time.Minute, func() { s.Admin.Do(op.LeasesCancel, op.LeaseCancel{ID: s.lease.ID}) })
 	s.endsAs(op.LeaseCancelled, 90*time.Second)
 }
 

@@ -99,7 +99,7 @@ func (s scheduler) testTick(t *testing.T) {
 	soon(t, func(c *assert.CollectT) { assert.Regexp(c, "^@yearly", s.state(ctx, ScheduleID(created.ID))) })
 
 	rule := op.ByID{ID: op.ID(created.ID)}
-	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: rule, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(1))}})
+	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: rule, EverySeconds: new(int32(1))})
 	soon(t, func(c *assert.CollectT) {
 		shown, err := s.Admin.Try(op.ScheduledRulesGet, rule)
 		assert.NoError(c, err)
@@ -120,10 +120,10 @@ func (s scheduler) testEdits(t *testing.T) {
 	}
 	becomes(`^0 3 1 1 \* in Europe/Paris`)
 	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{
-		ByID: ref, ScheduledRuleSettings: op.ScheduledRuleSettings{EverySeconds: new(int32(86400)), Enabled: new(false)},
+		ByID: ref, EverySeconds: new(int32(86400)), Enabled: new(false),
 	})
 	becomes(`^paused every 24h`)
-	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: ref, ScheduledRuleSettings: op.ScheduledRuleSettings{Enabled: new(true)}})
+	s.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: ref, Enabled: new(true)})
 	becomes(`^every 24h`)
 	s.Admin.Do(op.ScheduledRulesDelete, ref)
 	becomes(`^gone$`)

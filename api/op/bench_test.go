@@ -22,7 +22,7 @@ func BenchmarkInputs(b *testing.B) {
 		WorkflowID: "dev", Title: "Mend the exporter", Description: strings.Repeat("It drops the \"last\" row.\n", 40), Labels: []string{"bug", "ui"},
 	})
 	benchmarkInput(b, "attachment", op.AttachmentsCreate.Decl, op.AttachmentCreate{
-		OfTask: op.OfTask{TaskID: "OPS-1"}, Name: "core", Content: make([]byte, op.MaxAttachmentBytes),
+		TaskID: "OPS-1", Name: "core", Content: make([]byte, op.MaxAttachmentBytes),
 	})
 	b.Run("heartbeat/REST", func(b *testing.B) {
 		in := op.Input{Route: &op.LeaseHeartbeat.Routes[0], Params: url.Values{"id": {"1234"}}, Body: []byte(`{}`)}

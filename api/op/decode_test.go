@@ -232,7 +232,7 @@ func TestFieldsSpelledAsText(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	require.NoError(t, Validate(specimen{ID: "1", Kind: "a", Log: "\x00\xff"}))
-	require.NoError(t, Validate(&LogChunk{LeaseRef: LeaseRef{ID: 1}}), "a required number may be zero")
+	require.NoError(t, Validate(&LogChunk{ID: 1}), "a required number may be zero")
 	requireRefusal(t, Validate(specimen{}), 422, CodeInvalid, "id")
 	requireRefusal(t, Validate(&specimen{ID: "1", Env: []EnvVar{{Name: "A"}}}), 422, CodeInvalid, "env[0].source")
 	requireRefusal(t, Validate(specimen{ID: "1", Title: "\xff"}), 400, CodeMalformed, "title")
@@ -241,7 +241,7 @@ func TestValidate(t *testing.T) {
 }
 
 func TestText(t *testing.T) {
-	in := &specimen{InSpace: InSpace{SpaceKey: "OPS"}, Big: 7, Rename: new("a"), Priority: Set[int32](2)}
+	in := &specimen{SpaceKey: "OPS", Big: 7, Rename: new("a"), Priority: Set[int32](2)}
 	for name, want := range map[string]string{"space_key": "OPS", "big": "7", "rename": "a", "priority": "2", "count": "", "held": "", "nope": ""} {
 		assert.Equal(t, want, Text(in, name), name)
 	}

@@ -23,7 +23,7 @@ func TestMarshalGivesEveryFieldItsWireForm(t *testing.T) {
 		Internal string            `json:"-"`
 	}
 	data, err := Marshal(&result{
-		Named: Named{ID: 9007199254740993, Key: "<\"\xff\x1b>"}, Checks: map[string][]Ref{"b": {"7", "007"}, "a": nil},
+		ID: 9007199254740993, Key: "<\"\xff\x1b>", Checks: map[string][]Ref{"b": {"7", "007"}, "a": nil},
 		At: time.Date(2030, 1, 31, 10, 0, 0, 0, time.FixedZone("", 3600)), Internal: "hidden",
 	})
 	require.NoError(t, err)

@@ -25,7 +25,7 @@ type moment struct {
 
 // activityOf reads a task's whole history only if the visitor asks for it.
 func activityOf(v *visit, task op.Ref) (moments []moment, abridged bool) {
-	timeline, parts := op.TimelineQuery{TaskRef: op.TaskRef{ID: task}}, op.TaskPage{OfTask: op.OfTask{TaskID: task}}
+	timeline, parts := op.TimelineQuery{ID: task}, op.TaskPage{TaskID: task}
 	if v.Query("history") == "all" {
 		return interleave(v.askAll(op.TasksTimeline, timeline), v.askAll(op.CommentsList, parts)), false
 	}

@@ -41,7 +41,7 @@ func boardPage(v *visit) (string, templ.Component) {
 func loadBoard(v *visit, ref op.Ref) board {
 	show := v.Query("show")
 	query := op.BoardQuery{
-		ByID: op.ByID{ID: ref}, Limit: fewCards,
+		ID: ref, Limit: fewCards,
 		Q: v.Query("q"), Label: v.Query("label"), Type: v.Query("type"), Assignee: v.Query("assignee"),
 		Held: op.Optional(show == "held"), Archived: show == "archived",
 	}

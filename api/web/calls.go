@@ -55,7 +55,7 @@ func (s *Site) download(c *gin.Context) {
 	if !ok {
 		return
 	}
-	in := op.ByID{InSpace: op.InSpace{SpaceKey: c.Param("space_key")}, ID: op.Ref(c.Param("id"))}
+	in := op.ByID{SpaceKey: c.Param("space_key"), ID: op.Ref(c.Param("id"))}
 	file, err := s.Pipeline.Do(c.Request.Context(), caller, op.AttachmentsGet, in)
 	if err != nil {
 		api.WriteError(c, err)

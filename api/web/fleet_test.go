@@ -26,10 +26,10 @@ func versionOf(s *webtest.Site, id int64) op.WorkerVersion {
 
 func TestPublishingAnAgentThroughTheThreeSelects(t *testing.T) {
 	s := newSite(t)
-	wise := op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "wise"}, Efforts: []string{"low", "high"}, DefaultEffort: "low"}
+	wise := op.ModelSet{Vendor: "openai", Model: "wise", Efforts: []string{"low", "high"}, DefaultEffort: "low"}
 	s.Admin.Do(op.LLMModelsSet, wise)
-	s.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "plain"}})
-	s.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: "openai", Model: "old"}, Deprecated: true})
+	s.Admin.Do(op.LLMModelsSet, op.ModelSet{Vendor: "openai", Model: "plain"})
+	s.Admin.Do(op.LLMModelsSet, op.ModelSet{Vendor: "openai", Model: "old", Deprecated: true})
 	tab := s.SignIn(s.Admin, fleetPath)
 	tab.Look("no-pools")
 	tab.Press(".empty", "Go to workers")
@@ -89,9 +89,9 @@ func newStock(t *testing.T) stock {
 	s.Credential("forge-token", "made-up-secret")
 	s.Admin.In("").Do(op.CredentialsCreate, op.CredentialCreate{Name: "registry", Value: "made-up-too", Description: "Reads the package registry"})
 	s.LLMToken("made-up-key", func(in *op.LLMTokenCreate) { in.Name, in.LimitUSD = "Team key", new(50.0) })
-	image := s.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/postgres:18", Label: op.Label{Name: "Postgres"}})
-	s.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "House style", Description: "How we write Go"}})
-	skill := s.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Keep files short.")}})
+	image := s.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/postgres:18", Name: "Postgres"})
+	s.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Name: "House style", Description: "How we write Go"})
+	skill := s.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{AgentSkillID: "style", Content: new("Keep files short.")})
 	s.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill.ID})
 	s.agent = s.Agent("coder", func(f *op.VersionFields) {
 		f.Env = &[]op.EnvVar{{Name: "GREETING", Source: op.EnvLiteral, Value: "two\nlines"}, testkit.SecretEnv("FORGE_TOKEN", "forge-token")}
@@ -121,7 +121,7 @@ func TestTheVersionEditorChangesOnlyWhatIsEdited(t *testing.T) {
 	s := newStock(t)
 	tab := s.SignIn(s.Admin, fleetPath)
 	for _, version := range []op.WorkerVersion{s.classifier, s.agent} {
-		fork := s.Admin.Do(op.WorkerVersionsFork, op.VersionEdit{VersionRef: op.VersionRef{ID: version.ID}})
+		fork := s.Admin.Do(op.WorkerVersionsFork, op.VersionEdit{ID: version.ID})
 		tab.Go(fmt.Sprint(fleetPath, "/versions/", fork.ID, "/edit"))
 		tab.Look("edit-" + version.WorkerKey)
 		tab.Press("main", "Save draft")

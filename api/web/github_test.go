@@ -13,10 +13,11 @@ func TestGitHubConnectionsAndLinksAreShown(t *testing.T) {
 	s.Credential("token", "a-made-up-token")
 	dev := op.RepositoryRef{WorkflowID: "dev"}
 	const home = "https://github.example.com/example/app"
-	s.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: home}})
-	s.Admin.Do(op.GitHubConnectionsSet, op.GitHubConnectionSet{RepositoryRef: dev, GitHubSettings: op.GitHubSettings{
-		Repository: "example/app", URL: "https://github.example.com", Credential: "token", SecretCredential: "token",
-	}})
+	s.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, URL: home})
+	s.Admin.Do(op.GitHubConnectionsSet, op.GitHubConnectionSet{
+		RepositoryRef: dev,
+		Repository:    "example/app", URL: "https://github.example.com", Credential: "token", SecretCredential: "token",
+	})
 	task := s.NewTask("dev")
 	s.Exec(`UPDATE github_connections SET state = 'rate_limited', problem = 'API rate limit exceeded', synced_at = now(), retry_at = now() + '20 minutes'`)
 	s.Exec(`INSERT INTO github_skips SELECT workflow_id, 9, 'its label was not applied by someone with write access' FROM github_connections`)

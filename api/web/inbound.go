@@ -28,13 +28,13 @@ func loadInbound(v *visit) inbound {
 }
 
 func inboundPage(v *visit) (string, templ.Component) {
-	queue := v.ask(op.InboundQueueList, op.QueueFilter{Page: op.Page{Limit: 4 * historyRows}})
+	queue := v.ask(op.InboundQueueList, op.QueueFilter{Limit: 4 * historyRows})
 	return "Inbound", inboundView(loadInbound(v), v.askAll(op.InboundSourcesList, op.SpacePage{}), queue)
 }
 
 func inboundSourcePage(v *visit) (string, templ.Component) {
 	source := v.ask(op.InboundSourcesGet, v.byID())
-	filter := op.DeliveryFilter{SourceID: op.ID(source.ID), Page: op.Page{Limit: historyRows, Cursor: v.Query("cursor")}}
+	filter := op.DeliveryFilter{SourceID: op.ID(source.ID), Limit: historyRows, Cursor: v.Query("cursor")}
 	return source.Key, inboundSourceView(loadInbound(v), source, v.ask(op.InboundDeliveriesList, filter))
 }
 

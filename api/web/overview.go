@@ -24,8 +24,10 @@ type overview struct {
 }
 
 func overviewPage(v *visit) (string, templ.Component) {
-	o := overview{visit: v, roster: rosterOf(v), spent: map[string]float64{}}
-	o.Overview = v.askWith(op.SpacesOverview, op.OverviewQuery{}, v.queried("days"))
+	o := overview{
+		visit: v, roster: rosterOf(v), spent: map[string]float64{},
+		Overview: v.askWith(op.SpacesOverview, op.OverviewQuery{}, v.queried("days")),
+	}
 	for _, day := range v.askAll(op.UsageList, op.UsageFilter{Days: int32(len(o.Days))}) { //nolint:gosec // At most 90.
 		o.spent[day.Day], o.unpriced = day.KnownCostUSD, o.unpriced || day.CostUSD == nil
 	}

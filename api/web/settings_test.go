@@ -96,25 +96,26 @@ func furnish(t *testing.T, s *webtest.Site, event string) (paths map[string]stri
 	})
 	s.Rule(op.StageRuleCreate{StageID: "shipped", Kind: op.RuleResolution, Action: op.ActionResolve})
 	s.WIP("ship", 5, "coding", "checking")
-	schedule := s.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
-		Name: op.Set("triage"), PoolID: op.ID(builders.ID), SubjectKind: op.SubjectTask, SubjectID: op.Ref(s.NewTask("dev").Key), EverySeconds: new(int32(7200)),
-	}})
+	schedule := s.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
+		Name: op.Set("triage"), PoolID: op.ID(builders.ID), SubjectKind: op.SubjectTask, SubjectID: op.Ref(s.NewTask("dev").Key), EverySeconds: new(int32(7200))})
 	s.Advance(2 * time.Hour)
 	require.NoError(t, s.Engine.Tick(t.Context(), schedule.ID, s.Engine.Now()))
 	s.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "tracker", Scheme: op.SchemeToken, Secret: "a made-up secret"})
-	s.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundCreateTask, InboundRuleSettings: op.InboundRuleSettings{
+	s.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
+		SourceID: "tracker", Action: op.InboundCreateTask,
 		Name: op.Set("new-issue"), When: op.Set("{{ event.action == 'opened' }}"), Template: &op.TaskTemplate{WorkflowID: "dev", Title: "{{ event.title }}"},
-	}})
+	})
 	// The schedule's lease keeps this rule's match in the queue.
-	s.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{SourceID: "tracker", Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{
+	s.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
+		SourceID: "tracker", Action: op.InboundDispatch,
 		Task: "OPS-1", PoolID: op.ID(builders.ID),
-	}})
+	})
 	receipt, err := inbound.Receive(t.Context(), s.Engine, inbound.Request{
 		SpaceKey: s.Space, SourceKey: "tracker", Token: "a made-up secret", Body: []byte(event), Header: http.Header{"X-Note": {event}},
 	})
 	require.NoError(t, err)
 	hook := s.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
-		Name: "team-chat", Events: []op.EventType{op.EventHoldPlaced, op.EventQuestionAsked}, WebhookSettings: op.WebhookSettings{URLCredential: "chat-url"},
+		Name: "team-chat", Events: []op.EventType{op.EventHoldPlaced, op.EventQuestionAsked}, URLCredential: "chat-url",
 	})
 	sent := s.Admin.Do(op.WebhooksTest, op.ByID{ID: op.ID(hook.ID)})
 	return map[string]string{

@@ -45,7 +45,7 @@ func taskPage(v *visit) (string, templ.Component) {
 }
 
 func loadDrawer(v *visit, ref op.Ref) drawer {
-	self, parts := op.TaskRef{ID: ref}, op.TaskPage{OfTask: op.OfTask{TaskID: ref}}
+	self, parts := op.TaskRef{ID: ref}, op.TaskPage{TaskID: ref}
 	d := drawer{
 		visit: v, task: v.ask(op.TasksGet, self), roster: rosterOf(v),
 		reasons:      v.ask(op.TasksExplain, self).Reasons,
@@ -55,7 +55,7 @@ func loadDrawer(v *visit, ref op.Ref) drawer {
 		dependencies: v.askAll(op.DependenciesList, parts),
 		attachments:  v.askAll(op.AttachmentsList, parts),
 		children:     v.ask(op.TasksList, op.TaskFilter{ParentID: ref}),
-		leases:       v.ask(op.LeasesList, op.LeaseFilter{TaskID: ref, Page: op.Page{Limit: recentLeases}}).Items,
+		leases:       v.ask(op.LeasesList, op.LeaseFilter{TaskID: ref, Limit: recentLeases}).Items,
 	}
 	d.leaseCosts = map[int64]op.Spending{}
 	for _, lease := range d.leases {

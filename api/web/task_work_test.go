@@ -68,7 +68,7 @@ func TestAnApprovalIsForTheDiffThatWasShown(t *testing.T) {
 	s := newSite(t)
 	repository := gittest.New(t)
 	s.Admin.Do(op.RepositoriesSet, op.RepositorySet{
-		RepositoryRef: op.RepositoryRef{WorkflowID: "dev"}, RepositorySettings: op.RepositorySettings{URL: repository.Dir},
+		WorkflowID: "dev", URL: repository.Dir,
 	})
 	s.Check("ship", func(in *op.CheckDefine) { in.PeopleOnly = true })
 	s.CreateCheck("build", "ship")

@@ -24,7 +24,7 @@ func newShop(t *testing.T) shop {
 	s := shop{Site: webtest.New(t)}
 	s.Advance(-3 * time.Hour)
 	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{Name: new("Storefront")})
-	s.Admin.Do(op.UsersUpdate, op.UserUpdate{UserRef: op.UserRef{ID: "1"}, Name: new("Ada Okafor"), Email: new("ada@example.com")})
+	s.Admin.Do(op.UsersUpdate, op.UserUpdate{ID: "1", Name: new("Ada Okafor"), Email: new("ada@example.com")})
 	s.maya, s.jonas = s.person("Maya Lindqvist"), s.person("Jonas Weber")
 	delivery := op.WorkflowCreate{Key: "delivery", Name: "Delivery", AutoAdvanceEnabled: true}
 	for _, name := range []string{"Triage", "Build", "Review", "Approve", "Done"} {
@@ -56,14 +56,14 @@ func newShop(t *testing.T) shop {
 func (s shop) person(name string) testkit.Actor {
 	person := s.User(op.RoleWrite)
 	email := strings.ToLower(strings.Fields(name)[0]) + "@example.com"
-	s.Admin.Do(op.UsersUpdate, op.UserUpdate{UserRef: op.UserRef{ID: op.ID(person.Do(op.UsersMe, struct{}{}).ID)}, Name: &name, Email: &email})
+	s.Admin.Do(op.UsersUpdate, op.UserUpdate{ID: op.ID(person.Do(op.UsersMe, struct{}{}).ID), Name: &name, Email: &email})
 	return person
 }
 
 // task creates a task and has that many stages finish with it.
 func (s shop) task(stages int, title string, labels ...string) op.Task {
 	s.Advance(7 * time.Minute)
-	task := s.maya.Do(op.TasksCreate, op.TaskCreate{WorkflowID: "delivery", TaskFields: op.TaskFields{Title: title, Labels: labels}})
+	task := s.maya.Do(op.TasksCreate, op.TaskCreate{WorkflowID: "delivery", Title: title, Labels: labels})
 	for i, pool := range []op.Pool{s.triage, s.coders, s.reviewers}[:min(stages, 3)] {
 		worker := s.Start(pool.ID)
 		if code := []string{"", "tests", "review"}[i]; code != "" {
@@ -116,9 +116,8 @@ func (s shop) fill() {
 	s.Start(s.triage.ID)
 	hold(s.Site, legal, "Waiting for the retention policy from legal")
 	s.Admin.Do(op.DependenciesCreate, op.DependencyCreate{OfTask: testkit.OfTask(s.task(0, "Suggest spellings when a search finds nothing", "search")), BlockerID: op.ID(failing.ID)})
-	nightly := s.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
-		Name: op.Set("dependency-audit"), PoolID: op.ID(s.Pool("auditors").ID), SubjectKind: op.SubjectSpace, EverySeconds: new(int32(60)),
-	}})
+	nightly := s.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
+		Name: op.Set("dependency-audit"), PoolID: op.ID(s.Pool("auditors").ID), SubjectKind: op.SubjectSpace, EverySeconds: new(int32(60))})
 	s.Advance(time.Minute)
 	require.NoError(s.T, s.Engine.Tick(s.T.Context(), nightly.ID, s.Engine.Now()))
 	s.Start(*nightly.PoolID).Fail("the advisory feed did not answer")

@@ -102,11 +102,12 @@ func (v *visit) byID() op.ByID { return op.ByID{ID: v.pathRef()} }
 func (v *visit) path(segments ...string) string { return spacePath(v.space.Key, segments...) }
 
 func spacePath(spaceKey string, segments ...string) string {
-	path := "/spaces/" + spaceKey
+	var path strings.Builder
+	path.WriteString("/spaces/" + spaceKey)
 	for _, segment := range segments {
-		path += "/" + url.PathEscape(segment)
+		path.WriteString("/" + url.PathEscape(segment))
 	}
-	return path
+	return path.String()
 }
 
 // withQuery puts the present query on a path, with names and values in turn changed. An empty value removes one.

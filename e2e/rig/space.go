@@ -115,6 +115,6 @@ func (s Space) AwaitLease(task op.Task, n int, state op.LeaseState) op.Lease {
 func (s Space) AwaitLog(leaseID int64, text string) string {
 	s.T.Helper()
 	return Await(s.T, "a log with "+text, func() string {
-		return s.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: leaseID}}).Text
+		return s.Admin.Do(op.LeasesLogs, op.LogQuery{ID: leaseID}).Text
 	}, func(log string) bool { return bytes.Contains([]byte(log), []byte(text)) })
 }

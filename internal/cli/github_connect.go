@@ -158,7 +158,7 @@ func (a *app) storeCredential(ctx context.Context, c *client.Client, owner op.Ow
 	}
 	_, err = c.Call(ctx, op.CredentialsCreate, op.CredentialCreate{Owner: owner, Name: name, Value: value})
 	if op.Value(op.AsError(err)).Status == http.StatusConflict {
-		_, err = c.Call(ctx, op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{Owner: owner, ID: op.Ref(name)}, Value: &value})
+		_, err = c.Call(ctx, op.CredentialsUpdate, op.CredentialUpdate{Owner: owner, ID: op.Ref(name), Value: &value})
 	}
 	return err
 }

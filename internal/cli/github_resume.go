@@ -111,7 +111,7 @@ func (c *connector) earlierSettings(ctx context.Context) (had op.GitHubSettings,
 	if !op.HasCode(err, op.CodeNotFound) {
 		return connection.GitHubSettings, connection.DefaultBranch != nil, err
 	}
-	rules, err := c.client.Call(ctx, op.StageRulesList, op.StageRuleFilter{WorkflowPage: op.WorkflowPage{InSpace: c.space, WorkflowID: op.Ref(c.Workflow)}})
+	rules, err := c.client.Call(ctx, op.StageRulesList, op.StageRuleFilter{InSpace: c.space, WorkflowID: op.Ref(c.Workflow)})
 	if err != nil {
 		return had, false, err
 	}

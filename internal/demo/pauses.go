@@ -47,7 +47,7 @@ func (d demo) resume(ctx context.Context, pool op.Pool) error {
 }
 
 func (d demo) setPaused(ctx context.Context, pool op.Pool, paused bool) error {
-	_, err := d.admin.Call(ctx, op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{InSpace: inSpace, ID: op.ID(pool.ID)}, Paused: &paused})
+	_, err := d.admin.Call(ctx, op.PoolsUpdate, op.PoolUpdate{InSpace: inSpace, ID: op.ID(pool.ID), Paused: &paused})
 	return err
 }
 

@@ -43,7 +43,7 @@ type Ranges []netip.Prefix
 // UnmarshalText reads comma-separated CIDRs.
 func (r *Ranges) UnmarshalText(text []byte) error {
 	*r = nil
-	for _, field := range strings.Fields(strings.ReplaceAll(string(text), ",", " ")) {
+	for field := range strings.FieldsSeq(strings.ReplaceAll(string(text), ",", " ")) {
 		prefix, err := netip.ParsePrefix(field)
 		if err != nil {
 			return fmt.Errorf("%q is not a CIDR, such as 10.1.0.0/16", field)

@@ -34,7 +34,7 @@ func TestAFullPoolAdmitsByPriorityThenAge(t *testing.T) {
 func TestTheSpaceCeilingCountsSidecarsAndReservesNothing(t *testing.T) {
 	r := newRig(t)
 	r.spaceCeiling(2)
-	image := r.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "example.com/db:1", Label: op.Label{Name: "db"}})
+	image := r.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "example.com/db:1", Name: "db"})
 	withSidecar := r.Runner("large", func(v *op.VersionFields) { v.Services = &[]op.Service{{Name: "db", ImageID: op.ID(image.ID)}} })
 	largePool, smallPool := r.Pool("large", testkit.Pinning(withSidecar), testkit.InContainers).ID, r.containers("small", 9, 1)
 

@@ -150,7 +150,7 @@ func TestTasksThatWorkersCreateCountAgainstTheirOrigin(t *testing.T) {
 	r := newRig(t)
 	r.capUnattended(3)
 	origin, worker := r.building()
-	spawn := op.TaskCreate{WorkflowID: "dev", StageID: "build", TaskFields: op.TaskFields{Title: "More"}}
+	spawn := op.TaskCreate{WorkflowID: "dev", StageID: "build", Title: "More"}
 	task := origin
 	for range 3 {
 		r.isFree(origin)
@@ -187,7 +187,7 @@ func (r *rig) inboundDispatch(task op.Task, poolID int64) func(*engine.Engine) e
 	key := strings.ToLower(task.Key)
 	r.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: key, Scheme: op.SchemeToken, Secret: secret})
 	r.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
-		SourceID: op.Ref(key), Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{Task: task.Key, PoolID: op.ID(poolID)},
+		SourceID: op.Ref(key), Action: op.InboundDispatch, Task: task.Key, PoolID: op.ID(poolID),
 	})
 	return func(e *engine.Engine) error {
 		body := fmt.Appendf(nil, `{"nonce": %d}`, time.Now().UnixNano())

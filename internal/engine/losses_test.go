@@ -46,7 +46,7 @@ func TestALostLeaseIsLeftAloneUnlessTheStageStillWantsIt(t *testing.T) {
 
 	followed := r.at("build")
 	r.lose(1, r.builder)
-	r.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: r.lastLease(followed).ID}, Hold: new(false)})
+	r.Admin.Do(op.LeasesCancel, op.LeaseCancel{ID: r.lastLease(followed).ID, Hold: new(false)})
 	r.Sweep()
 	r.hasLeases(followed, op.LeaseLost, op.LeaseCancelled)
 }
@@ -189,7 +189,7 @@ func TestALostWorkersLateWordsChangeNothing(t *testing.T) {
 	successor := r.Start(r.builder)
 	old.Refused(op.LeaseHeartbeat, op.Heartbeat{}, op.CodeLeaseEnded)
 	old.Refused(op.LeaseComplete, op.Report{}, op.CodeLeaseEnded)
-	old.Refused(op.LeaseComplete, op.Report{LeaseRef: op.LeaseRef{ID: successor.Lease.ID}}, op.CodeForbidden)
+	old.Refused(op.LeaseComplete, op.Report{ID: successor.Lease.ID}, op.CodeForbidden)
 	old.Refused(op.TasksTransition, moveOf(task, "done"), op.CodeUnauthorized)
 	r.hasLeases(task, op.LeaseLost, op.LeaseRunning)
 	r.isAt(task, "build")

@@ -18,7 +18,7 @@ func TestARequireRuleGatesItsOwnStageOnly(t *testing.T) {
 		actor.Refused(op.TasksTransition, moveOf(task, "review"), op.CodeCheckRequired)
 		actor.Refused(op.TasksTransition, forced, op.CodeForbidden)
 	}
-	r.Admin.Refused(op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "review", TaskFields: op.TaskFields{Title: "x"}}, op.CodeCheckRequired)
+	r.Admin.Refused(op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "review", Title: "x"}, op.CodeCheckRequired)
 	r.Admin.Refused(op.TasksTransfer, op.TaskTransfer{TaskRef: testkit.TaskRef(r.NewTask("ops")), WorkflowID: "dev", StageID: "review"}, op.CodeCheckRequired)
 	r.move(task, "done")
 	r.Equal("review", r.User(op.RoleAdmin).Do(op.TasksTransition, forced).Stage.Key)
@@ -121,7 +121,7 @@ func TestTheFourthEntryHoldsAndAClearCountsFromOne(t *testing.T) {
 	r := newRig(t)
 	r.autoAdvance(false)
 	r.Assign("build", r.builder)
-	r.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "todo"}, ReentryLimit: new(int32(99))})
+	r.Admin.Do(op.StagesUpdate, op.StageUpdate{ID: "todo", ReentryLimit: new(int32(99))})
 	task := r.at("build")
 	for range 2 {
 		for range 3 {

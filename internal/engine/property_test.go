@@ -79,7 +79,7 @@ func TestSixtyFourCallersGetExactlyTheRoomThatThereIs(t *testing.T) {
 	for i := range 64 {
 		callers.Go(func() {
 			space := spaces[i%2]
-			_, err := space.Admin.Try(op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "build", TaskFields: op.TaskFields{Title: "x"}})
+			_, err := space.Admin.Try(op.TasksCreate, op.TaskCreate{WorkflowID: "dev", StageID: "build", Title: "x"})
 			if !op.HasCode(err, op.CodeWIPLimit) && assert.NoError(t, err) {
 				created.Add(1)
 			}

@@ -39,7 +39,7 @@ func newWorld(t *testing.T) *world {
 	for _, r := range []*rig{w.spaces[1], w.spaces[2]} {
 		small, large := r.containers("small", 2, 1), r.containers("large", 1, 2)
 		r.Admin.Do(op.PoolsUpdate, op.PoolUpdate{
-			ByID: idOf(r.builder), Size: new(int32(2)), PoolSettings: op.PoolSettings{LeaseScopes: &[]op.LeaseScope{op.ScopeSpace}},
+			ByID: idOf(r.builder), Size: new(int32(2)), LeaseScopes: &[]op.LeaseScope{op.ScopeSpace},
 		})
 		r.capUnattended(4)
 		r.WIP("dev", 3, "build", "review")
@@ -306,7 +306,7 @@ var disruptiveActs = []act{
 		u.send(u.space.Admin, op.WIPConstraintsUpdate, op.WIPConstraintUpdate{ByID: idOf(u.spaceID), Limit: new(1 + u.Int32N(4))})
 	}},
 	{3, func(u *turn) {
-		u.send(u.space.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(u.IntN(4) > 0)})
+		u.send(u.space.Admin, op.WorkflowsUpdate, op.WorkflowUpdate{ID: "dev", AutoAdvanceEnabled: new(u.IntN(4) > 0)})
 	}},
 	{1, func(u *turn) { u.send(u.space.Admin, op.SpacesArchive, op.InSpace{}) }},
 	{5, func(u *turn) { u.send(u.space.Admin, op.SpacesUnarchive, op.InSpace{}) }},

@@ -20,7 +20,7 @@ func controlFor(worker *testkit.Worker) op.Control {
 }
 
 func cancelOf(worker *testkit.Worker) op.LeaseCancel {
-	return op.LeaseCancel{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}}
+	return op.LeaseCancel{ID: worker.Lease.ID}
 }
 
 func cappedAt(seconds int32) func(*op.PoolCreate) {

@@ -37,7 +37,7 @@ func TestOldLogsAndTranscriptsArePrunedAndSaySo(t *testing.T) {
 		}
 		return worker
 	}
-	active := op.LogQuery{LeaseRef: op.LeaseRef{ID: talk().Lease.ID}}
+	active := op.LogQuery{ID: talk().Lease.ID}
 	var ended op.LogQuery
 	const moreThanABatch = 21
 	for range moreThanABatch {
@@ -71,7 +71,7 @@ func TestAPrunedInboundDeliveryIsStillADuplicate(t *testing.T) {
 	pool, task := k.Pool("crew"), k.NewTask("dev")
 	k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: op.SchemeToken, Secret: "made-up"})
 	k.Admin.Do(op.InboundRulesCreate, op.InboundRuleCreate{
-		SourceID: "hub", Action: op.InboundDispatch, InboundRuleSettings: op.InboundRuleSettings{Task: task.Key, PoolID: "crew"},
+		SourceID: "hub", Action: op.InboundDispatch, Task: task.Key, PoolID: "crew",
 	})
 	deliver := func(id string) op.Receipt {
 		receipt, err := k.Pipeline.Deliver(t.Context(), pipeline.Delivery{
@@ -93,16 +93,16 @@ func TestAPrunedInboundDeliveryIsStillADuplicate(t *testing.T) {
 	pruneAfter(k, 2, engine.Retention{DeliveryDays: 30})
 	assert.Equal(t, []string{"", `{"n":1}`, `{"n":1}`}, []string{event(spent), event(leased), event(queued)})
 	assert.Equal(t, op.Receipt{ID: spent.ID, Duplicate: true}, deliver("spent"))
-	_, err := k.Admin.Try(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}})
+	_, err := k.Admin.Try(op.InboundDeliveriesReplay, op.DeliveryReplay{ID: op.ID(spent.ID)})
 	assert.Error(t, err, "there is no event left to act on")
-	k.Admin.Refused(op.InboundDeliveriesReplay, op.DeliveryReplay{ByID: op.ByID{ID: op.ID(spent.ID)}}, "pruned")
+	k.Admin.Refused(op.InboundDeliveriesReplay, op.DeliveryReplay{ID: op.ID(spent.ID)}, "pruned")
 }
 
 func TestOnlyFinishedWebhookDeliveriesArePruned(t *testing.T) {
 	t.Parallel()
 	k := testkit.New(t)
 	k.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
-		Name: "hook", Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: op.WebhookSettings{URLCredential: "url"},
+		Name: "hook", Events: []op.EventType{op.EventHoldPlaced}, URLCredential: "url",
 	})
 	k.Exec(`INSERT INTO webhook_deliveries (webhook_id, event, body, state, created_at, last_attempt_at, next_attempt_at)
 		SELECT w.id, 'hold.placed', '{}', state, now(), now(), CASE state WHEN 'pending' THEN now() END

@@ -129,7 +129,7 @@ func (r *rig) pause(poolID int64, paused bool) {
 }
 
 func (r *rig) autoAdvance(on bool) {
-	r.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: &on})
+	r.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ID: "dev", AutoAdvanceEnabled: &on})
 }
 
 func (r *rig) spaceCeiling(vcpus float64) {
@@ -283,7 +283,6 @@ func (r *rig) schedule(poolID int64, kind op.SubjectKind, subject op.Ref) {
 }
 
 func (r *rig) hourly(poolID int64, kind op.SubjectKind, subject op.Ref) (ruleID int64) {
-	return r.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
-		PoolID: op.ID(poolID), SubjectKind: kind, SubjectID: subject, EverySeconds: new(int32(3600)),
-	}}).ID
+	return r.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
+		PoolID: op.ID(poolID), SubjectKind: kind, SubjectID: subject, EverySeconds: new(int32(3600))}).ID
 }

@@ -144,7 +144,7 @@ func TestWorkLooksAbandonedOnlyWhenEveryConditionHolds(t *testing.T) {
 	}
 	r.Assign("build", r.builder)
 	r.Assign("review", r.builder)
-	r.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "review"}, AbandonedWorkDetection: new(false)})
+	r.Admin.Do(op.StagesUpdate, op.StageUpdate{ID: "review", AbandonedWorkDetection: new(false)})
 	worked := func(task op.Task) op.Task {
 		r.Start(r.builder).Succeed()
 		return task

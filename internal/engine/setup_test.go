@@ -47,7 +47,7 @@ func TestAChangeToTheSetupIsSeenByItsTransactionAndForgottenIfUndone(t *testing.
 	}
 	undone := errors.New("undone")
 	resize := func(tx *engine.Tx, size int32) error {
-		_, err := fleet.UpdatePool(ctx, tx, op.PoolUpdate{ByID: op.ByID{ID: id}, Size: &size})
+		_, err := fleet.UpdatePool(ctx, tx, op.PoolUpdate{ID: id, Size: &size})
 		require.NoError(t, err)
 		hasSize(tx, size)
 		return undone

@@ -60,9 +60,7 @@ func (e *Engine) Teardown(ctx context.Context, worker runtime.Worker) (*Teardown
 	// A worker that reported or deferred knows that its turn is over, and is left to finish.
 	spoke := lease.ReportDigest != nil || !lease.State.Ended()
 	return &Teardown{
-		Stop: runtime.Stop{
-			Interrupt: !spoke, Grace: max(0, grace-since), Keep: pool.Debug && failed && since < rules.DebugKeep,
-		},
+		Interrupt: !spoke, Grace: max(0, grace-since), Keep: pool.Debug && failed && since < rules.DebugKeep,
 		Started: workerStarted(&lease),
 		Overdue: !lease.HoldsRoom || since > rules.TokenGrace,
 	}, nil

@@ -21,9 +21,10 @@ func (tx *Tx) dispatchUsage(ctx context.Context, lease *db.Lease) (db.LeaseUsage
 }
 
 func usageOf(row db.LeaseUsage) rules.Usage {
-	return rules.Usage{Cost: row.MicroUSD, Unpriced: row.Unpriced, TokenCounts: op.TokenCounts{
+	return rules.Usage{
+		Cost: row.MicroUSD, Unpriced: row.Unpriced,
 		InputTokens: row.InputTokens, OutputTokens: row.OutputTokens, CacheReadTokens: row.CacheReadTokens, CacheWriteTokens: row.CacheWriteTokens,
-	}}
+	}
 }
 
 // RecordUsage takes the totals of the lease's present dispatch, ends the leases that they put past a
@@ -101,9 +102,10 @@ func (tx *Tx) UsageOfTask(ctx context.Context, taskID int64) (rules.Usage, error
 
 func (tx *Tx) usageTotal(ctx context.Context, leaseID, taskID int64) (rules.Usage, error) {
 	row, err := tx.DB.LeaseUsageTotal(ctx, leaseID, taskID)
-	return rules.Usage{Cost: row.MicroUSD, Unpriced: row.Unpriced, TokenCounts: op.TokenCounts{
+	return rules.Usage{
+		Cost: row.MicroUSD, Unpriced: row.Unpriced,
 		InputTokens: row.InputTokens, OutputTokens: row.OutputTokens, CacheReadTokens: row.CacheReadTokens, CacheWriteTokens: row.CacheWriteTokens,
-	}}, err
+	}, err
 }
 
 // UsageToday adds up what the space's leases have reported in this UTC day.
@@ -117,7 +119,8 @@ func (tx *Tx) UsageToday(ctx context.Context) (rules.Usage, error) {
 
 // UsageOfDay reads a row of daily usage.
 func UsageOfDay(row db.DailyUsageListRow) rules.Usage {
-	return rules.Usage{Cost: row.MicroUSD, Unpriced: row.Unpriced, TokenCounts: op.TokenCounts{
+	return rules.Usage{
+		Cost: row.MicroUSD, Unpriced: row.Unpriced,
 		InputTokens: row.InputTokens, OutputTokens: row.OutputTokens, CacheReadTokens: row.CacheReadTokens, CacheWriteTokens: row.CacheWriteTokens,
-	}}
+	}
 }

@@ -245,7 +245,7 @@ func TestAnAppsTokenIsRefreshedAndServesGit(t *testing.T) {
 	assert.Equal(t, 3, b.hub.AppTokens(), "git needs a token while the API is limited")
 
 	// Any other address gets no token.
-	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: b.hub.CloneURL() + "/"}})
+	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, URL: b.hub.CloneURL() + "/"})
 	b.Admin.Refused(op.TasksBranch, testkit.TaskRef(task), op.CodeRepositoryFailed)
 }
 

@@ -66,7 +66,7 @@ func newBoard(t *testing.T) *board {
 }
 
 func (b *board) useRepository(credential string) {
-	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: b.hub.CloneURL(), Credential: credential}})
+	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, URL: b.hub.CloneURL(), Credential: credential})
 }
 
 func (b *board) connect() {

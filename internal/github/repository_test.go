@@ -24,7 +24,7 @@ func TestAConnectionThatKeepsFailingNeedsAPerson(t *testing.T) {
 	b := newBoard(t)
 	task, commit := b.propose()
 	useToken := func(token string) {
-		b.Admin.Do(op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{ID: "token"}, Value: &token})
+		b.Admin.Do(op.CredentialsUpdate, op.CredentialUpdate{ID: "token", Value: &token})
 	}
 	needs := func() []op.NeedGroup {
 		groups := b.Admin.Do(op.NeedsList, op.NeedsQuery{}).Groups

@@ -127,7 +127,7 @@ func (r *run) requestChanges(ctx context.Context, tx *engine.Tx, task *db.Task, 
 	}
 	slices.Sort(requesters)
 	return do(ctx, tx, tasks.SetCheck, op.CheckResultSet{
-		OfTask: op.OfTask{TaskID: op.ID(task.ID)}, Code: r.ReviewCheck, State: op.CheckFailed,
+		TaskID: op.ID(task.ID), Code: r.ReviewCheck, State: op.CheckFailed,
 		Summary: strings.Join(slices.Compact(requesters), " and ") + " requested changes. The review is among the task's newest comments.",
 	})
 }

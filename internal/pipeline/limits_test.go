@@ -18,13 +18,13 @@ func TestTextIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 	pool := k.Pool("crew")
 	task := k.NewTask(k.Staff(pool))
 	worker, agent := k.Start(pool.ID), k.Draft(op.Agent, "coder")
-	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Name: "Style"})
 	update := func(in op.TaskUpdate) error {
 		in.TaskRef = testkit.TaskRef(task)
 		return errorOf(k.Admin.Try(op.TasksUpdate, in))
 	}
 	edit := func(fields op.VersionFields) error {
-		return errorOf(k.Admin.Try(op.WorkerVersionsUpdateDraft, op.VersionEdit{VersionRef: op.VersionRef{ID: agent.ID}, VersionFields: fields}))
+		return errorOf(k.Admin.Try(op.WorkerVersionsUpdateDraft, op.VersionEdit{ID: agent.ID, VersionFields: fields}))
 	}
 
 	for field, limit := range map[string]struct {
@@ -38,7 +38,7 @@ func TestTextIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 		"system_prompt":  {1 << 20, "1 MiB", func(text string) error { return edit(op.VersionFields{SystemPrompt: op.Set(text)}) }},
 		"content": {1 << 20, "1 MiB", func(text string) error {
 			return errorOf(k.Admin.Try(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
-				AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: &text},
+				AgentSkillID: "style", Content: &text,
 			}))
 		}},
 		"details": {1 << 20, "1 MiB", func(text string) error {
@@ -60,8 +60,8 @@ func TestAPageHasFiftyRowsUnlessAskedForUpToFiveHundred(t *testing.T) {
 		k.NewTask("dev")
 	}
 	assert.Len(t, k.Admin.Do(op.TasksList, op.TaskFilter{}).Items, 50)
-	assert.Len(t, k.Admin.Do(op.TasksList, op.TaskFilter{Page: op.Page{Limit: 500}}).Items, 51)
-	assert.Contains(t, k.Admin.Refused(op.TasksList, op.TaskFilter{Page: op.Page{Limit: 501}}, op.CodeInvalid).Message, "500")
+	assert.Len(t, k.Admin.Do(op.TasksList, op.TaskFilter{Limit: 500}).Items, 51)
+	assert.Contains(t, k.Admin.Refused(op.TasksList, op.TaskFilter{Limit: 501}, op.CodeInvalid).Message, "500")
 }
 
 func errorOf[T any](_ T, err error) error { return err }

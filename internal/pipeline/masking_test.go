@@ -31,15 +31,16 @@ func TestNothingThatAWorkerWritesKeepsItsSecrets(t *testing.T) {
 		Title: &leak, Description: &leak, Type: op.Set(leak), Labels: &[]string{leak}, Properties: map[string]*string{secret: &leak, "gone": nil},
 	})
 	assert.Equal(t, map[string]string{redact.Mask: masked}, edited.Properties)
-	worker.Do(op.TasksCreate, op.TaskCreate{WorkflowID: "leaky", ParentID: op.ID(task.ID), TaskFields: op.TaskFields{
+	worker.Do(op.TasksCreate, op.TaskCreate{
+		WorkflowID: "leaky", ParentID: op.ID(task.ID),
 		Title: leak, Properties: map[string]string{"note": leak},
-	}})
+	})
 	file := worker.Do(op.AttachmentsCreate, op.AttachmentCreate{Name: secret, Content: []byte(leak)})
 	assert.Equal(t, masked, string(k.Admin.Do(op.AttachmentsGet, op.ByID{ID: op.ID(file.ID)}).Content))
 	worker.Do(op.TasksSetHold, op.HoldSet{Kind: op.HoldAdvisory, Reason: leak})
 	worker.Do(op.LeaseHeartbeat, op.Heartbeat{Progress: leak})
 	worker.Do(op.LeaseTranscript, op.TranscriptBatch{Entries: []op.TranscriptEntry{{At: time.Now(), Kind: op.TranscriptMessage, Text: leak}}})
-	assert.Equal(t, masked, k.Admin.Do(op.LeasesTranscript, op.LogQuery{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}}).Entries[0].Text)
+	assert.Equal(t, masked, k.Admin.Do(op.LeasesTranscript, op.LogQuery{ID: worker.Lease.ID}).Entries[0].Text)
 	worker.Do(op.LeaseAsk, op.Ask{Question: leak})
 
 	child := k.Start(pool.ID)

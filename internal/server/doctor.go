@@ -104,8 +104,8 @@ func probeFromContainer(ctx context.Context, settings Settings, serverURL string
 	}
 	defer func() { _ = containers.Close() }()
 	probe := runtime.Spec{
-		Worker: runtime.Worker{LeaseID: time.Now().Unix(), Attempt: 1}, Token: rand.Text(),
-		Container: runtime.Container{Image: settings.DefaultImage, Millicpus: 500, MemoryBytes: 128 << 20},
+		LeaseID: time.Now().Unix(), Attempt: 1, Token: rand.Text(),
+		Image: settings.DefaultImage, Millicpus: 500, MemoryBytes: 128 << 20,
 	}
 	defer func() { _ = containers.Stop(context.WithoutCancel(ctx), probe.Worker, runtime.Stop{}) }()
 

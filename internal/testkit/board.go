@@ -74,7 +74,7 @@ func (k *Kit) User(role op.Role) Actor {
 	k.T.Helper()
 	id := op.ID(k.Admin.Do(op.UsersCreate, op.UserCreate{Email: rand.Text() + "@example.com", Name: "A person"}).ID)
 	if role != "" {
-		k.Admin.Do(op.MembersSet, op.MemberSet{MemberRef: op.MemberRef{UserID: id}, Role: role})
+		k.Admin.Do(op.MembersSet, op.MemberSet{UserID: id, Role: role})
 	}
 	return k.token(op.TokenOwner{UserID: id})
 }

@@ -11,7 +11,7 @@ const (
 // Draft registers a worker, if its key is new, and starts a draft that can be published as it is.
 func (k *Kit) Draft(kind op.WorkerKind, key string, adjust ...func(*op.VersionFields)) op.WorkerVersion {
 	k.T.Helper()
-	k.Admin.Do(op.WorkersRegister, op.WorkerRegister{Kind: kind, Key: key, Label: op.Label{Name: key}})
+	k.Admin.Do(op.WorkersRegister, op.WorkerRegister{Kind: kind, Key: key, Name: key})
 	fields := map[op.WorkerKind]op.VersionFields{
 		op.Runner: {Command: op.Set("true")},
 		op.Agent:  {InitialPrompt: op.Set("Do the task."), LLMVendor: op.Set(Vendor), Model: op.Set(Model)},
@@ -67,7 +67,7 @@ func (k *Kit) ClassifierPool(name string, adjust ...func(*op.PoolCreate)) op.Poo
 
 func (k *Kit) newPool(name string, publish func(string, ...func(*op.VersionFields)) op.WorkerVersion, adjust []func(*op.PoolCreate)) op.Pool {
 	k.T.Helper()
-	in := op.PoolCreate{Size: 1, Runtime: op.RuntimeExternal, PoolSettings: op.PoolSettings{Name: &name}}
+	in := op.PoolCreate{Size: 1, Runtime: op.RuntimeExternal, Name: &name}
 	for _, change := range adjust {
 		change(&in)
 	}

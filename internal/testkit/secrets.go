@@ -12,7 +12,7 @@ func (k *Kit) Credential(name, value string) op.Credential {
 func (k *Kit) LLMToken(token string, adjust ...func(*op.LLMTokenCreate)) op.LLMToken {
 	k.T.Helper()
 	provider := k.Admin.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: Vendor})
-	in := op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}, Token: token}
+	in := op.LLMTokenCreate{ProviderID: op.ID(provider.ID), Token: token}
 	for _, change := range adjust {
 		change(&in)
 	}

@@ -17,7 +17,7 @@ func OfTask(task op.Task) op.OfTask { return op.OfTask{TaskID: op.ID(task.ID)} }
 // NewTask creates a task at the workflow's first stage, or as adjust says.
 func (k *Kit) NewTask(workflowKey string, adjust ...func(*op.TaskCreate)) op.Task {
 	k.T.Helper()
-	in := op.TaskCreate{WorkflowID: op.Ref(workflowKey), TaskFields: op.TaskFields{Title: "A task"}}
+	in := op.TaskCreate{WorkflowID: op.Ref(workflowKey), Title: "A task"}
 	for _, change := range adjust {
 		change(&in)
 	}
@@ -39,7 +39,7 @@ func (k *Kit) Lease(id int64) op.Lease {
 // Leases returns the task's leases, oldest first.
 func (k *Kit) Leases(task op.Task) []op.Lease {
 	k.T.Helper()
-	leases := k.Admin.Do(op.LeasesList, op.LeaseFilter{TaskID: op.ID(task.ID), Page: op.Page{Limit: 500}}).Items
+	leases := k.Admin.Do(op.LeasesList, op.LeaseFilter{TaskID: op.ID(task.ID), Limit: 500}).Items
 	slices.Reverse(leases)
 	return leases
 }
@@ -47,7 +47,7 @@ func (k *Kit) Leases(task op.Task) []op.Lease {
 // Entries returns the task's timeline entries of one kind.
 func (k *Kit) Entries(task op.Task, kind op.EntryKind) []op.Entry {
 	k.T.Helper()
-	timeline := k.Admin.Do(op.TasksTimeline, op.TimelineQuery{TaskRef: TaskRef(task), Page: op.Page{Limit: 500}})
+	timeline := k.Admin.Do(op.TasksTimeline, op.TimelineQuery{TaskRef: TaskRef(task), Limit: 500})
 	return slices.DeleteFunc(timeline.Items, func(entry op.Entry) bool { return entry.Kind != kind })
 }
 
@@ -60,7 +60,7 @@ type Worker struct {
 // Acquire takes an external pool's next lease, or gives nil if there is none.
 func (k *Kit) Acquire(poolID int64) *Worker {
 	k.T.Helper()
-	acquired := k.Admin.Do(op.PoolsAcquire, op.Acquire{ByID: op.ByID{ID: op.ID(poolID)}})
+	acquired := k.Admin.Do(op.PoolsAcquire, op.Acquire{ID: op.ID(poolID)})
 	if acquired.Lease == nil {
 		return nil
 	}

@@ -96,17 +96,16 @@ func (j *job) openCheckout(ctx context.Context) (*checkout, error) {
 	lease, task := j.payload.Lease, j.payload.Task
 	var awaited []int64
 	// The first call does not wait, so that the log says at once what the lease is waiting for.
-	for ask := (op.CheckoutRequest{LeaseRef: op.LeaseRef{ID: lease.ID}}); ; ask.WaitSeconds = checkoutWaitSeconds {
+	for ask := (op.CheckoutRequest{ID: lease.ID}); ; ask.WaitSeconds = checkoutWaitSeconds {
 		asked := time.Now()
 		opened, err := j.server.insist(ctx, op.LeaseCheckout, ask)
 		if err != nil {
 			return nil, err
 		}
 		if len(opened.WaitingFor) == 0 {
-			return &checkout{job: j, kept: opened.Commit, Workspace: workspace.Workspace{
+			return &checkout{job: j, kept: opened.Commit,
 				Checkout: opened, Dir: j.dir.workDir(), Author: lease.PoolName, Secrets: secretsIn(j.payload),
-				Message: fmt.Sprintf("%s: %s\n\nLeft uncommitted by lease %d of pool %s.", task.Key, task.Title, lease.ID, lease.PoolName),
-			}}, nil
+				Message: fmt.Sprintf("%s: %s\n\nLeft uncommitted by lease %d of pool %s.", task.Key, task.Title, lease.ID, lease.PoolName)}, nil
 		}
 		if !slices.Equal(awaited, opened.WaitingFor) {
 			awaited = opened.WaitingFor

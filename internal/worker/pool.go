@@ -72,7 +72,7 @@ func RunPool(ctx context.Context, pool Pool) error {
 
 // acquire waits for the pool's next lease. There is none if it is refused or ctx ends.
 func (p Pool) acquire(ctx context.Context, server server) (*Lease, error) {
-	ask := op.Acquire{ByID: op.ByID{InSpace: op.InSpace{SpaceKey: p.Space}, ID: p.ID}, WaitSeconds: acquireWaitSeconds, Claim: true}
+	ask := op.Acquire{SpaceKey: p.Space, ID: p.ID, WaitSeconds: acquireWaitSeconds, Claim: true}
 	for ctx.Err() == nil {
 		asked := time.Now()
 		got, err := server.insist(ctx, op.PoolsAcquire, ask)

@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
 
 	"github.com/a-h/templ"
@@ -65,9 +66,7 @@ func (a Action) URL(ctx context.Context) string {
 	if key := viewerOf(ctx).SpaceKey; key != "" && a.decl.Access.Level != op.InstanceLevel && a.decl.InputShape().Field("space_key") != nil {
 		args.Set("space_key", key)
 	}
-	for name, values := range a.args {
-		args[name] = values
-	}
+	maps.Copy(args, a.args)
 	return CallPath + a.decl.Name + "?" + args.Encode()
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // The heights in a Chart, in pixels. Widths are percentages, so that it fills its place and its text keeps its size.
@@ -73,9 +74,10 @@ func (c Chart) columnWidth() float64 { return 0.7 / float64(len(c.Series)) }
 func (c Chart) labelled(group int) bool { return (len(c.Labels)-1-group)%((len(c.Labels)+3)/4) == 0 }
 
 func (c Chart) tooltip(group int) string {
-	text := c.Labels[group]
+	var text strings.Builder
+	text.WriteString(c.Labels[group])
 	for _, series := range c.Series {
-		text += fmt.Sprintf("\n%s: %s", series.Name, c.Spell(series.Values[group]))
+		text.WriteString(fmt.Sprintf("\n%s: %s", series.Name, c.Spell(series.Values[group])))
 	}
-	return text
+	return text.String()
 }

@@ -12,6 +12,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -212,9 +213,7 @@ func (m *Mock) conduct(routes http.Handler) http.Handler {
 			}
 		}
 		m.traffic.Charged++
-		for name, values := range reply.Header() {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), reply.Header())
 		w.WriteHeader(reply.Code)
 		_, _ = reply.Body.WriteTo(w)
 	})

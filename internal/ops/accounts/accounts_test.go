@@ -104,7 +104,7 @@ func TestADeactivatedUserKeepsTheirRolesButNotTheirTokens(t *testing.T) {
 	user.Refused(op.UsersMe, nothing, op.CodeUnauthorized)
 	k.Admin.Do(op.UsersReactivate, ref)
 	user.Refused(op.UsersMe, nothing, op.CodeUnauthorized)
-	fresh := k.Admin.Do(op.APITokensCreate, op.APITokenCreate{Name: "new", TokenOwner: op.TokenOwner{UserID: ref.ID}})
+	fresh := k.Admin.Do(op.APITokensCreate, op.APITokenCreate{Name: "new", UserID: ref.ID})
 	assert.Equal(t, op.RoleRead, k.As(fresh.Token).Do(op.SpacesGet, op.InSpace{}).Role)
 }
 
@@ -127,7 +127,7 @@ func TestAdminsWhoAllStepDownAtOnceLeaveOne(t *testing.T) {
 	for range 7 {
 		user := k.User("")
 		admins[idOf(user)] = user
-		k.Admin.Do(op.UsersUpdate, op.UserUpdate{UserRef: op.UserRef{ID: idOf(user)}, InstanceAdmin: new(true)})
+		k.Admin.Do(op.UsersUpdate, op.UserUpdate{ID: idOf(user), InstanceAdmin: new(true)})
 	}
 	var racers sync.WaitGroup
 	for id, admin := range admins {
@@ -170,9 +170,9 @@ func TestAPoolsTokens(t *testing.T) {
 	create := op.APITokenCreate{Name: "ci", TokenOwner: owner}
 	made := admin.Do(op.APITokensCreate, create)
 	assert.Equal(t, []op.APIToken{made.APIToken}, admin.Do(op.APITokensList, op.APITokenFilter{TokenOwner: owner}).Items)
-	acquire := op.Acquire{ByID: op.ByID{ID: "builders"}}
+	acquire := op.Acquire{ID: "builders"}
 	k.As(made.Token).Do(op.PoolsAcquire, acquire)
-	k.As(made.Token).Refused(op.PoolsAcquire, op.Acquire{ByID: op.ByID{ID: "reviewers"}}, op.CodeForbidden)
+	k.As(made.Token).Refused(op.PoolsAcquire, op.Acquire{ID: "reviewers"}, op.CodeForbidden)
 
 	for code, user := range map[string]testkit.Actor{op.CodeForbidden: k.User(op.RoleWrite), op.CodeNotFound: k.User("")} {
 		user.Refused(op.APITokensCreate, create, code)

@@ -31,8 +31,8 @@ func TestTheSameNameAddsAVersion(t *testing.T) {
 	assert.Equal(t, []byte("\x00\xff"), k.Admin.Do(op.AttachmentsGet, byID(second)).Content)
 	assert.Len(t, k.Entries(task, op.AttachmentAdded), 2)
 
-	page := k.Admin.Do(op.AttachmentsList, op.TaskPage{OfTask: testkit.OfTask(task), Page: op.Page{Limit: 1}})
-	rest := k.Admin.Do(op.AttachmentsList, op.TaskPage{OfTask: testkit.OfTask(task), Page: op.Page{Cursor: *page.NextCursor}})
+	page := k.Admin.Do(op.AttachmentsList, op.TaskPage{OfTask: testkit.OfTask(task), Limit: 1})
+	rest := k.Admin.Do(op.AttachmentsList, op.TaskPage{OfTask: testkit.OfTask(task), Cursor: *page.NextCursor})
 	assert.Equal(t, []op.Attachment{first, second}, append(page.Items, rest.Items...))
 }
 

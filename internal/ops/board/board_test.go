@@ -69,8 +69,8 @@ func TestAChangeToAWorkflowLeavesAloneTheTasksThatNoRuleActsOn(t *testing.T) {
 	version := func() string { return k.Scalar[string]("SELECT xmin::text FROM tasks") }
 	before := version()
 
-	k.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: op.ByID{ID: "done"}, Position: new(int32(1))})
-	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
+	k.Admin.Do(op.StagesUpdate, op.StageUpdate{ID: "done", Position: new(int32(1))})
+	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ID: "dev", AutoAdvanceEnabled: new(false)})
 	k.Admin.Do(op.SpacesArchive, op.InSpace{})
 	k.Admin.Do(op.SpacesUnarchive, op.InSpace{})
 	assert.Equal(t, before, version())
@@ -96,15 +96,15 @@ func TestDeletingAWorkflow(t *testing.T) {
 func TestStagesStayNumberedFromOne(t *testing.T) {
 	k := testkit.New(t)
 	k.Workflow("dev", "a", "b")
-	k.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "c"}})
-	k.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "d"}, Position: 1})
+	k.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "dev", Key: "c"})
+	k.Admin.Do(op.StagesCreate, op.StageCreate{WorkflowID: "dev", Key: "d", Position: 1})
 	assert.Equal(t, []string{"d", "a", "b", "c"}, order(k))
 	assert.EqualValues(t, 4, k.Admin.Do(op.StagesUpdate, op.StageUpdate{ByID: named("a"), Position: new(int32(99))}).Position)
 	k.Admin.Do(op.StagesDelete, named("b"))
 	assert.Equal(t, []string{"d", "c", "a"}, order(k))
 
-	first := k.Admin.Do(op.StagesList, op.WorkflowPage{WorkflowID: "dev", Page: op.Page{Limit: 2}})
-	rest := k.Admin.Do(op.StagesList, op.WorkflowPage{Page: op.Page{Cursor: *first.NextCursor}})
+	first := k.Admin.Do(op.StagesList, op.WorkflowPage{WorkflowID: "dev", Limit: 2})
+	rest := k.Admin.Do(op.StagesList, op.WorkflowPage{Cursor: *first.NextCursor})
 	assert.Equal(t, "[d c] [a]", fmt.Sprint(first.Items, rest.Items))
 	assert.Nil(t, rest.NextCursor)
 }
@@ -116,7 +116,7 @@ func TestAWorkflowHasALimitOfStages(t *testing.T) {
 		keys[i] = fmt.Sprint("s", i)
 	}
 	k.Workflow("dev", keys...)
-	k.Admin.Refused(op.StagesCreate, op.StageCreate{WorkflowID: "dev", NewStage: op.NewStage{Key: "more"}}, op.CodeInvalid)
+	k.Admin.Refused(op.StagesCreate, op.StageCreate{WorkflowID: "dev", Key: "more"}, op.CodeInvalid)
 }
 
 func TestReorderingStagesCanLiftADependency(t *testing.T) {
@@ -242,7 +242,7 @@ func TestHandlersInOneTransactionSeeEachOthersChanges(t *testing.T) {
 	require.NoError(t, k.Engine.Write(ctx, engine.Call{Space: space}, func(tx *engine.Tx) error {
 		_, err := board.CreateRule(ctx, tx, op.StageRuleCreate{StageID: "build", Kind: op.RuleAssignment, PoolID: "builders"})
 		require.NoError(t, err)
-		task, err = tasks.Create(ctx, tx, op.TaskCreate{WorkflowID: "dev", TaskFields: op.TaskFields{Title: "A task"}})
+		task, err = tasks.Create(ctx, tx, op.TaskCreate{WorkflowID: "dev", Title: "A task"})
 		return err
 	}))
 	assert.Len(t, k.Leases(task), 1)

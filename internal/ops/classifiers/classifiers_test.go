@@ -141,7 +141,7 @@ func TestAnExpressionSeesOnlyTheResult(t *testing.T) {
 	k.RewriteSpec(version, func(spec *op.VersionSpec) {
 		spec.Output = &op.ClassifierOutput{Properties: map[string]string{"title": "{{ task.title }}"}}
 	})
-	refusal := k.Admin.Refused(op.WorkerVersionsRenderOutput, op.OutputTrial{ByID: op.ByID{ID: op.ID(version.ID)}, Result: []byte(`{}`)}, op.CodeInvalid)
+	refusal := k.Admin.Refused(op.WorkerVersionsRenderOutput, op.OutputTrial{ID: op.ID(version.ID), Result: []byte(`{}`)}, op.CodeInvalid)
 	assert.Contains(t, refusal.Message, "task")
 }
 
@@ -181,7 +181,7 @@ func TestAClassifiersPayload(t *testing.T) {
 func TestTryingADraftsOutput(t *testing.T) {
 	k := newKit(t)
 	trial := func(version op.WorkerVersion, result string) op.OutputTrial {
-		return op.OutputTrial{ByID: op.ByID{ID: op.ID(version.ID)}, Result: json.RawMessage(result)}
+		return op.OutputTrial{ID: op.ID(version.ID), Result: json.RawMessage(result)}
 	}
 	draft := k.Draft(op.Classifier, "triage", spamOutput(op.ClassifierOutput{}))
 	assert.Equal(t,

@@ -150,8 +150,8 @@ func TestAPauseStandsUnlessTheFileSpeaksOfIt(t *testing.T) {
 	k := newKit(t)
 	text := base + "schedules: {patrol: {pool: builders, every_seconds: 60}}"
 	k.apply(text)
-	k.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{ID: "builders"}, Paused: new(true)})
-	k.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ByID: op.ByID{ID: "patrol"}, ScheduledRuleSettings: op.ScheduledRuleSettings{Enabled: new(false)}})
+	k.Admin.Do(op.PoolsUpdate, op.PoolUpdate{ID: "builders", Paused: new(true)})
+	k.Admin.Do(op.ScheduledRulesUpdate, op.ScheduledRuleUpdate{ID: "patrol", Enabled: new(false)})
 	k.prune(edit(text, "make", "make all"))
 	assert.True(t, k.pool("builders").Paused)
 	assert.Contains(t, k.export(), "enabled: false")

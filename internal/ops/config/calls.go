@@ -43,7 +43,7 @@ func (a *applier) tryRemove(ctx context.Context, remove handler[op.ByID, op.Dele
 }
 
 // everything is one page that holds a whole list. Configuration does not grow with history.
-var everything = op.SpacePage{Page: op.Page{Limit: math.MaxInt32 - 1}}
+var everything = op.SpacePage{Limit: math.MaxInt32 - 1}
 
 func byID(id int64) op.ByID { return op.ByID{ID: op.ID(id)} }
 

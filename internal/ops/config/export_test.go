@@ -47,11 +47,10 @@ func TestASpaceBuiltByHandSurvivesTheTrip(t *testing.T) {
 	k.Draft(op.Runner, "unfinished")
 	k.WIP("dev", 2, "work")
 	for _, ref := range []string{"tools:1", "tools:2"} {
-		k.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: ref, Label: op.Label{Name: "tools"}})
+		k.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: ref, Name: "tools"})
 	}
-	k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
-		PoolID: "sorters", SubjectKind: op.SubjectSpace, Cron: "0 0 * * *",
-	}})
+	k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
+		PoolID: "sorters", SubjectKind: op.SubjectSpace, Cron: "0 0 * * *"})
 	k.Admin.Do(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hooks", Scheme: op.SchemeToken, Secret: "a-secret-value"})
 	text := k.export()
 	assert.NotContains(t, text, "a-secret-value")
@@ -69,7 +68,7 @@ func TestAnExportShowsTheVersionAtWork(t *testing.T) {
 	first := k.pool("builders").WorkerVersionID
 	k.apply(edit(two, "make", "make all"))
 	repin := func(pool op.Ref) {
-		k.Admin.Do(op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: pool}, WorkerVersionID: first})
+		k.Admin.Do(op.PoolsRepin, op.PoolRepin{ID: pool, WorkerVersionID: first})
 	}
 
 	repin("builders")

@@ -36,16 +36,16 @@ func (a *applier) applyImages(ctx context.Context) error {
 		}
 		// A ref never changes, so the image that had this name gives it up. Old versions keep that image.
 		if old := a.imageRefs[name]; old != "" && a.listedImage(old) < 0 {
-			retired := op.ImageUpdate{ByID: byID(a.before.id(nounImage, name)), Deprecated: new(true), Relabel: op.Relabel{Name: new(fmt.Sprintf("%.200s", old))}}
+			retired := op.ImageUpdate{ByID: byID(a.before.id(nounImage, name)), Deprecated: new(true), Name: new(fmt.Sprintf("%.200s", old))}
 			if err := a.do(ctx, at, fleet.UpdateImage, retired); err != nil {
 				return err
 			}
 		}
-		view, err := a.call(ctx, at, fleet.RegisterImage, op.ImageRegister{Ref: image.Ref, Label: op.Label{Name: name}})
+		view, err := a.call(ctx, at, fleet.RegisterImage, op.ImageRegister{Ref: image.Ref, Name: name})
 		if err != nil {
 			return err
 		}
-		if err := a.do(ctx, at, fleet.UpdateImage, carried(op.ImageUpdate{ByID: byID(view.ID), Relabel: op.Relabel{Name: &name}}, image)); err != nil {
+		if err := a.do(ctx, at, fleet.UpdateImage, carried(op.ImageUpdate{ByID: byID(view.ID), Name: &name}, image)); err != nil {
 			return err
 		}
 		a.imageRefs[name] = image.Ref

@@ -58,7 +58,7 @@ func (a *applier) applyPool(ctx context.Context, at *spacefile.Place, name strin
 	case versionID == 0:
 		return at.In("worker").Errorf("there is no worker %s with anything to run", pool.Worker)
 	case had.ID == 0:
-		create := op.PoolCreate{WorkerVersionID: versionID, PoolSettings: op.PoolSettings{Name: &name}}
+		create := op.PoolCreate{WorkerVersionID: versionID, Name: &name}
 		had, err = a.call(ctx, at, fleet.CreatePool, carried(create, pool))
 	case had.Runtime != pool.Runtime:
 		return at.In("runtime").Errorf("the pool's runtime is %s, and never changes; give a new pool another name", had.Runtime)

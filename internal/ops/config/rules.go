@@ -20,7 +20,7 @@ type storedRule struct {
 }
 
 func (s *survey) readRules(ctx context.Context) error {
-	rules, err := board.ListRules(ctx, s.tx, op.StageRuleFilter{WorkflowPage: op.WorkflowPage{Page: everything.Page}})
+	rules, err := board.ListRules(ctx, s.tx, op.StageRuleFilter{Page: everything.Page})
 	for _, view := range rules.Items {
 		s.rules[view.StageID] = append(s.rules[view.StageID], storedRule{view.ID, view.Position, s.compact(view)})
 	}

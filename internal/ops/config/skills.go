@@ -16,7 +16,7 @@ func (s *survey) readSkills(ctx context.Context) error {
 		return err
 	}
 	for _, view := range skills.Items {
-		newest, err := fleet.ListSkillVersions(ctx, s.tx, op.SkillVersionFilter{Page: op.Page{Limit: 1}, AgentSkillID: op.ID(view.ID), State: op.VersionReady})
+		newest, err := fleet.ListSkillVersions(ctx, s.tx, op.SkillVersionFilter{Limit: 1, AgentSkillID: op.ID(view.ID), State: op.VersionReady})
 		if err != nil {
 			return err
 		}

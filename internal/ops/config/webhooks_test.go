@@ -34,7 +34,7 @@ func TestAWebhookFollowsTheFile(t *testing.T) {
 	secret := func() []byte { return k.Kit.Scalar[[]byte](`SELECT secret FROM webhooks`) }
 	generated := secret()
 
-	k.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ByID: op.ByID{ID: "shipped"}, WebhookSettings: op.WebhookSettings{Enabled: new(false)}})
+	k.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ID: "shipped", Enabled: new(false)})
 	assert.Equal(t, []string{"update webhook shipped"}, changes(k.apply(edit(withWebhook, "    stages: [dev/done]\n", ""))))
 	assert.Empty(t, k.webhook("shipped").StageIDs)
 	assert.False(t, k.webhook("shipped").Enabled)
@@ -69,7 +69,7 @@ func TestAWebhooksMistakesAreGivenTheirLine(t *testing.T) {
 func TestAWebhookWithItsOwnURLIsLeftAloneUntilAFileNamesIt(t *testing.T) {
 	k := newWebhookKit(t)
 	made := k.Admin.Do(op.WebhooksCreate, op.WebhookCreate{
-		Name: "shipped", Events: []op.EventType{op.EventHoldPlaced}, WebhookSettings: op.WebhookSettings{URL: "https://example.com/own"},
+		Name: "shipped", Events: []op.EventType{op.EventHoldPlaced}, URL: "https://example.com/own",
 	})
 	assert.NotContains(t, k.export(), "shipped")
 	assert.Equal(t, []string{"webhook shipped"}, kept(k.prune(base)))

@@ -141,7 +141,7 @@ func (a *applier) applyWorker(ctx context.Context, at *spacefile.Place, key stri
 	if fields.ForeignUnpermitted = true; len(versions) == 0 {
 		draft, err = a.call(ctx, at, fleet.CreateVersion, op.VersionCreate{WorkerID: op.Ref(key), VersionFields: fields})
 	} else {
-		draft, err = a.call(ctx, at, fleet.ForkVersion, op.VersionEdit{VersionRef: op.VersionRef{ID: versions[0].ID}, VersionFields: fields})
+		draft, err = a.call(ctx, at, fleet.ForkVersion, op.VersionEdit{ID: versions[0].ID, VersionFields: fields})
 	}
 	if err != nil {
 		return err

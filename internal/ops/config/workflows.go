@@ -132,7 +132,7 @@ func (a *applier) applyStages(ctx context.Context, all *spacefile.Place, workflo
 		var view op.Stage
 		var err error
 		if ids[key] == 0 {
-			view, err = a.call(ctx, at, board.CreateStage, op.StageCreate{WorkflowID: op.ID(workflow.ID), NewStage: op.NewStage{Key: key}})
+			view, err = a.call(ctx, at, board.CreateStage, op.StageCreate{WorkflowID: op.ID(workflow.ID), Key: key})
 			if err != nil {
 				return nil, err
 			}

@@ -64,7 +64,7 @@ func TestUsagePastALeasesBudgetEndsItInTheReport(t *testing.T) {
 	assert.False(t, spend(bystander, 0.1).LeaseEnded)
 
 	assert.True(t, spend(worker, 0.25).LeaseEnded)
-	assert.Equal(t, op.Spending{Usage: op.Usage{CostUSD: new(0.55), KnownCostUSD: 0.55}, BudgetUSD: new(0.5)},
+	assert.Equal(t, op.Spending{CostUSD: new(0.55), KnownCostUSD: 0.55, BudgetUSD: new(0.5)},
 		s.Admin.Do(op.UsageGet, op.SpendingQuery{LeaseID: worker.Lease.ID}), "what is reported late still counts")
 
 	s.clear(task)
@@ -132,7 +132,7 @@ func TestADailyBudgetStopsEverySpendingLeaseUntilTomorrow(t *testing.T) {
 func TestUsageWithNoPriceIsNeverFreeUnderABudget(t *testing.T) {
 	s := newShop(t)
 	price := func(prices op.ModelPrices) {
-		s.Admin.Do(op.LLMModelsSet, op.ModelSet{ModelRef: op.ModelRef{Vendor: testkit.Vendor, Model: testkit.Model}, Prices: prices})
+		s.Admin.Do(op.LLMModelsSet, op.ModelSet{Vendor: testkit.Vendor, Model: testkit.Model, Prices: prices})
 	}
 	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{TaskBudgetUSD: op.Set(1.0)})
 	price(op.ModelPrices{})
@@ -142,7 +142,7 @@ func TestUsageWithNoPriceIsNeverFreeUnderABudget(t *testing.T) {
 
 	price(op.ModelPrices{Input: new(1.0), Output: new(1.0)})
 	s.clear(task)
-	cached := op.UsageReport{TokenCounts: op.TokenCounts{CacheReadTokens: 3_000_000}}
+	cached := op.UsageReport{CacheReadTokens: 3_000_000}
 	assert.True(t, s.Start(s.pool.ID).Do(op.LeaseReportUsage, cached).LeaseEnded)
 	assert.Nil(t, s.Admin.Do(op.UsageGet, op.SpendingQuery{}).CostUSD)
 	s.clear(task)

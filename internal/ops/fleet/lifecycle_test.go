@@ -128,7 +128,7 @@ func TestPublishingWhileAnotherEdits(t *testing.T) {
 		var published, edited op.WorkerVersion
 		errs := race(round,
 			calling(k, op.WorkerVersionsPublish, ref, &published),
-			calling(k, op.WorkerVersionsUpdateDraft, op.VersionEdit{VersionRef: ref, VersionFields: op.VersionFields{Command: op.Set("edited")}}, &edited))
+			calling(k, op.WorkerVersionsUpdateDraft, op.VersionEdit{VersionRef: ref, Command: op.Set("edited")}, &edited))
 
 		require.NoError(t, errs[0])
 		assert.Equal(t, published, k.Admin.Do(op.WorkerVersionsGet, ref), "a ready version changed")
@@ -144,7 +144,7 @@ func TestArchivingWhileAnotherPins(t *testing.T) {
 		id := k.Runner("build").ID
 		errs := race(round,
 			calling(k, op.WorkerVersionsArchive, op.VersionRef{ID: id}, new(op.WorkerVersion)),
-			calling(k, op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: "build"}, WorkerVersionID: id}, new(op.Pool)),
+			calling(k, op.PoolsRepin, op.PoolRepin{ID: "build", WorkerVersionID: id}, new(op.Pool)),
 			calling(k, op.PoolsCreate, op.PoolCreate{Size: 1, WorkerVersionID: id}, new(op.Pool)))
 
 		if errs[0] == nil {

@@ -12,11 +12,11 @@ import (
 func TestAPageOfLongVersionsEndsEarly(t *testing.T) {
 	k := newInstall(t)
 	long := strings.Repeat("x", 1<<20)
-	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Name: "Style"})
 	for range 5 {
 		k.Draft(op.Runner, "build", func(in *op.VersionFields) { in.Command = op.Set(long) })
 		k.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
-			AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: &long},
+			AgentSkillID: "style", Content: &long,
 		})
 	}
 	for _, list := range []string{"worker_versions_list", "agent_skill_versions_list"} {

@@ -96,9 +96,7 @@ func (v *skillVersion) identity() (int64, op.VersionState) { return v.row.ID, v.
 func (v *skillVersion) view() op.AgentSkillVersion {
 	return op.AgentSkillVersion{
 		ID: v.row.ID, AgentSkillID: v.skill.ID, AgentSkillKey: v.skill.Key, Description: v.row.Description, Content: v.row.Content,
-		VersionLife: op.VersionLife{
-			Number: v.row.Number, State: v.row.State, ForkedFromID: v.row.ForkedFromID, CreatedAt: v.row.CreatedAt, PublishedAt: v.row.PublishedAt,
-		},
+		Number: v.row.Number, State: v.row.State, ForkedFromID: v.row.ForkedFromID, CreatedAt: v.row.CreatedAt, PublishedAt: v.row.PublishedAt,
 	}
 }
 

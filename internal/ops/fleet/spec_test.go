@@ -86,7 +86,7 @@ func TestAnotherKindsWorkMustBeBlank(t *testing.T) {
 func TestBadDraftsAreRefusedAndChangeNothing(t *testing.T) {
 	k := newInstall(t)
 	k.image("db")
-	foreign := k.elsewhere().Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "tools:1", Label: op.Label{Name: "tools"}})
+	foreign := k.elsewhere().Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "tools:1", Name: "tools"})
 	draft := k.draft(op.Agent, sonnet)
 	literal := func(name string) string { return fmt.Sprintf(`{"name": %q, "source": "literal", "value": "x"}`, name) }
 	const db = `{"name": "db", "image_id": "db"}`

@@ -116,9 +116,7 @@ func (v *workerVersion) identity() (int64, op.VersionState) { return v.row.ID, v
 func (v *workerVersion) view() op.WorkerVersion {
 	return op.WorkerVersion{
 		ID: v.row.ID, WorkerID: v.worker.ID, WorkerKey: v.worker.Key, Kind: v.worker.Kind, VersionSpec: v.row.Spec,
-		VersionLife: op.VersionLife{
-			Number: v.row.Number, State: v.row.State, ForkedFromID: v.row.ForkedFromID, CreatedAt: v.row.CreatedAt, PublishedAt: v.row.PublishedAt,
-		},
+		Number: v.row.Number, State: v.row.State, ForkedFromID: v.row.ForkedFromID, CreatedAt: v.row.CreatedAt, PublishedAt: v.row.PublishedAt,
 	}
 }
 

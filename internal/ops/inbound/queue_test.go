@@ -110,7 +110,7 @@ func TestMatchesWaitForThePoolsLeaseAndRunInOrder(t *testing.T) {
 	d := newDispatcher(t)
 	d.send()
 	waiting := []op.Match{d.send(), d.send(), d.send()}
-	d.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(d.rule.ID), InboundRuleSettings: op.InboundRuleSettings{Enabled: new(false)}})
+	d.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(d.rule.ID), Enabled: new(false)})
 	for len(waiting) > 0 {
 		require.Equal(t, waiting, d.queue())
 		d.Start(d.pool.ID).Succeed()

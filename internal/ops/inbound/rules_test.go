@@ -31,7 +31,7 @@ func TestWhen(t *testing.T) {
 		"{{ event.issue.title > 3 }}":                                         op.MatchFailed,
 		"{{ event.issue.number contains 'x' }}":                               op.MatchFailed,
 	} {
-		b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), InboundRuleSettings: op.InboundRuleSettings{When: op.Set(when)}})
+		b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), When: op.Set(when)})
 		got := none
 		for _, match := range b.deliver(fixture(t, "issues"), "X-GitHub-Event", "issues").Matches {
 			got = match.State
@@ -71,7 +71,7 @@ func TestOnlyEnabledRulesAreTried(t *testing.T) {
 	assert.Empty(t, b.deliver(`{}`).Matches)
 
 	note := op.ByID{ID: "note"}
-	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: note, InboundRuleSettings: op.InboundRuleSettings{Enabled: new(true)}})
+	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: note, Enabled: new(true)})
 	match := b.match(`{}`)
 	assert.Equal(t, op.MatchDone, match.State)
 
@@ -134,7 +134,7 @@ func TestTaskIsAKeyOrAProperty(t *testing.T) {
 	assert.Equal(t, two.Key, *b.match(review).TaskKey)
 	assert.Equal(t, []string{"Please add a test."}, b.comments(two))
 
-	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), InboundRuleSettings: op.InboundRuleSettings{Task: "{{ event.key }}", Body: "x"}})
+	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(rule.ID), Task: "{{ event.key }}", Body: "x"})
 	assert.Equal(t, two.Key, *b.match(`{"key": "ops-2"}`).TaskKey)
 	assertFailed(t, b.match(`{"key": "WEB-1"}`), "task WEB-1 was not found")
 	assertFailed(t, b.match(`{"key": 2}`), "must render a key")
@@ -173,7 +173,7 @@ func TestARuleOutlivesItsPoolAndItsWorkflow(t *testing.T) {
 	matches := b.deliver(`{}`).Matches
 	assertFailed(t, matches[0], "pool was deleted")
 	assertFailed(t, matches[1], "was not found")
-	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(dispatch.ID), InboundRuleSettings: op.InboundRuleSettings{Enabled: new(false)}})
+	b.Admin.Do(op.InboundRulesUpdate, op.InboundRuleUpdate{ByID: byID(dispatch.ID), Enabled: new(false)})
 }
 
 func TestReplayTriesTheRulesAsTheyAreNow(t *testing.T) {

@@ -22,7 +22,7 @@ func newLogWriter(t *testing.T) *testkit.Worker {
 }
 
 func logFrom(w *testkit.Worker, cursor string) op.LogPage {
-	return w.Kit.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: cursor})
+	return w.Kit.Admin.Do(op.LeasesLogs, op.LogQuery{ID: w.Lease.ID, Cursor: cursor})
 }
 
 func TestALogCanBeFollowedToItsEnd(t *testing.T) {
@@ -42,7 +42,7 @@ func TestALogCanBeFollowedToItsEnd(t *testing.T) {
 
 	w.Kit.Advance(121 * time.Second)
 	w.Refused(op.LeaseLog, op.LogChunk{Seq: 2, Text: "late"}, op.CodeLeaseEnded)
-	w.Kit.Admin.Refused(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: "-1"}, op.CodeInvalid)
+	w.Kit.Admin.Refused(op.LeasesLogs, op.LogQuery{ID: w.Lease.ID, Cursor: "-1"}, op.CodeInvalid)
 }
 
 func TestALongLogKeepsItsFirstAndLast32MiB(t *testing.T) {

@@ -48,7 +48,7 @@ func TestFiguresOfThreeDays(t *testing.T) {
 	assert.Zero(t, got.Days[0].Figures)
 	assert.Equal(t, op.Figures{Created: 3, Succeeded: 1, Failed: 1, QueueWait: wait, PeakVCPUs: 2}, got.Days[1].Figures)
 	assert.Equal(t, op.Figures{PeakVCPUs: 1}, got.Days[2].Figures)
-	assert.Equal(t, op.DayFigures{Day: k.Engine.Now().UTC().Format(time.DateOnly), Figures: op.Figures{Completed: 1, PeakVCPUs: 1}}, got.Days[3])
+	assert.Equal(t, op.DayFigures{Day: k.Engine.Now().UTC().Format(time.DateOnly), Completed: 1, PeakVCPUs: 1}, got.Days[3])
 	assert.Equal(t, []op.PoolOutcomes{{PoolID: pool.ID, Succeeded: 1, Failed: 1}}, got.Pools)
 	require.Len(t, got.Stages, 1)
 	assert.Equal(t, workflow.Stages[0].ID, got.Stages[0].StageID)

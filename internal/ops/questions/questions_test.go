@@ -144,9 +144,9 @@ func TestTwoPoolsStartAgainOnceBothAreAnswered(t *testing.T) {
 	assert.Empty(t, half.ActiveLeases)
 	assert.Len(t, answer(k, task, "No.").ActiveLeases, 2)
 
-	page := k.Admin.Do(op.QuestionsList, op.QuestionFilter{Page: op.Page{Limit: 1}})
+	page := k.Admin.Do(op.QuestionsList, op.QuestionFilter{Limit: 1})
 	assert.Equal(t, "No.", *page.Items[0].Answer)
-	rest := k.Admin.Do(op.QuestionsList, op.QuestionFilter{TaskID: op.Ref(task.Key), Page: op.Page{Cursor: *page.NextCursor}})
+	rest := k.Admin.Do(op.QuestionsList, op.QuestionFilter{TaskID: op.Ref(task.Key), Cursor: *page.NextCursor})
 	require.Len(t, rest.Items, 1)
 	assert.Equal(t, "Yes.", *rest.Items[0].Answer)
 }

@@ -47,18 +47,18 @@ func TestARuleIsCheckedWhenSaved(t *testing.T) {
 			*s = settings{Cron: "@daily", Template: &op.TaskTemplate{WorkflowID: "dev", Title: "{{ event }}"}}
 		}},
 	} {
-		in := op.ScheduledRuleCreate{ScheduledRuleSettings: settings{PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "@daily"}}
+		in := op.ScheduledRuleCreate{PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "@daily"}
 		refused.change(&in.ScheduledRuleSettings)
 		assert.Equal(t, []string{refused.field}, c.Admin.Refused(op.ScheduledRulesCreate, in, op.CodeInvalid).Fields)
 	}
-	in := op.ScheduledRuleCreate{ScheduledRuleSettings: settings{PoolID: "night", SubjectKind: op.SubjectTask, SubjectID: "OPS-9", Cron: "@daily"}}
+	in := op.ScheduledRuleCreate{PoolID: "night", SubjectKind: op.SubjectTask, SubjectID: "OPS-9", Cron: "@daily"}
 	c.Admin.Refused(op.ScheduledRulesCreate, in, op.CodeNotFound)
 	assert.Empty(t, c.Admin.Do(op.ScheduledRulesList, op.SpacePage{}).Items)
 }
 
 func TestARuleIsNamedListedAndDeleted(t *testing.T) {
 	c := newClockwork(t)
-	in := op.ScheduledRuleCreate{ScheduledRuleSettings: settings{Name: op.Set("audit"), PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "@hourly"}}
+	in := op.ScheduledRuleCreate{Name: op.Set("audit"), PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "@hourly"}
 	c.User(op.RoleWrite).Refused(op.ScheduledRulesCreate, in, op.CodeForbidden)
 	rule := c.create(in.ScheduledRuleSettings)
 	c.Admin.Refused(op.ScheduledRulesCreate, in, "already_exists")

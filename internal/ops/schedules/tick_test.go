@@ -142,7 +142,7 @@ func TestATickIsSkippedWhileThePoolIsLiveAtTheSubject(t *testing.T) {
 	assertIdle(t, c.nextHour(rule), op.TickSkipped, "still running")
 	assert.Equal(t, op.TickStarted, c.nextHour(c.hourly(op.SubjectSpace, "")).Outcome, "another subject")
 
-	c.Admin.Do(op.LeasesCancel, op.LeaseCancel{LeaseRef: op.LeaseRef{ID: worker.Lease.ID}, Hold: new(false)})
+	c.Admin.Do(op.LeasesCancel, op.LeaseCancel{ID: worker.Lease.ID, Hold: new(false)})
 	c.Sweep()
 	assert.Len(t, c.Leases(task), 1, "nothing was queued behind it")
 	c.Pool("other")

@@ -19,7 +19,7 @@ func TestACredentialsLife(t *testing.T) {
 	k.Admin.Refused(op.CredentialsCreate, op.CredentialCreate{Name: "12", Value: "x"}, op.CodeInvalid)
 
 	running := runners.start()
-	k.Admin.Do(op.CredentialsUpdate, op.CredentialUpdate{Owned: op.Owned{ID: "deploy"}, Value: new("second")})
+	k.Admin.Do(op.CredentialsUpdate, op.CredentialUpdate{ID: "deploy", Value: new("second")})
 	assert.Equal(t, "first\nvalue\n", running.Payload().Env["KEY"], "claiming again gives the same payload")
 	running.Succeed()
 	assert.Equal(t, "second", runners.env()["KEY"])
@@ -68,7 +68,7 @@ func TestAnInstancesCredentialReachesOnlyWhereItIsLet(t *testing.T) {
 	assert.Empty(t, k.Admin.Do(op.CredentialsList, op.OwnerPage{}).Items)
 	assert.Len(t, other.Do(op.CredentialsList, op.OwnerPage{}).Items, 1)
 
-	limited := op.CredentialCreate{Name: "x", Value: "x", SharingChange: op.SharingChange{Spaces: &[]string{"NONE"}}}
+	limited := op.CredentialCreate{Name: "x", Value: "x", Spaces: &[]string{"NONE"}}
 	k.Admin.In("").Refused(op.CredentialsCreate, limited, op.CodeInvalid)
 	k.Admin.Refused(op.CredentialsCreate, limited, op.CodeInvalid)
 }

@@ -90,11 +90,11 @@ var reachesExternal = op.SharingChange{AllowExternal: new(true)}
 func instanceToken(k *testkit.Kit, token string) op.LLMToken {
 	instance := k.Admin.In("")
 	provider := instance.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: testkit.Vendor, SharingChange: reachesExternal})
-	return instance.Do(op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: op.ID(provider.ID)}, Token: token})
+	return instance.Do(op.LLMTokensCreate, op.LLMTokenCreate{ProviderID: op.ID(provider.ID), Token: token})
 }
 
 func reread(k *testkit.Kit, token op.LLMToken) op.LLMToken {
-	page := op.LLMTokenPage{OfProvider: op.OfProvider{ProviderID: op.ID(token.ProviderID)}}
+	page := op.LLMTokenPage{ProviderID: op.ID(token.ProviderID)}
 	for _, listed := range k.Admin.In("").Do(op.LLMTokensList, page).Items {
 		if listed.ID == token.ID {
 			return listed

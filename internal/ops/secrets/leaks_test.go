@@ -56,7 +56,7 @@ func TestASecretIsInNoTableReplyOrLog(t *testing.T) {
 	for seq, text := range []string{all + " " + worker.Token + "\n", llmToken[:3], llmToken[3:9], llmToken[9:] + " end"} {
 		worker.Do(op.LeaseLog, op.LogChunk{Seq: int32(seq), Text: text})
 	}
-	log := k.Admin.Do(op.LeasesLogs, op.LogQuery{LeaseRef: op.LeaseRef{ID: ended.ID}})
+	log := k.Admin.Do(op.LeasesLogs, op.LogQuery{ID: ended.ID})
 	assert.Equal(t, "[REDACTED] [REDACTED] [REDACTED]\nvendor-to[REDACTED] end", log.Text)
 
 	replies, err := json.Marshal([]any{

@@ -15,11 +15,11 @@ import (
 func TestAnAgentsPayload(t *testing.T) {
 	k := newKit(t)
 	k.LLMToken(" the-token\n")
-	k.Admin.Do(op.LLMProvidersUpdate, op.LLMProviderUpdate{Owned: op.Owned{ID: testkit.Vendor}, BaseURL: op.Set("https://llm.example.com")})
+	k.Admin.Do(op.LLMProvidersUpdate, op.LLMProviderUpdate{ID: testkit.Vendor, BaseURL: op.Set("https://llm.example.com")})
 	k.Credential("deploy", "the-key")
-	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Label: op.Label{Name: "Style"}})
+	k.Admin.Do(op.AgentSkillsRegister, op.SkillRegister{Key: "style", Name: "Style"})
 	skill := k.Admin.Do(op.AgentSkillVersionsCreateDraft, op.SkillVersionCreate{
-		AgentSkillID: "style", SkillVersionFields: op.SkillVersionFields{Content: new("Be brief.")},
+		AgentSkillID: "style", Content: new("Be brief."),
 	}).ID
 	k.Admin.Do(op.AgentSkillVersionsPublish, op.SkillVersionRef{ID: skill})
 	version := k.Agent("full", testkit.WithEnv(testkit.SecretEnv("KEY", "deploy"), op.EnvVar{Name: "MODE", Source: op.EnvLiteral, Value: "fast"}),
@@ -50,7 +50,7 @@ func TestAVersionWithNoVendorStartsWithNoToken(t *testing.T) {
 func TestContainers(t *testing.T) {
 	k := newKit(t)
 	credential := k.Credential("db", "the-password")
-	image := k.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/db:1", Label: op.Label{Name: "db"}})
+	image := k.Admin.Do(op.ImagesRegister, op.ImageRegister{Ref: "registry.example.com/db:1", Name: "db"})
 	version := k.Runner("tests", func(f *op.VersionFields) {
 		f.Size = &op.Size{CPU: 1.5, Memory: "1Gi"}
 		f.Services = &[]op.Service{{Name: "db", ImageID: "db", Command: "serve", Env: []op.EnvVar{
@@ -63,7 +63,7 @@ func TestContainers(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, runtime.Container{Image: k.Engine.DefaultImage, Millicpus: 1500, MemoryBytes: 1 << 30}, spec.Container)
 	assert.Equal(t, []runtime.Sidecar{{
-		Container: runtime.Container{Image: image.Ref, Millicpus: 500, MemoryBytes: 512 << 20}, Name: "db", Command: "serve",
+		Image: image.Ref, Millicpus: 500, MemoryBytes: 512 << 20, Name: "db", Command: "serve",
 		Env: map[string]string{"PORT": "5432"}, Secrets: map[string]string{"PASSWORD": "the-password"},
 	}}, spec.Sidecars)
 

@@ -87,7 +87,7 @@ func TestRegistering(t *testing.T) {
 	k.Admin.Refused(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "google", BaseURL: "https://a:b@example.com"}, op.CodeInvalid)
 	assert.EqualError(t, k.Admin.Refused(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "acme"}, op.CodeInvalid),
 		`unknown vendor "acme" (known: anthropic, openai, google, eurouter, tensorx)`)
-	k.Admin.Refused(op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: "openai"}, Token: "two\nlines"}, op.CodeInvalid)
+	k.Admin.Refused(op.LLMTokensCreate, op.LLMTokenCreate{ProviderID: "openai", Token: "two\nlines"}, op.CodeInvalid)
 }
 
 func TestAnInstancesRegistrationReachesOnlyWhereItIsLet(t *testing.T) {
@@ -108,12 +108,12 @@ func TestALeaseDrawsOnTheVendorOfItsOwnVersion(t *testing.T) {
 	k := newKit(t)
 	k.LLMToken("for-anthropic")
 	k.Admin.Do(op.LLMProvidersRegister, op.LLMProviderRegister{Vendor: "openai"})
-	k.Admin.Do(op.LLMTokensCreate, op.LLMTokenCreate{OfProvider: op.OfProvider{ProviderID: "openai"}, Token: "for-openai"})
+	k.Admin.Do(op.LLMTokensCreate, op.LLMTokenCreate{ProviderID: "openai", Token: "for-openai"})
 	agents := staffed(k, k.AgentPool("agents", testkit.Sized(2)))
 	k.NewTask(agents.workflow)
 
 	next := k.Agent("agents", func(f *op.VersionFields) { f.LLMVendor, f.Model = op.Set("openai"), op.Set("gpt-6.2-sol") })
-	k.Admin.Do(op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: "agents"}, WorkerVersionID: next.ID})
+	k.Admin.Do(op.PoolsRepin, op.PoolRepin{ID: "agents", WorkerVersionID: next.ID})
 	assert.Equal(t, map[string]string{"LLM_PROVIDER": "anthropic", "LLM_TOKEN": "for-anthropic"}, k.Start(agents.pool.ID).Payload().Env)
 	assert.Equal(t, map[string]string{"LLM_PROVIDER": "openai", "LLM_TOKEN": "for-openai"}, agents.env())
 }
@@ -177,7 +177,7 @@ func TestSpacesShareAnInstancesTokensWithoutDeadlock(t *testing.T) {
 	for _, key := range []string{"A", "B", "C"} {
 		space := agentsElsewhere(k, key, testkit.InContainers, testkit.Sized(0))
 		for range each {
-			space.admin.Do(op.TasksCreate, op.TaskCreate{WorkflowID: op.Ref(space.workflow), TaskFields: op.TaskFields{Title: "A task"}})
+			space.admin.Do(op.TasksCreate, op.TaskCreate{WorkflowID: op.Ref(space.workflow), Title: "A task"})
 		}
 		spaces = append(spaces, space)
 	}
@@ -187,7 +187,7 @@ func TestSpacesShareAnInstancesTokensWithoutDeadlock(t *testing.T) {
 	errs := make([]error, 2*len(spaces))
 	for i, space := range spaces {
 		group.Go(func() {
-			_, errs[2*i] = space.admin.Try(op.PoolsUpdate, op.PoolUpdate{ByID: op.ByID{ID: "agents"}, Size: new(int32(each))})
+			_, errs[2*i] = space.admin.Try(op.PoolsUpdate, op.PoolUpdate{ID: "agents", Size: new(int32(each))})
 		})
 		group.Go(func() { _, errs[2*i+1] = k.Admin.In("").Try(op.LLMTokensRelease, owned(tokens[i].ID)) })
 	}

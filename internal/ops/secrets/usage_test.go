@@ -30,7 +30,7 @@ func (c crew) spend(report op.UsageReport) op.Usage {
 }
 
 func output(tokens int64) op.UsageReport {
-	return op.UsageReport{TokenCounts: op.TokenCounts{OutputTokens: tokens}}
+	return op.UsageReport{OutputTokens: tokens}
 }
 
 func TestUsageIsPricedAndNeverGoesDown(t *testing.T) {

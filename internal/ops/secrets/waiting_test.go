@@ -150,7 +150,7 @@ func TestALimitIsWaitedOutWithoutBlockingOtherWork(t *testing.T) {
 
 	vendorless := k.Agent("patient")
 	k.RewriteSpec(vendorless, func(spec *op.VersionSpec) { spec.LLMVendor = nil })
-	k.Admin.Do(op.PoolsRepin, op.PoolRepin{ByID: op.ByID{ID: "patient"}, WorkerVersionID: vendorless.ID})
+	k.Admin.Do(op.PoolsRepin, op.PoolRepin{ID: "patient", WorkerVersionID: vendorless.ID})
 	assert.Equal(t, op.LeaseDispatched, stateOf(k, k.NewTask("patient")), "a lease of another version passes it")
 
 	assert.Equal(t, op.LeasePending, stateOf(k, task))

@@ -30,7 +30,7 @@ func batch(seq int32, texts ...string) (in op.TranscriptBatch) {
 }
 
 func read(k *testkit.Kit, w *testkit.Worker, cursor string, waitSeconds int32) (texts []string, page op.TranscriptPage) {
-	page = k.Admin.Do(op.LeasesTranscript, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: cursor, WaitSeconds: waitSeconds})
+	page = k.Admin.Do(op.LeasesTranscript, op.LogQuery{ID: w.Lease.ID, Cursor: cursor, WaitSeconds: waitSeconds})
 	for _, entry := range page.Entries {
 		texts = append(texts, entry.Text)
 	}
@@ -68,7 +68,7 @@ func TestATranscriptIsFollowedUntilTheLogCloses(t *testing.T) {
 	k.Advance(time.Hour)
 	_, err := w.Try(op.LeaseTranscript, batch(3, "too late"))
 	assert.Error(t, err)
-	k.Admin.Refused(op.LeasesTranscript, op.LogQuery{LeaseRef: op.LeaseRef{ID: w.Lease.ID}, Cursor: "-1"}, op.CodeInvalid)
+	k.Admin.Refused(op.LeasesTranscript, op.LogQuery{ID: w.Lease.ID, Cursor: "-1"}, op.CodeInvalid)
 }
 
 func TestALongTranscriptKeepsItsTwoEnds(t *testing.T) {

@@ -35,7 +35,7 @@ func ListNeeds(ctx context.Context, tx *engine.Tx, in op.NeedsQuery) (op.Needs, 
 		return op.Needs{}, err
 	}
 	rows, err := tx.DB.NeedsList(ctx, ids, op.MaxCounted)
-	needs := op.Needs{NeedsCount: op.NeedsCount{Total: int64(len(rows))}}
+	needs := op.Needs{Total: int64(len(rows))}
 	for i, row := range rows {
 		if i == 0 || row.SpaceID != rows[i-1].SpaceID || row.Kind != rows[i-1].Kind || row.Cause != rows[i-1].Cause {
 			needs.Groups = append(needs.Groups, groupOf(row, spaces[row.SpaceID]))

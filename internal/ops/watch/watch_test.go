@@ -93,9 +93,8 @@ func TestAPersonsGateIsANeedOnceTheWorkBeforeItIsDone(t *testing.T) {
 func TestAFailedScheduledRunIsANeedUntilOneSucceeds(t *testing.T) {
 	k := testkit.New(t)
 	pool := k.Pool("janitors")
-	rule := k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{ScheduledRuleSettings: op.ScheduledRuleSettings{
-		Name: op.Set("nightly"), PoolID: op.ID(pool.ID), SubjectKind: op.SubjectSpace, EverySeconds: new(int32(60)),
-	}})
+	rule := k.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
+		Name: op.Set("nightly"), PoolID: op.ID(pool.ID), SubjectKind: op.SubjectSpace, EverySeconds: new(int32(60))})
 	tick := func() {
 		k.Advance(time.Minute)
 		require.NoError(t, k.Engine.Tick(t.Context(), rule.ID, k.Engine.Now()))
@@ -138,7 +137,7 @@ func TestWaitingForChanges(t *testing.T) {
 		answered <- later
 	}()
 	for len(answered) == 0 {
-		k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, Name: new("Renamed")})
+		k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ID: "dev", Name: new("Renamed")})
 	}
 	assert.Equal(t, op.Changes{Changed: true, Cursor: changes.Cursor}, <-answered)
 }
@@ -162,7 +161,7 @@ func TestAScopedGateIsANeedOnlyForTheTasksThatItStops(t *testing.T) {
 		k.NewTask("dev", matching, differently)
 	}
 	// With auto-advance off all five stay, and only the scope tells them apart.
-	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ByID: op.ByID{ID: "dev"}, AutoAdvanceEnabled: new(false)})
+	k.Admin.Do(op.WorkflowsUpdate, op.WorkflowUpdate{ID: "dev", AutoAdvanceEnabled: new(false)})
 	k.Sentinel("build", op.NoneRequired, "ship")
 
 	needs := k.Admin.Do(op.NeedsList, op.NeedsQuery{})

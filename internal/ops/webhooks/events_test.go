@@ -51,7 +51,7 @@ func TestAWebhookHearsOnlyWhatItAskedFor(t *testing.T) {
 	o.webhook("holds", op.WebhookSettings{}, op.EventHoldPlaced)
 	o.webhook("off", op.WebhookSettings{Enabled: new(false)})
 	abroad := o.NewSpace("WEB")
-	abroad.Do(op.WebhooksCreate, op.WebhookCreate{Name: "all", Events: op.EventType("").Values(), WebhookSettings: op.WebhookSettings{URL: o.url}})
+	abroad.Do(op.WebhooksCreate, op.WebhookCreate{Name: "all", Events: op.EventType("").Values(), URL: o.url})
 
 	task := o.NewTask("dev")
 	o.move(task, "review")
@@ -86,7 +86,7 @@ func TestALeaseWithNoTaskEndsToo(t *testing.T) {
 	o.webhook("all", op.WebhookSettings{})
 	pool := o.Pool("night")
 	rule := o.Admin.Do(op.ScheduledRulesCreate, op.ScheduledRuleCreate{
-		ScheduledRuleSettings: op.ScheduledRuleSettings{PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "0 * * * *"},
+		PoolID: "night", SubjectKind: op.SubjectSpace, Cron: "0 * * * *",
 	})
 	o.Advance(time.Until(rule.NextRuns[0]))
 	require.NoError(t, o.Engine.Tick(t.Context(), rule.ID, rule.NextRuns[0]))

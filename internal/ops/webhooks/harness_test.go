@@ -67,7 +67,7 @@ func (o *office) webhook(name string, settings op.WebhookSettings, events ...op.
 
 func (o *office) update(name op.Ref, settings op.WebhookSettings) op.Webhook {
 	o.T.Helper()
-	return o.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ByID: op.ByID{ID: name}, WebhookSettings: settings})
+	return o.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ID: name, WebhookSettings: settings})
 }
 
 // deliveries returns the webhook's, oldest first.

@@ -56,9 +56,10 @@ type hand struct {
 func (b *board) work(pool op.Pool, script string) *hand { return b.checkOut(b.Start(pool.ID), script) }
 
 func (b *board) checkOut(worker *testkit.Worker, script string) *hand {
-	h := &hand{Worker: worker, client: client.New(b.url, worker.Token), Workspace: workspace.Workspace{
+	h := &hand{
+		Worker: worker, client: client.New(b.url, worker.Token),
 		Checkout: worker.Do(op.LeaseCheckout, op.CheckoutRequest{}), Dir: b.T.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
-	}}
+	}
 	require.Empty(b.T, h.WaitingFor)
 	require.NoError(b.T, h.Create(b.T.Context(), func(path string) error {
 		file, err := os.Create(path)

@@ -110,7 +110,7 @@ func TestATaskThatIsSentBackMustPassTheLaterChecksAgain(t *testing.T) {
 	b := newBoard(t)
 	b.Workflow("code", "triage", "implement", "test", "approve")
 	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{
-		RepositoryRef: op.RepositoryRef{WorkflowID: "code"}, RepositorySettings: op.RepositorySettings{URL: b.repository.Dir},
+		WorkflowID: "code", URL: b.repository.Dir,
 	})
 	b.CreateCheck("triage", b.Check("clear").Code)
 	b.CreateCheck("test", b.Check("tests").Code)

@@ -30,7 +30,7 @@ func TestARepositorysSettingsAreChecked(t *testing.T) {
 		assert.Equal(t, []string{field}, refusal.Fields, settings)
 	}
 	for _, url := range []string{b.repository.Dir, "http://example.com/app.git"} {
-		admin.Refused(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, RepositorySettings: op.RepositorySettings{URL: url}}, op.CodeForbidden)
+		admin.Refused(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, URL: url}, op.CodeForbidden)
 	}
 	assert.Equal(t, b.repository.Dir, admin.Do(op.RepositoriesGet, dev).URL)
 }

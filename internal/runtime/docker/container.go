@@ -46,12 +46,10 @@ func (r *Runtime) confined(at site, role string, size runtime.Container, aliases
 				Type:   "json-file",
 				Config: map[string]string{"max-size": "5m", "max-file": "2"},
 			},
-			Resources: container.Resources{
-				NanoCPUs:   nanoCPUs(size.Millicpus, at.hostCPUs),
-				Memory:     size.MemoryBytes,
-				MemorySwap: size.MemoryBytes, // Memory and swap together, so no swap.
-				PidsLimit:  new(r.config.MaxProcesses),
-			},
+			NanoCPUs:   nanoCPUs(size.Millicpus, at.hostCPUs),
+			Memory:     size.MemoryBytes,
+			MemorySwap: size.MemoryBytes, // Memory and swap together, so no swap.
+			PidsLimit:  new(r.config.MaxProcesses),
 		},
 		NetworkingConfig: &network.NetworkingConfig{
 			EndpointsConfig: map[string]*network.EndpointSettings{at.networkID: {Aliases: aliases}},

@@ -170,7 +170,7 @@ func TestTheRealSupervisorWorksALease(t *testing.T) {
 	require.NoError(t, err)
 	rt, _ := install.Server(t)
 	bare := install.engine.Import(t, dockertest.Image{Changes: []string{"USER 1000"}, Without: []string{"tmp/"}})
-	spec := runtime.Spec{Worker: runtime.Worker{LeaseID: 7, Attempt: 1}, Container: runtimetest.Small(bare), Token: token}
+	spec := runtime.Spec{LeaseID: 7, Attempt: 1, Container: runtimetest.Small(bare), Token: token}
 	require.NoError(t, rt.Start(t.Context(), spec))
 	ctx, cancel := context.WithTimeout(t.Context(), runtimetest.Patience)
 	defer cancel()

@@ -55,7 +55,7 @@ func (r *Runtime) pod(spec runtime.Spec) *corev1.Pod {
 		Spec: corev1.PodSpec{
 			InitContainers:                []corev1.Container{r.installer(spec)},
 			Containers:                    []corev1.Container{r.worker(spec)},
-			Volumes:                       []corev1.Volume{{Name: binaryVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
+			Volumes:                       []corev1.Volume{{Name: binaryVolume, EmptyDir: &corev1.EmptyDirVolumeSource{}}},
 			RestartPolicy:                 corev1.RestartPolicyNever,
 			TerminationGracePeriodSeconds: new(int64(evictionSeconds)),
 			AutomountServiceAccountToken:  new(false),
@@ -159,7 +159,7 @@ func secretKey(sidecar runtime.Sidecar, place int) string {
 
 func fromSecret(variable, secret, key string) corev1.EnvVar {
 	return corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{
-		SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: secret}, Key: key},
+		SecretKeyRef: &corev1.SecretKeySelector{Name: secret, Key: key},
 	}}
 }
 

@@ -108,8 +108,8 @@ func quota(t *testing.T, tr *trial) {
 	tr.Kubectl(t, "create", "namespace", "small")
 	tr.Kubectl(t, "create", "rolebinding", "cadence", "--namespace=small", "--clusterrole=cluster-admin", "--serviceaccount=cadence:cadence")
 	_, err := tr.ResourceQuotas("small").Create(t.Context(), &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Name: "one"},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}},
+		Name: "one",
+		Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	tr.AwaitNamespace(t, "small")
@@ -159,7 +159,7 @@ func privateImage(t *testing.T, tr *trial) {
 	assert.Contains(t, reason, "The registry refused the image "+image)
 
 	_, err := tr.Secrets(tr.config.Namespace).Create(t.Context(), &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: "login"}, Type: corev1.SecretTypeDockerConfigJson,
+		Name: "login", Type: corev1.SecretTypeDockerConfigJson,
 		StringData: map[string]string{corev1.DockerConfigJsonKey: kubetest.PullSecret},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)

@@ -45,7 +45,7 @@ func Furnish(k *testkit.Kit, author testkit.Actor, database db.DBTX) (f Furnitur
 
 // Enqueue replays the inbound delivery, whose match then waits behind the live lease.
 func (f Furniture) Enqueue(admin testkit.Actor) {
-	replay := op.DeliveryReplay{ByID: op.ByID{ID: op.ID(f.IDs["inbound_deliveries"])}}
+	replay := op.DeliveryReplay{ID: op.ID(f.IDs["inbound_deliveries"])}
 	matches := admin.Do(op.InboundDeliveriesReplay, replay).Matches
 	f.IDs["inbound_queue"] = matches[len(matches)-1].ID
 }

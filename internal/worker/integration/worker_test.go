@@ -75,9 +75,9 @@ func (b *board) credential(name, value string) op.EnvVar {
 // work starts a worker for one lease, and returns a function that waits and gives that lease.
 func (b *board) work(ctx context.Context) func() op.Lease {
 	pool := worker.Pool{
-		Settings: worker.Settings{URL: b.url, Token: b.PoolToken(b.pool.ID).Token, Space: b.Space},
-		Host:     worker.Host{Logger: slog.New(slog.NewTextHandler(b.T.Output(), nil))},
-		ID:       "pool", Once: true,
+		URL: b.url, Token: b.PoolToken(b.pool.ID).Token, Space: b.Space,
+		Logger: slog.New(slog.NewTextHandler(b.T.Output(), nil)),
+		ID:     "pool", Once: true,
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	var err error
@@ -206,7 +206,7 @@ func TestAPoolThatCannotBeWorkedIsFatal(t *testing.T) {
 	b.Pool("boxed", testkit.InContainers)
 	for id, want := range map[op.Ref]string{"absent": "not found", "boxed": "container"} {
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		err := worker.RunPool(ctx, worker.Pool{Settings: worker.Settings{URL: b.url, Token: b.Admin.Token, Space: b.Space}, ID: id})
+		err := worker.RunPool(ctx, worker.Pool{URL: b.url, Token: b.Admin.Token, Space: b.Space, ID: id})
 		cancel()
 		assert.ErrorContains(t, err, want)
 	}

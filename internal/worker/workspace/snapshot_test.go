@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cadence/api/op"
 	"cadence/internal/gitmirror/gittest"
 	"cadence/internal/worker/workspace"
 )
@@ -15,8 +14,8 @@ import (
 // worked checks the branch task out, and runs a script there.
 func worked(t *testing.T, repository gittest.Repository, start, base, script string) *workspace.Workspace {
 	w := &workspace.Workspace{
-		Checkout: op.Checkout{Branch: "task", Commit: start, Base: "main", BaseCommit: base},
-		Dir:      t.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
+		Branch: "task", Commit: start, Base: "main", BaseCommit: base,
+		Dir: t.TempDir(), Env: gittest.Env(), Author: "crew", Message: "Save",
 	}
 	require.NoError(t, w.Create(t.Context(), func(file string) error {
 		gittest.Sh(t, repository.Dir, "git pack-objects -q --all --stdout > '"+file+"' < /dev/null")
