@@ -269,3 +269,15 @@ func TestADeletedIssueIsNoLongerListedAsSkipped(t *testing.T) {
 	b.hub.Remove(2, http.StatusGone)
 	assert.Empty(t, b.sync().Skipped)
 }
+
+func TestAPrioritySetInCadenceOutlastsTalkOnTheIssue(t *testing.T) {
+	b := newBoard(t)
+	task := b.begin()
+	b.hub.Label(1, maintainer, "urgent")
+	b.sync()
+	b.Admin.Do(op.TasksUpdate, op.TaskUpdate{ID: op.ID(task.ID), Priority: op.Set[int32](500)})
+	b.Advance(time.Minute)
+	b.hub.Say(1, stranger, "+1")
+	b.sync()
+	assert.Equal(t, int32(500), *b.Task(task).Priority)
+}

@@ -51,7 +51,7 @@ func (r *run) updateTask(ctx context.Context, tx *engine.Tx, task *db.Task, link
 		own := slices.DeleteFunc(slices.Clone(task.Labels), func(label string) bool { return slices.Contains(link.Labels, label) })
 		update.Labels = new(append(own, fields.Labels...))
 	}
-	if (fields.Priority != nil || r.priority(link.Labels) != nil) && op.Value(fields.Priority) != op.Value(task.Priority) {
+	if op.Value(fields.Priority) != op.Value(r.priority(link.Labels)) {
 		update.Priority = op.Nullable[int32]{Given: true, Value: fields.Priority}
 	}
 	link.Labels = fields.Labels
