@@ -180,7 +180,8 @@ func TestAContainerIsAdoptedAfterEachCrashOfTheServer(t *testing.T) {
 	install := server.InstallID(t)
 	t.Cleanup(func() { engine.Purge(t, install) })
 	s := server.NewSpace(t)
-	_, image := busybox(s)
+	const image = "with-a-volume"
+	s.CLI("images", "register", "--ref", engine.Import(t, dockertest.Image{Changes: []string{"VOLUME /data"}}), "--name", image)
 	staffed(s, s.Runner("steady", withWebSidecar(image), runs(
 		`echo began; until cadence comments list --json 2>/dev/null | grep -q finish; do sleep 0.3; done; `+fetchFromSidecar, image)), testkit.InContainers)
 	task := s.NewTask("dev")
@@ -196,12 +197,14 @@ func TestAContainerIsAdoptedAfterEachCrashOfTheServer(t *testing.T) {
 	require.NoError(t, server.Start())
 	running := slices.DeleteFunc(engine.Containers(t, install), func(c container.Summary) bool { return c.State != container.StateRunning })
 	assert.Len(t, running, 2, "one worker and its sidecar")
+	assert.Len(t, engine.Volumes(t, install), 3, "one for each, and the cadence binary's")
 
 	s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "finish"})
 	s.AwaitStage(task, "done")
 	assert.Len(t, s.Leases(task), 1)
 	assert.Equal(t, "began\nfrom-the-sidecar\n", s.AwaitLog(lease.ID, "from-the-sidecar"))
 	awaitNothingLeft(t, engine, server, lease)
+	assert.Len(t, engine.Volumes(t, install), 1)
 }
 
 // emptyRegistry starts a registry on loopback that has no images, and returns its address.
