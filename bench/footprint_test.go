@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -83,19 +84,24 @@ func BenchmarkFootprintOfClient(b *testing.B) {
 // BenchmarkSoak keeps 5,000 leases beating as their payloads ask, until the cap kills them.
 func BenchmarkSoak(b *testing.B) {
 	const leases, interval = 5000, 15 * time.Second
+	ramp := *soak / 5
 	p := newPlant(b)
-	pool := p.line("dev", []string{"work", "done"}, func(in *op.PoolCreate) { in.MaxLifetimeSeconds = op.Set(int32(soak.Seconds())) })[0]
+	pool := p.line("dev", []string{"work", "done"}, func(in *op.PoolCreate) { in.MaxLifetimeSeconds = op.Set(int32((ramp + *soak).Seconds())) })[0]
 
 	var beating sync.WaitGroup
+	var failedBeats atomic.Int64
 	beats, ended := make([]timings, leases), make([]op.Lease, leases)
 	for i := range leases {
-		pace := time.After(*soak / 5 / leases)
+		pace := time.After(ramp / leases)
 		p.NewTask("dev")
 		worker := p.take(pool)
 		beating.Go(func() {
 			for err := error(nil); !op.HasCode(err, op.CodeLeaseEnded); {
 				time.Sleep(interval)
 				beats[i] = append(beats[i], timed(func() { _, err = worker.Try(op.LeaseHeartbeat, op.Heartbeat{}) }))
+				if err != nil && !op.HasCode(err, op.CodeLeaseEnded) {
+					failedBeats.Add(1)
+				}
 			}
 			ended[i] = p.Lease(worker.Lease.ID)
 		})
@@ -109,7 +115,16 @@ func BenchmarkSoak(b *testing.B) {
 			lateness = append(lateness, lease.EndedAt.Sub(*lease.ExpiresAt))
 		}
 	}
-	megabytes, _ := usage(b, p.server.PID())
-	report(fmt.Sprint("5000 leases for ", *soak), "%d lost, heartbeat p99 %v, latest kill %v after its cap, %d MB", leases-len(lateness),
-		timings(slices.Sorted(slices.Values(slices.Concat(beats...)))).percentile(99), slices.Max(lateness).Round(time.Millisecond), megabytes)
+	report(fmt.Sprint("5000 leases for ", *soak), "%d lost, %d heartbeats failed, p99 %v, latest kill %v after its cap, at most %d MB",
+		leases-len(lateness), failedBeats.Load(), timings(slices.Sorted(slices.Values(slices.Concat(beats...)))).percentile(99),
+		slices.Max(lateness).Round(time.Millisecond), peakMegabytes(b, p.server.PID()))
+}
+
+func peakMegabytes(b *testing.B, pid int) int {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	require.NoError(b, err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	kibibytes, err := strconv.Atoi(strings.Fields(rest)[0])
+	require.NoError(b, err)
+	return kibibytes << 10 / 1e6
 }

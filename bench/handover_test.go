@@ -1,7 +1,8 @@
 package bench
 
 import (
-	"fmt"
+	"encoding/json"
+	"net/url"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -70,13 +71,23 @@ func BenchmarkLeases(b *testing.B) {
 			})
 		})
 		p.awaitTemporal()
-		query := "/workflow-count?query=WorkflowType%3D'Lease'+AND+ExecutionStatus%3D'Completed'"
-		rig.Await(b, "every workflow to close", func() string { return p.server.Temporal(b, query) },
-			func(count string) bool { return strings.Contains(count, fmt.Sprintf(`"%d"`, total)) })
+		rig.Await(b, "every workflow to close", func() int { return p.countWorkflows("ExecutionStatus = 'Completed'") },
+			func(count int) bool { return count == total })
 	})
 	rate := total / closed.Seconds()
 	report("Whole leases, until their workflows close", "%.0f/s, %.0f%% of the floor's %.0f/s", rate, 100*rate/floor, floor)
+	// One that starts after its lease has ended has a short history, and costs less than the floor's.
+	report("Of those workflows, started before the report", "%d of %d", p.countWorkflows("HistoryLength > 8"), total)
 	report("Whole leases, until their reports are answered", "%.0f/s", total/answered.Seconds())
+}
+
+func (p plant) countWorkflows(filter string) int {
+	var reply struct {
+		Count int `json:"count,string"`
+	}
+	query := url.QueryEscape("WorkflowType = 'Lease' AND " + filter)
+	require.NoError(p.T, json.Unmarshal([]byte(p.server.Temporal(p.T, "/workflow-count?query="+query)), &reply))
+	return reply.Count
 }
 
 func BenchmarkHeartbeats(b *testing.B) {
@@ -144,6 +155,6 @@ func BenchmarkContainer(b *testing.B) {
 		return throughCadence()
 	})
 	slices.Sort(bare)
-	report("Task created to its command running in a container", "p50 %v, %.2f times a bare docker run's %v",
+	report("Task created to its command running in a container", "p50 %v, %.2f times the %v of docker network create and docker run",
 		ours.percentile(50), float64(ours.percentile(50))/float64(bare.percentile(50)), bare.percentile(50))
 }

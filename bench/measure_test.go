@@ -81,12 +81,14 @@ func together(n int, call func(i int)) {
 type plant struct {
 	rig.Space
 	server *rig.Server
+	// askers hold the tokens of the pools that line has made.
+	askers map[int64]testkit.Actor
 }
 
 func newPlant(b *testing.B) plant {
 	server := rig.Own(b)
 	require.NoError(b, server.Start())
-	return plant{Space: server.NewSpace(b), server: server}
+	return plant{Space: server.NewSpace(b), server: server, askers: map[int64]testkit.Actor{}}
 }
 
 // line makes a workflow in which a large pool of its own works each stage but the last.
@@ -96,20 +98,22 @@ func (p plant) line(workflow string, stages []string, adjust ...func(*op.PoolCre
 		pool := p.Pool(workflow+"-"+stage.Key, append([]func(*op.PoolCreate){testkit.Sized(10_000)}, adjust...)...)
 		p.Assign(op.ID(stage.ID), pool.ID)
 		p.Sentinel(op.ID(stage.ID), op.NoneRequired, op.ID(made[i+1].ID))
-		pools = append(pools, pool)
+		if pools = append(pools, pool); pool.Runtime == op.RuntimeExternal {
+			p.askers[pool.ID] = p.PoolToken(pool.ID)
+		}
 	}
 	return pools
 }
 
 // take waits for the pool's next lease and claims it in the same call, as `cadence worker run` does.
 func (p plant) take(pool op.Pool) *testkit.Worker {
-	got := p.Admin.Do(op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60, Claim: true})
+	got := p.askers[pool.ID].Do(op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60, Claim: true})
 	return &testkit.Worker{Actor: p.As(*got.Token).In(""), Lease: got.Payload.Lease}
 }
 
 // takeInTwoCalls is take for a worker that claims with lease_claim.
 func (p plant) takeInTwoCalls(pool op.Pool) *testkit.Worker {
-	got := p.Admin.Do(op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60})
+	got := p.askers[pool.ID].Do(op.PoolsAcquire, op.Acquire{ID: op.ID(pool.ID), WaitSeconds: 60})
 	worker := &testkit.Worker{Actor: p.As(*got.Token).In("")}
 	worker.Lease = worker.Do(op.LeaseClaim, op.LeaseRef{}).Lease
 	return worker

@@ -51,6 +51,7 @@ func BenchmarkScale(b *testing.B) {
 		call(p, "search, common word", op.TasksList, op.TaskFilter{Q: "exporter"}),
 		call(p, "search, rare word", op.TasksList, op.TaskFilter{Q: "c4ca4238"}),
 		call(p, "search, absent word", op.TasksList, op.TaskFilter{Q: "zebra"}),
+		call(p, "search, two letters", op.TasksList, op.TaskFilter{Q: "zq"}),
 		call(p, "leases", op.LeasesList, op.LeaseFilter{}),
 		call(p, "pools", op.PoolsGet, op.ByID{ID: op.ID(pool.ID)}),
 		call(p, "explain", op.TasksExplain, waiting),
@@ -68,6 +69,11 @@ func BenchmarkScale(b *testing.B) {
 			return rested(func() { worker.Succeed() })
 		}},
 		{"sentinel sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepTasks(b.Context())) }) }},
+		{"sentinel sweep, with 100 tasks due", func() time.Duration {
+			_, err := database.Exec(b.Context(), "UPDATE tasks SET review_at = now() WHERE id <= 100")
+			require.NoError(b, err)
+			return timed(func() { require.NoError(b, sweeper.SweepTasks(b.Context())) })
+		}},
 		{"lease sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepLeases(b.Context())) }) }},
 	}
 	measureAfterAdding := func(tasks int) (results []timings) {
@@ -85,6 +91,7 @@ func BenchmarkScale(b *testing.B) {
 
 	small, large := measureAfterAdding(1000), measureAfterAdding(*manyTasks-1000)
 	for i, probe := range probes {
-		report(fmt.Sprintf("At %d tasks: %s", *manyTasks, probe.name), "%v (p50 %v at 1000)", large[i], small[i].percentile(50))
+		report(fmt.Sprintf("At %d tasks: %s", *manyTasks, probe.name), "%v: %.1f times the %v at 1000",
+			large[i], float64(large[i].percentile(50))/float64(small[i].percentile(50)), small[i].percentile(50))
 	}
 }
