@@ -109,10 +109,10 @@ func (c checker) harmed(lease op.Lease, victim string) bool {
 	})
 }
 
-// askerHarmed reports whether an unclaimed lease may have gone to a worker that could not claim it.
-// No client need have seen its token, and the ask may have been granted just after its worker died.
+// askerHarmed reports whether a lease whose token no client used may have gone to a worker that could
+// not use it. The ask may have been granted just after its worker died.
 func (c checker) askerHarmed(lease op.Lease) bool {
-	return lease.ClaimedAt == nil && slices.ContainsFunc(c.Harms, func(h harm) bool {
+	return c.Holders[lease.ID] == "" && lease.Runtime == op.RuntimeExternal && slices.ContainsFunc(c.Harms, func(h harm) bool {
 		return h.PoolID == lease.PoolID && h.From.Before(*lease.EndedAt) && h.To.Add(heartbeatTimeout).After(op.Value(lease.DispatchedAt))
 	})
 }

@@ -15,6 +15,8 @@ type ask struct {
 	call   Call
 	poolID int64
 	claims bool
+	// waited means that the call was authorised some time ago.
+	waited bool
 }
 
 // Acquire admits an external pool's next lease for the worker that asks, waiting that long for one.
@@ -37,6 +39,11 @@ func (tx *Tx) Acquire(ctx context.Context, pool db.Pool, wait time.Duration, cla
 func (tx *Tx) tryAcquire(ctx context.Context, asked ask) (acquired op.Acquired, err error) {
 	if hasWork, err := tx.DB.LeaseQueueHasWork(ctx, asked.poolID); err != nil || !hasWork {
 		return acquired, err
+	}
+	if asked.waited {
+		if err := tx.StillAllowed(ctx); err != nil {
+			return acquired, err
+		}
 	}
 	err = tx.Locked(ctx, func(tx *Tx) (err error) {
 		acquired, err = tx.handOver(ctx, asked)

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"sync"
 	"testing"
 	"time"
@@ -79,6 +80,84 @@ func TestAWaitingWorkerIsBoundByItsPoolsSize(t *testing.T) {
 	r.onlyEntry(next, op.WaitingOnCeiling)
 	busy.Succeed()
 	r.Equal(next.Key, answer().Payload.Task.Key)
+}
+
+func TestAWaitingAgentIsToldWhatSentItsTaskBack(t *testing.T) {
+	r := newRig(t)
+	r.LLMToken("a-made-up-token")
+	author := r.AgentPool("author").ID
+	r.Assign("build", author)
+	r.CreateCheck("review", "tests")
+	r.Sentinel("review", op.AnyFailed, "build")
+	task := r.at("review")
+
+	answer := r.ask("", claiming(author, 30))
+	r.set(task, "tests", op.CheckFailed)
+	setbacks := answer().Payload.Briefing.Setbacks
+	r.Len(setbacks, 1)
+	r.Equal("tests", setbacks[0].Check)
+	r.onlyEntry(task, op.TaskTransitioned)
+}
+
+func TestABusyPoolDoesNotKeepTheRoomUnderACeiling(t *testing.T) {
+	r := newRig(t)
+	r.spaceCeiling(1)
+	other := r.Pool("other").ID
+	r.queue(r.builder)
+	busy := r.Start(r.builder).Actor
+	oldest := r.queue(other)
+	served := r.ask("", claiming(other, 60))
+	for range 20 {
+		r.queue(r.builder)
+		answer := r.ask("", claiming(r.builder, 2))
+		busy.Do(op.LeaseComplete, op.Report{})
+		if answer().Lease == nil {
+			r.Equal(oldest.Key, served().Payload.Task.Key)
+			return
+		}
+		busy = r.As(*answer().Token)
+	}
+	r.Fail("the oldest lease never had the room")
+}
+
+func TestACallThatWaitsGetsNothingOnceItsTokenIsDeleted(t *testing.T) {
+	for name, wait := range map[string]func(*rig, testkit.Actor, op.Lease) error{
+		"an ask": func(r *rig, caller testkit.Actor, _ op.Lease) error {
+			return errorOf(caller.Try(op.PoolsAcquire, claiming(r.builder, 30)))
+		},
+		"a read": func(_ *rig, caller testkit.Actor, lease op.Lease) error {
+			return errorOf(caller.Try(op.LeasesLogs, op.LogQuery{ID: lease.ID, WaitSeconds: 30}))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			_, worker := r.building()
+			caller, refusal := r.User(op.RoleAdmin), make(chan error)
+			go func() { refusal <- wait(r, caller, worker.Lease) }()
+			time.Sleep(2 * time.Second)
+			caller.Do(op.APITokensDelete, op.APITokenRef{ID: caller.Do(op.APITokensList, op.APITokenFilter{}).Items[0].ID})
+
+			worker.Do(op.LeaseLog, op.LogChunk{Text: "not for them"})
+			task := r.at("build")
+			r.Equal(http.StatusUnauthorized, op.Value(op.AsError(<-refusal)).Status)
+			r.hasLeases(task, op.LeasePending)
+		})
+	}
+}
+
+func TestARetriedAskDoesNotWaitForASecondLease(t *testing.T) {
+	r := newRig(t)
+	r.Assign("build", r.builder)
+	first, retry := r.ask("one ask", claiming(r.builder, 60)), r.ask("one ask", claiming(r.builder, 60))
+	r.at("build")
+	answered := make(chan op.Acquired, 1)
+	go func() { answered <- retry() }()
+	select {
+	case again := <-answered:
+		r.Equal(first().Token, again.Token)
+	case <-time.After(30 * time.Second):
+		r.Fail("the retry is sitting out its wait")
+	}
 }
 
 func TestARetriedAskGetsTheLeaseThatItsFirstTryWasStillTaking(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 // System is the actor that the timeline names when Cadence itself acts.
 const System = "system"
 
-// Caller is who presented a token. At most one field is set; none is set for the system and for
-// a caller with no token.
+// Caller is who presented a token. At most one of User, Pool, Lease and Forge is set; none is for
+// the system and for a caller with no token.
 type Caller struct {
 	User *db.User
 	// Pool is set for a pool's token, which can only acquire that pool's leases.
@@ -27,6 +27,8 @@ type Caller struct {
 	Lease *db.Lease
 	// Forge names the forge whose connection is acting. No token gives it.
 	Forge string
+	// Again checks the token afresh.
+	Again func(context.Context) (Caller, error)
 }
 
 // Actor returns how the timeline names the caller.

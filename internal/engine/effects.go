@@ -14,6 +14,8 @@ type effects struct {
 	entries  []entry
 	messages []Message
 	topics   []db.Topic
+	// entriesWritten counts those that had to be written sooner.
+	entriesWritten int
 }
 
 type entry struct {
@@ -65,15 +67,23 @@ func (tx *Tx) Send(message Message) {
 // Wake publishes a topic after the commit.
 func (tx *Tx) Wake(topic db.Topic) { tx.topics = append(tx.topics, topic) }
 
+// writeTimeline writes the entries so far, for whatever reads the timeline before the transaction ends.
+func (tx *Tx) writeTimeline(ctx context.Context) error {
+	unwritten := tx.entries[tx.entriesWritten:]
+	if len(unwritten) == 0 {
+		return nil
+	}
+	entries, err := json.Marshal(unwritten)
+	if err != nil {
+		return err
+	}
+	tx.entriesWritten = len(tx.entries)
+	return tx.later.TimelineAppend(ctx, db.TimelineAppendParams{SpaceID: tx.Space.ID, Now: tx.Now, Entries: entries})
+}
+
 func (tx *Tx) writeEffects(ctx context.Context) error {
-	if len(tx.entries) > 0 {
-		entries, err := json.Marshal(tx.entries)
-		if err != nil {
-			return err
-		}
-		if err := tx.later.TimelineAppend(ctx, db.TimelineAppendParams{SpaceID: tx.Space.ID, Now: tx.Now, Entries: entries}); err != nil {
-			return err
-		}
+	if err := tx.writeTimeline(ctx); err != nil {
+		return err
 	}
 	if err := tx.queueEvents(ctx); err != nil {
 		return err

@@ -17,6 +17,10 @@ import (
 const maxReasonBytes = 2000
 
 func (tx *Tx) storeLease(ctx context.Context, lease *db.Lease) error {
+	if lease.State.Ended() {
+		// No later save may replace this one, or LeaseSave could not refuse a change to an ended lease.
+		return tx.later.LeaseSave(ctx, db.LeaseSaveParams(*lease))
+	}
 	return tx.conn.Saving(db.Leases, lease.ID).LeaseSave(ctx, db.LeaseSaveParams(*lease))
 }
 

@@ -12,6 +12,9 @@ import (
 // setbacks says why a task has come back. Failed checks are read from the timeline, because entering
 // a stage may have put them back to pending.
 func (tx *Tx) setbacks(ctx context.Context, taskID int64) (setbacks []op.Setback, err error) {
+	if err := tx.writeTimeline(ctx); err != nil {
+		return nil, err
+	}
 	entries, err := tx.DB.BriefingEntries(ctx, db.BriefingEntriesParams{TaskID: taskID, Reach: briefedEntries, MaxRows: 2 * briefedSetbacks})
 	if err != nil {
 		return nil, err

@@ -20,6 +20,8 @@ type Call struct {
 	StoppedWorkerOK bool
 	// Once is set if the call has an Idempotency-Key.
 	Once *Once
+	// StillAllowed refuses a call that has waited, if its token or role has gone meanwhile.
+	StillAllowed func(context.Context) error
 }
 
 // Tx is one operation's view of the record. Write gives one that holds the space's lock; Open

@@ -47,27 +47,45 @@ func (p *Pipeline) authorise(ctx context.Context, caller Caller, decl *op.Decl, 
 			return call, err
 		}
 	}
-	if caller.User == nil || decl.Access.Anyone {
-		return call, nil
+	call.Role, err = p.roleIn(ctx, caller, decl, call.Space, hidden)
+	return call, err
+}
+
+// reauthorise checks a call that has waited as if it had only now arrived.
+func (p *Pipeline) reauthorise(ctx context.Context, caller Caller, decl *op.Decl, space db.Space) (err error) {
+	if caller.Again != nil {
+		if caller, err = caller.Again(ctx); err != nil {
+			return err
+		}
 	}
+	if err := admit(caller, decl); err != nil {
+		return err
+	}
+	_, err = p.roleIn(ctx, caller, decl, space, op.NotFound("space", space.Key))
+	return err
+}
+
+// roleIn gives a person's role, if it is enough for the operation. Other callers have none.
+func (p *Pipeline) roleIn(ctx context.Context, caller Caller, decl *op.Decl, space db.Space, hidden *op.Error) (op.Role, error) {
 	needed := decl.Access.Role
 	switch {
+	case caller.User == nil || decl.Access.Anyone:
+		return "", nil
 	case caller.User.InstanceAdmin:
-		call.Role = op.RoleAdmin
-	case call.Space.ID == 0:
-		if call.Role = op.RoleWrite; needed == op.RoleAdmin || decl.Access.Level == op.EitherLevel {
-			return call, op.Forbidden("%s needs an instance admin%s", decl.Name, orASpace(decl))
-		}
-	default:
-		call.Role, err = p.engine.Reader().MemberRole(ctx, call.Space.ID, caller.User.ID)
-		if db.IsNoRows(err) {
-			return call, hidden
-		}
-		if err == nil && !call.Role.Includes(needed) {
-			err = op.Forbidden("%s needs the %s role in space %s, and yours is %s", decl.Name, needed, call.Space.Key, call.Role)
-		}
+		return op.RoleAdmin, nil
+	case space.ID == 0 && (needed == op.RoleAdmin || decl.Access.Level == op.EitherLevel):
+		return "", op.Forbidden("%s needs an instance admin%s", decl.Name, orASpace(decl))
+	case space.ID == 0:
+		return op.RoleWrite, nil
 	}
-	return call, err
+	role, err := p.engine.Reader().MemberRole(ctx, space.ID, caller.User.ID)
+	if db.IsNoRows(err) {
+		return "", hidden
+	}
+	if err == nil && !role.Includes(needed) {
+		err = op.Forbidden("%s needs the %s role in space %s, and yours is %s", decl.Name, needed, space.Key, role)
+	}
+	return role, err
 }
 
 func orASpace(decl *op.Decl) string {

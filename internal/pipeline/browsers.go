@@ -30,6 +30,7 @@ func (p *Pipeline) LinkHolder(ctx context.Context, link string) (Caller, error) 
 // AuthenticateBrowser finds who is signed in with a browser's token.
 func (p *Pipeline) AuthenticateBrowser(ctx context.Context, token string) (Caller, error) {
 	caller, err := signin.Resume(ctx, p.engine, token)
+	caller.Again = func(ctx context.Context) (Caller, error) { return p.AuthenticateBrowser(ctx, token) }
 	return caller, p.Refusal(ctx, "authenticate", err)
 }
 

@@ -13,8 +13,12 @@ import (
 	"cadence/internal/engine"
 )
 
-// callTimeout bounds every call. It is longer than the longest wait that a caller can ask for.
-const callTimeout = 2 * time.Minute
+const (
+	// callTimeout bounds every call. It is longer than the longest wait that a caller can ask for.
+	callTimeout = 2 * time.Minute
+	// longRead is how long a read may take, as a long poll does, before its caller is checked again.
+	longRead = time.Second
+)
 
 // Caller is who presented a token. The zero Caller presented none.
 type Caller = engine.Caller
@@ -46,6 +50,7 @@ func (p *Pipeline) Authenticate(ctx context.Context, token string) (Caller, erro
 		return Caller{}, nil
 	}
 	caller, err := p.engine.Authenticate(ctx, token)
+	caller.Again = func(ctx context.Context) (Caller, error) { return p.Authenticate(ctx, token) }
 	return caller, p.Refusal(ctx, "authenticate", err)
 }
 
@@ -89,7 +94,12 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	if call.Once, err = once(decl, input.IdempotencyKey, in); err != nil {
 		return nil, err
 	}
-	return p.transact(ctx, call, decl, in)
+	call.StillAllowed = func(ctx context.Context) error { return p.reauthorise(ctx, caller, decl, call.Space) }
+	began := time.Now()
+	if out, err = p.transact(ctx, call, decl, in); err == nil && decl.Effect == op.Reads && time.Since(began) > longRead {
+		err = call.StillAllowed(ctx)
+	}
+	return out, err
 }
 
 // Do runs an operation with typed input, for callers inside the server.

@@ -16,6 +16,8 @@ import (
 
 const (
 	acquireWaitSeconds = 30
+	// freshBeats is half the heartbeat timeout, in heartbeats.
+	freshBeats = 4
 	// minAskInterval keeps a server that answers "none" without waiting from being hammered.
 	minAskInterval = 250 * time.Millisecond
 )
@@ -78,6 +80,11 @@ func (p Pool) acquire(ctx context.Context, server server) (*Lease, error) {
 		got, err := server.insist(ctx, op.PoolsAcquire, ask)
 		if client.IsFinal(err) {
 			return nil, fmt.Errorf("ask pool %s for a lease: %w", p.ID, err)
+		}
+		// If this process was frozen, or the reply held up, the lease may have been lost since, and
+		// only a claim of its own will say. Round(0) makes time in which the machine slept count.
+		if got.Payload != nil && time.Since(asked.Round(0)) > freshBeats*seconds(got.Payload.HeartbeatIntervalSeconds) {
+			got.Payload = nil
 		}
 		if got.Lease != nil {
 			return &Lease{URL: p.URL, Token: op.Value(got.Token), ID: got.Lease.ID, Host: p.Host, payload: got.Payload}, nil
