@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -47,13 +49,25 @@ func NewServer(env ...string) (*Server, error) {
 	return &Server{URL: "http://" + address, DataDir: dir, Command: "serve", Env: env}, err
 }
 
+// A server's port lies unused while it is down. These are below those that the system gives out,
+// and are taken in turn, so that nothing else is given it meanwhile.
+const firstPort, portCount = 10_000, 20_000
+
+var (
+	portOffset = rand.N[int64](portCount)
+	portsTaken atomic.Int64
+)
+
 // FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress() (string, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+func FreeAddress() (address string, err error) {
+	for range 100 {
+		address = fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsTaken.Add(1))%portCount)
+		var listener net.Listener
+		if listener, err = new(net.ListenConfig).Listen(context.Background(), "tcp", address); err == nil {
+			return address, listener.Close()
+		}
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }
 
 // Environ is this process's environment without any of Cadence's settings, plus those given.

@@ -70,13 +70,15 @@ func (w *world) send(kind callers, decl *op.Decl, body []byte) *op.Error {
 func (w *world) remember() {
 	w.Exec(`CREATE SCHEMA remembered`)
 	var differs, empty, refill []string
-	for _, table := range w.Kit.Scalar[[]string](`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
+	for _, table := range w.Scalar[[]string](`SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'`) {
 		w.Exec(fmt.Sprintf(`CREATE TABLE remembered.%[1]s AS TABLE %[1]s`, table))
 		// Putting a space's setup back gives it a new revision.
 		const rows = `ARRAY(SELECT to_jsonb(t) - 'setup_revision' FROM %s t ORDER BY 1)`
 		differs = append(differs, fmt.Sprintf(rows+" <> "+rows, table, "remembered."+table))
 		empty = append(empty, fmt.Sprintf(`%[1]s_ AS (DELETE FROM %[1]s)`, table))
-		refill = append(refill, fmt.Sprintf(`%[1]s_ AS (INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE remembered.%[1]s)`, table))
+		columns := w.Scalar[string](`SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+			WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = ''`, table)
+		refill = append(refill, fmt.Sprintf(`%[1]s_ AS (INSERT INTO %[1]s (%[2]s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM remembered.%[1]s)`, table, columns))
 	}
 	// Foreign keys are checked at the end of a statement, so within one the tables need no order.
 	atOnce := func(steps []string) string { return "WITH " + strings.Join(steps, ", ") + " SELECT true" }
@@ -85,5 +87,5 @@ func (w *world) remember() {
 
 // reset puts every table back, and reports whether any had changed.
 func (w *world) reset() (changed bool) {
-	return w.Kit.Scalar[bool](w.differs) && w.Kit.Scalar[bool](w.empty) && w.Kit.Scalar[bool](w.refill)
+	return w.Scalar[bool](w.differs) && w.Scalar[bool](w.empty) && w.Scalar[bool](w.refill)
 }
