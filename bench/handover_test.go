@@ -53,41 +53,57 @@ func timeHandovers(p plant, pools []op.Pool, take func(op.Pool) *testkit.Worker,
 	report("Report to the next stage's claim"+how, "%v", onward)
 }
 
+// BenchmarkLeases measures the floor before and after, since a machine's speed can drift meanwhile.
 func BenchmarkLeases(b *testing.B) {
-	output, err := exec.Command(rig.Binary("floor")).Output()
-	require.NoError(b, err)
-	floor, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
-	require.NoError(b, err)
-
+	floor := floorRate(b)
 	const total = 1000
 	p := newPlant(b)
 	pool := p.line("dev", []string{"work", "done"})[0]
-	var answered time.Duration
-	closed := timed(func() {
-		answered = timed(func() {
-			together(total, func(int) {
-				p.NewTask("dev")
-				p.take(pool).Succeed()
-			})
+	began := time.Now()
+	answered := timed(func() {
+		together(total, func(int) {
+			p.NewTask("dev")
+			p.take(pool).Succeed()
 		})
-		p.awaitTemporal()
-		rig.Await(b, "every workflow to close", func() int { return p.countWorkflows("ExecutionStatus = 'Completed'") },
-			func(count int) bool { return count == total })
 	})
-	rate := total / closed.Seconds()
+	p.awaitTemporal()
+	rig.Await(b, "every workflow to close", func() int { return p.countWorkflows("ExecutionStatus = 'Completed'") },
+		func(count int) bool { return count == total })
+	rate := total / p.lastClose().Sub(began).Seconds()
+	floor = (floor + floorRate(b)) / 2
 	report("Whole leases, until their workflows close", "%.0f/s, %.0f%% of the floor's %.0f/s", rate, 100*rate/floor, floor)
 	// One that starts after its lease has ended has a short history, and costs less than the floor's.
 	report("Of those workflows, started before the report", "%d of %d", p.countWorkflows("HistoryLength > 8"), total)
 	report("Whole leases, until their reports are answered", "%.0f/s", total/answered.Seconds())
 }
 
+func floorRate(b *testing.B) float64 {
+	output, err := exec.Command(rig.Binary("floor")).Output()
+	require.NoError(b, err)
+	rate, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+	require.NoError(b, err)
+	return rate
+}
+
+func (p plant) askAboutLeases[Reply any](path, filter string) (reply Reply) {
+	query := url.QueryEscape("WorkflowType = 'Lease' AND " + filter)
+	require.NoError(p.T, json.Unmarshal([]byte(p.server.Temporal(p.T, path+"?query="+query)), &reply))
+	return reply
+}
+
 func (p plant) countWorkflows(filter string) int {
-	var reply struct {
+	type reply struct {
 		Count int `json:"count,string"`
 	}
-	query := url.QueryEscape("WorkflowType = 'Lease' AND " + filter)
-	require.NoError(p.T, json.Unmarshal([]byte(p.server.Temporal(p.T, "/workflow-count?query="+query)), &reply))
-	return reply.Count
+	return p.askAboutLeases[reply]("/workflow-count", filter).Count
+}
+
+// lastClose is when the last workflow closed, which Temporal's lists show up to a second later.
+func (p plant) lastClose() time.Time {
+	type newestFirst struct {
+		Executions []struct{ CloseTime time.Time }
+	}
+	return p.askAboutLeases[newestFirst]("/workflows", "ExecutionStatus = 'Completed'").Executions[0].CloseTime
 }
 
 func BenchmarkHeartbeats(b *testing.B) {
