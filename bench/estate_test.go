@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
-	"cadence/e2e/rig"
 	"cadence/internal/gitmirror/gittest"
 	"cadence/internal/testkit"
 	"cadence/internal/testkit/samples"
@@ -57,10 +56,9 @@ type estate struct {
 func startEstate(b *testing.B, size measures) *estate {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	b.Cleanup(elsewhere.Close)
-	server := rig.Own(b, "CADENCE_OUTBOUND_ALLOW=127.0.0.1/32")
-	require.NoError(b, server.Start())
+	p := newPlant(b, "CADENCE_OUTBOUND_ALLOW=127.0.0.1/32")
 	return &estate{
-		Space: server.NewSpace(b), server: server, measures: size, database: server.Database(b), repository: gittest.New(b),
+		plant: p, measures: size, database: p.server.Database(b), repository: gittest.New(b),
 		elsewhere: elsewhere.URL, scratch: b.TempDir(), browsers: map[string]*http.Client{}, words: prose(size.text),
 	}
 }

@@ -85,8 +85,8 @@ type plant struct {
 	askers map[int64]testkit.Actor
 }
 
-func newPlant(b *testing.B) plant {
-	server := rig.Own(b)
+func newPlant(b *testing.B, settings ...string) plant {
+	server := rig.Own(b, settings...)
 	require.NoError(b, server.Start())
 	return plant{Space: server.NewSpace(b), server: server, askers: map[int64]testkit.Actor{}}
 }
