@@ -164,13 +164,7 @@ func BenchmarkContainer(b *testing.B) {
 			return string(output)
 		})
 	}
-	// They take turns, so that a machine whose speed drifts treats both alike.
-	var bare timings
-	ours := sample(25, func() time.Duration {
-		bare = append(bare, byHand())
-		return throughCadence()
-	})
-	slices.Sort(bare)
+	bare, ours := sampleInTurn(25, byHand, throughCadence)
 	report("Task created to its command running in a container", "p50 %v, %.2f times the %v of docker network create and docker run",
 		ours.percentile(50), float64(ours.percentile(50))/float64(bare.percentile(50)), bare.percentile(50))
 }

@@ -57,6 +57,15 @@ func sample(n int, measure func() time.Duration) timings {
 	return slices.Sorted(slices.Values(all[warmUp:]))
 }
 
+// sampleInTurn alternates two measurements, so that a machine whose speed drifts treats both alike.
+func sampleInTurn(n int, first, second func() time.Duration) (firsts, seconds timings) {
+	seconds = sample(n, func() time.Duration {
+		firsts = append(firsts, first())
+		return second()
+	})
+	return slices.Sorted(slices.Values(firsts[len(firsts)-n:])), seconds
+}
+
 func timed(do func()) time.Duration {
 	began := time.Now()
 	do()

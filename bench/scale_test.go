@@ -26,13 +26,29 @@ func call[In, Out any](p plant, name string, operation op.Op[In, Out], in In) pr
 	return probe{name, func() time.Duration { return timed(func() { p.Admin.Do(operation, in) }) }}
 }
 
+// BenchmarkScale has a small and a large server take turns.
 func BenchmarkScale(b *testing.B) {
+	small, large := probesAt(b, 1000), probesAt(b, *manyTasks)
+	for i, probe := range large {
+		few, many := sampleInTurn(40, small[i].measure, probe.measure)
+		report(fmt.Sprintf("At %d tasks: %s", *manyTasks, probe.name), "%v: %.1f times the %v at 1000",
+			many, float64(many.percentile(50))/float64(few.percentile(50)), few.percentile(50))
+	}
+}
+
+func probesAt(b *testing.B, tasks int) []probe {
 	p := newPlant(b)
 	pool := p.line("dev", []string{"work", "done"})[0]
 	database := p.server.Database(b)
+	_, err := database.Exec(b.Context(), testkit.SeedHistory, tasks, 50)
+	require.NoError(b, err)
+	for _, upkeep := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+		_, err = database.Exec(b.Context(), upkeep)
+		require.NoError(b, err)
+	}
 	store, err := db.Open(b.Context(), database.Config().ConnString())
 	require.NoError(b, err)
-	defer store.Close()
+	b.Cleanup(store.Close)
 	sweeper, err := engine.New(b.Context(), store, engine.Config{HeartbeatTimeout: 2 * time.Minute, ClaimTimeout: 10 * time.Minute, Log: slog.Default(), Clock: time.Now})
 	require.NoError(b, err)
 
@@ -42,10 +58,10 @@ func BenchmarkScale(b *testing.B) {
 		time.Sleep(50 * time.Millisecond)
 		return timed(do)
 	}
-	probes := []probe{
+	return []probe{
 		call(p, "board", op.WorkflowsBoard, op.BoardQuery{ID: "dev"}),
 		call(p, "tasks", op.TasksList, op.TaskFilter{}),
-		call(p, "tasks at a stage", op.TasksList, op.TaskFilter{StageID: "work"}),
+		call(p, "tasks at a stage", op.TasksList, op.TaskFilter{StageID: "work", Limit: 20}),
 		call(p, "tasks with a label", op.TasksList, op.TaskFilter{Label: "team-7", Limit: 10}),
 		call(p, "held tasks", op.TasksList, op.TaskFilter{Held: new(true)}),
 		call(p, "search, common word", op.TasksList, op.TaskFilter{Q: "exporter"}),
@@ -75,23 +91,5 @@ func BenchmarkScale(b *testing.B) {
 			return timed(func() { require.NoError(b, sweeper.SweepTasks(b.Context())) })
 		}},
 		{"lease sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepLeases(b.Context())) }) }},
-	}
-	measureAfterAdding := func(tasks int) (results []timings) {
-		_, err := database.Exec(b.Context(), testkit.SeedHistory, tasks, 50)
-		require.NoError(b, err)
-		for _, upkeep := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
-			_, err = database.Exec(b.Context(), upkeep)
-			require.NoError(b, err)
-		}
-		for _, probe := range probes {
-			results = append(results, sample(40, probe.measure))
-		}
-		return results
-	}
-
-	small, large := measureAfterAdding(1000), measureAfterAdding(*manyTasks-1000)
-	for i, probe := range probes {
-		report(fmt.Sprintf("At %d tasks: %s", *manyTasks, probe.name), "%v: %.1f times the %v at 1000",
-			large[i], float64(large[i].percentile(50))/float64(small[i].percentile(50)), small[i].percentile(50))
 	}
 }
