@@ -38,7 +38,7 @@ chaos: build
 fixture:
 	go test ./db -run FullDatabase -count=1 -save-fixture
 
-# Measure the built server, in about twenty minutes. BENCH=Handover picks one part.
+# Measure the built server, in about half an hour. BENCH=Handover picks one part.
 BENCH ?= .
 bench: build
 	go build -o bin/floor ./bench/floor
