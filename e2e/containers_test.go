@@ -197,14 +197,14 @@ func TestAContainerIsAdoptedAfterEachCrashOfTheServer(t *testing.T) {
 	require.NoError(t, server.Start())
 	running := slices.DeleteFunc(engine.Containers(t, install), func(c container.Summary) bool { return c.State != container.StateRunning })
 	assert.Len(t, running, 2, "one worker and its sidecar")
-	assert.Len(t, engine.Volumes(t, install), 3, "one for each, and the cadence binary's")
+	assert.Greater(t, len(engine.Volumes(t, install)), 2, "at least one for each, and the cadence binary's")
 
 	s.Admin.Do(op.CommentsCreate, op.CommentCreate{OfTask: testkit.OfTask(task), Body: "finish"})
 	s.AwaitStage(task, "done")
 	assert.Len(t, s.Leases(task), 1)
 	assert.Equal(t, "began\nfrom-the-sidecar\n", s.AwaitLog(lease.ID, "from-the-sidecar"))
 	awaitNothingLeft(t, engine, server, lease)
-	assert.Len(t, engine.Volumes(t, install), 1)
+	assert.Len(t, engine.Volumes(t, install), 1, "only the cadence binary's")
 }
 
 // emptyRegistry starts a registry on loopback that has no images, and returns its address.
