@@ -51,7 +51,7 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 	assertRefused(t, s.send("GET", tasksPath+"?limit=501", ""), 422, op.CodeInvalid, "limit")
 	assertRefused(t, s.send("GET", tasksPath+"?q=%zz", ""), 400, op.CodeMalformed)
 	assertRefused(t, s.send("POST", tasksPath+"//resolve", ""), 422, op.CodeInvalid, "id")
-	assert.Zero(t, s.Kit.Scalar[int]("SELECT count(*) FROM tasks"))
+	assert.Zero(t, s.Scalar[int]("SELECT count(*) FROM tasks"))
 }
 
 func TestNoRouteFailsOnBadInput(t *testing.T) {

@@ -64,7 +64,7 @@ func (s scheduler) flush(t *testing.T) {
 }
 
 func (s scheduler) takeMessages() []int64 {
-	return s.Kit.Scalar[[]int64](`WITH taken AS (DELETE FROM outbox WHERE kind = $1 RETURNING subject_id) SELECT array_agg(subject_id) FROM taken`, engine.ScheduleMessage)
+	return s.Scalar[[]int64](`WITH taken AS (DELETE FROM outbox WHERE kind = $1 RETURNING subject_id) SELECT array_agg(subject_id) FROM taken`, engine.ScheduleMessage)
 }
 
 // state gives a schedule's note and whether it is paused, or that it is gone.

@@ -81,7 +81,7 @@ func TestALinkSurvivesPreviewsAndWorksOnce(t *testing.T) {
 	assert.True(t, first.isSignedIn())
 	assert.Equal(t, 410, second.send("POST", link, "").Code)
 	assert.Equal(t, 303, first.send("GET", link, "").Code, "whoever is already in is not told that it has expired")
-	assert.Equal(t, engine.HashToken(first.cookie.Value), s.Kit.Scalar[[]byte]("SELECT token_hash FROM sign_ins"))
+	assert.Equal(t, engine.HashToken(first.cookie.Value), s.Scalar[[]byte]("SELECT token_hash FROM sign_ins"))
 	s.As(first.cookie.Value).Refused(op.UsersMe, struct{}{}, op.CodeUnauthorized)
 }
 
@@ -120,7 +120,7 @@ func TestSignOutAndANewPasswordEndSignIns(t *testing.T) {
 	assert.Equal(t, 200, here.call("passwords_set", `{"password": "`+password+`"}`))
 	assert.True(t, here.isSignedIn())
 	assert.False(t, elsewhere.isSignedIn())
-	assert.Regexp(t, `^\$argon2id\$v=19\$`, s.Kit.Scalar[string]("SELECT hash FROM passwords"))
+	assert.Regexp(t, `^\$argon2id\$v=19\$`, s.Scalar[string]("SELECT hash FROM passwords"))
 	assert.Equal(t, 422, here.call("passwords_set", `{"password": "another long phrase"}`), "the present password is needed")
 
 	here.send("POST", "/sign-out", "")
@@ -159,7 +159,7 @@ func TestGuessingIsThrottledAlikeForKnownAndUnknownAddresses(t *testing.T) {
 	signedIn(s, s.Admin)
 	s.Advance(signin.GuessWindow)
 	assert.Equal(t, 303, c.tryPassword("Admin@example.com", password, "").Code)
-	assert.Zero(t, s.Kit.Scalar[int]("SELECT count(*) FROM password_guesses"))
+	assert.Zero(t, s.Scalar[int]("SELECT count(*) FROM password_guesses"))
 }
 
 func TestSigningInLeadsOnlyToThisSite(t *testing.T) {

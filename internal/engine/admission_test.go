@@ -19,7 +19,7 @@ func TestAFullPoolAdmitsByPriorityThenAge(t *testing.T) {
 	r.hasLeases(urgent, op.LeasePending)
 	r.stopContainer(ended)
 	for _, task := range []op.Task{urgent, raised, old, young} {
-		r.Equal(1, r.Kit.Scalar[int](`SELECT count(*) FROM leases WHERE state = 'dispatched'`))
+		r.Equal(1, r.Scalar[int](`SELECT count(*) FROM leases WHERE state = 'dispatched'`))
 		r.Sweep()
 		r.finish(task)
 	}

@@ -280,7 +280,7 @@ func TestFollowUpsPastOneTransactionsShareAreDrained(t *testing.T) {
 		r.at("build", waitingFor(blocker))
 	}
 	dispatched := func() int {
-		return r.Kit.Scalar[int](`SELECT count(*) FROM leases WHERE state = 'dispatched'`)
+		return r.Scalar[int](`SELECT count(*) FROM leases WHERE state = 'dispatched'`)
 	}
 	r.resolve(blocker, op.ResolutionCompleted)
 	r.LessOrEqual(dispatched(), 50)

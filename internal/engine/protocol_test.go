@@ -233,7 +233,7 @@ func TestAnEndedLeaseCannotEndAgain(t *testing.T) {
 	task, worker := r.building()
 	worker.Succeed()
 
-	require.Error(t, r.Engine.AsSystem(t.Context(), r.Kit.Scalar[int64]("SELECT id FROM spaces"), func(tx *engine.Tx) error {
+	require.Error(t, r.Engine.AsSystem(t.Context(), r.Scalar[int64]("SELECT id FROM spaces"), func(tx *engine.Tx) error {
 		lease, err := tx.Lease(t.Context(), worker.Lease.ID)
 		require.NoError(t, err)
 		return tx.EndLease(t.Context(), lease, op.LeaseFailed, "a second ending", nil)

@@ -77,7 +77,7 @@ func TestReplayedAndReorderedEventsOnlyWakeTheConnection(t *testing.T) {
 		response, err := http.DefaultClient.Do(request)
 		require.NoError(t, err)
 		defer response.Body.Close()
-		return response.StatusCode, b.Kit.Scalar[bool](`SELECT EXISTS (SELECT FROM outbox WHERE kind = 'github_connection')`)
+		return response.StatusCode, b.Scalar[bool](`SELECT EXISTS (SELECT FROM outbox WHERE kind = 'github_connection')`)
 	}
 	status, woke := deliver("", "{}")
 	assert.Equal(t, []any{http.StatusUnauthorized, false}, []any{status, woke})
@@ -89,7 +89,7 @@ func TestReplayedAndReorderedEventsOnlyWakeTheConnection(t *testing.T) {
 	task, _ := b.propose()
 	b.Admin.Do(op.TasksSetHold, op.HoldSet{TaskRef: testkit.TaskRef(task), Kind: op.HoldBlocking, Reason: "Wait."})
 	b.sync()
-	entries := b.Kit.Scalar[int](`SELECT count(*) FROM timeline_entries`)
+	entries := b.Scalar[int](`SELECT count(*) FROM timeline_entries`)
 	b.hub.Traffic()
 	for _, action := range []string{"closed", "labeled", "opened", "labeled", "closed"} {
 		status, woke = deliver("a-made-up-secret", fmt.Sprintf(`{"action": %q, "issue": {"number": 1}}`, action))
@@ -97,7 +97,7 @@ func TestReplayedAndReorderedEventsOnlyWakeTheConnection(t *testing.T) {
 		b.sync()
 	}
 	assert.Zero(t, b.hub.Traffic().Writes)
-	assert.Equal(t, entries, b.Kit.Scalar[int](`SELECT count(*) FROM timeline_entries`))
+	assert.Equal(t, entries, b.Scalar[int](`SELECT count(*) FROM timeline_entries`))
 	assert.Equal(t, []any{1, []int{pull}, 1}, []any{b.tasks(), b.hub.Pulls(), len(b.hub.Issue(pull).Comments)})
 }
 

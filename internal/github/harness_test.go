@@ -92,11 +92,11 @@ func (b *board) sync() op.GitHubConnection {
 	return connection
 }
 
-func (b *board) tasks() int { return b.Kit.Scalar[int](`SELECT count(*) FROM tasks`) }
+func (b *board) tasks() int { return b.Scalar[int](`SELECT count(*) FROM tasks`) }
 
 func (b *board) taskOf(issue int) op.Task {
 	b.T.Helper()
-	id := b.Kit.Scalar[int64](`SELECT id FROM tasks WHERE external_id = $1`, fmt.Sprint(b.settings.Home(), "/issues/", issue))
+	id := b.Scalar[int64](`SELECT id FROM tasks WHERE external_id = $1`, fmt.Sprint(b.settings.Home(), "/issues/", issue))
 	return b.Task(op.Task{ID: id})
 }
 

@@ -85,7 +85,7 @@ func TestAnyOtherMergeHoldsTheTaskUntilItIsResolved(t *testing.T) {
 			b.sync()
 			assert.Nil(t, b.Task(task).Hold)
 			assert.Equal(t, "merged", b.link(task).PullRequest.State)
-			assert.Zero(t, b.Kit.Scalar[int](`SELECT count(*) FROM github_links WHERE due > 0`))
+			assert.Zero(t, b.Scalar[int](`SELECT count(*) FROM github_links WHERE due > 0`))
 		})
 	}
 }

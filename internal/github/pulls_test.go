@@ -92,7 +92,7 @@ func TestOneOf300IssuesGoesThroughFailedCIAndAReviewToAMerge(t *testing.T) {
 	b.sync()
 	assert.Equal(t, 300, b.tasks())
 	assert.Equal(t, []int{number}, b.hub.Pulls())
-	assert.Zero(t, b.Kit.Scalar[int](`SELECT count(*) FROM github_links WHERE due > 0`))
+	assert.Zero(t, b.Scalar[int](`SELECT count(*) FROM github_links WHERE due > 0`))
 }
 
 func TestCICountsOnlyForTheTasksCurrentCommit(t *testing.T) {
@@ -260,7 +260,7 @@ func TestTheConnectionIsNoPerson(t *testing.T) {
 	b.hub.Edit(1, maintainer, "Edited.")
 	b.hub.Job(commit, "test", "failure", "")
 	b.sync()
-	assert.Equal(t, 2, b.Kit.Scalar[int](`SELECT unattended_dispatches FROM tasks`))
+	assert.Equal(t, 2, b.Scalar[int](`SELECT unattended_dispatches FROM tasks`))
 
 	b.Exec(`UPDATE checks SET people_only = true WHERE code = 'ci'`)
 	b.hub.Job(b.work("echo two > footer"), "test", "success", "")

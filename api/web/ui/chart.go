@@ -77,7 +77,7 @@ func (c Chart) tooltip(group int) string {
 	var text strings.Builder
 	text.WriteString(c.Labels[group])
 	for _, series := range c.Series {
-		text.WriteString(fmt.Sprintf("\n%s: %s", series.Name, c.Spell(series.Values[group])))
+		fmt.Fprintf(&text, "\n%s: %s", series.Name, c.Spell(series.Values[group]))
 	}
 	return text.String()
 }

@@ -21,7 +21,7 @@ func TestAnExportIsTheFileThatWasApplied(t *testing.T) {
 	assert.Equal(t, text, k.export())
 
 	written := func() string {
-		return k.Kit.Scalar[string](`SELECT concat((SELECT count(*) FROM outbox), (SELECT string_agg(xmin::text, ' ' ORDER BY id) FROM pools))`)
+		return k.Scalar[string](`SELECT concat((SELECT count(*) FROM outbox), (SELECT string_agg(xmin::text, ' ' ORDER BY id) FROM pools))`)
 	}
 	before := written()
 	for _, again := range []op.Applied{k.apply(text), k.prune(text)} {

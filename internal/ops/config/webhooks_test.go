@@ -31,7 +31,7 @@ func TestAWebhookFollowsTheFile(t *testing.T) {
 	k.apply(base)
 	note := "webhook shipped: for a secret to verify it with: cadence webhooks update shipped --rotate-secret"
 	assert.Contains(t, changes(k.apply(withWebhook))[0], "create "+note)
-	secret := func() []byte { return k.Kit.Scalar[[]byte](`SELECT secret FROM webhooks`) }
+	secret := func() []byte { return k.Scalar[[]byte](`SELECT secret FROM webhooks`) }
 	generated := secret()
 
 	k.Admin.Do(op.WebhooksUpdate, op.WebhookUpdate{ID: "shipped", Enabled: new(false)})

@@ -153,5 +153,5 @@ func TestArchivingWhileAnotherPins(t *testing.T) {
 			assert.True(t, op.HasCode(errs[0], "pinned") && errs[1] == nil && errs[2] == nil, errs)
 		}
 	}
-	assert.Zero(t, k.Kit.Scalar[int](`SELECT count(*) FROM pools p JOIN worker_versions v ON v.id = p.worker_version_id WHERE v.state <> 'ready'`))
+	assert.Zero(t, k.Scalar[int](`SELECT count(*) FROM pools p JOIN worker_versions v ON v.id = p.worker_version_id WHERE v.state <> 'ready'`))
 }

@@ -23,7 +23,7 @@ func TestASourceHasAURLAndKeepsItsSecret(t *testing.T) {
 	b := newInbox(t, op.SchemeGitHub)
 	assert.Equal(t, "http://cadence.example.com/inbound/OPS/hub", b.source.URL)
 	assert.Equal(t, []op.InboundSource{b.source}, b.Admin.Do(op.InboundSourcesList, op.SpacePage{}).Items)
-	assert.NotContains(t, string(b.Kit.Scalar[[]byte](`SELECT secret FROM inbound_sources`)), secret)
+	assert.NotContains(t, string(b.Scalar[[]byte](`SELECT secret FROM inbound_sources`)), secret)
 
 	b.Admin.Refused(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "hub", Scheme: op.SchemeToken, Secret: "x"}, "already_exists")
 	b.Admin.Refused(op.InboundSourcesCreate, op.InboundSourceCreate{Key: "b", Scheme: op.SchemeStandard, Secret: "not base64"}, op.CodeInvalid)

@@ -137,7 +137,7 @@ func TestADeliveryThatTemporalForgotIsTakenUpAgain(t *testing.T) {
 	o.Exec(`DELETE FROM outbox`)
 	o.Advance(time.Hour)
 	require.NoError(t, o.Engine.RemindOfDeliveries(t.Context()))
-	assert.Equal(t, []int64{forgotten.ID}, o.Kit.Scalar[[]int64](`SELECT array_agg(subject_id) FROM outbox`))
+	assert.Equal(t, []int64{forgotten.ID}, o.Scalar[[]int64](`SELECT array_agg(subject_id) FROM outbox`))
 }
 
 func TestUsersTextIsNeitherAMentionNorALinkInSlack(t *testing.T) {

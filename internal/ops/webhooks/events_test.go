@@ -42,7 +42,7 @@ func TestEventsFollowTheTimelineAndCarryTheTaskAsItStood(t *testing.T) {
 	assert.Equal(t, map[string]string{"team": "billing"}, held.Task.Properties)
 	assert.Equal(t, "http://cadence.example.com/spaces/OPS/tasks/OPS-1", held.Task.URL)
 	assert.Equal(t, []any{"sign-off", op.CheckPassed}, []any{decided.Entry.Code, decided.Entry.State})
-	assert.Equal(t, 6, o.Kit.Scalar[int](`SELECT count(*) FROM outbox WHERE kind = 'webhook_delivery'`))
+	assert.Equal(t, 6, o.Scalar[int](`SELECT count(*) FROM outbox WHERE kind = 'webhook_delivery'`))
 }
 
 func TestAWebhookHearsOnlyWhatItAskedFor(t *testing.T) {
@@ -60,7 +60,7 @@ func TestAWebhookHearsOnlyWhatItAskedFor(t *testing.T) {
 	require.Len(t, o.events("shipped"), 1)
 	assert.Equal(t, "done", o.events("shipped")[0].Data.Entry.To)
 	assert.Equal(t, []op.EventType{op.EventHoldPlaced}, o.types("holds"))
-	assert.Equal(t, 2, o.Kit.Scalar[int](`SELECT count(*) FROM webhook_deliveries`))
+	assert.Equal(t, 2, o.Scalar[int](`SELECT count(*) FROM webhook_deliveries`))
 
 	assert.Empty(t, o.update("shipped", op.WebhookSettings{StageIDs: &[]op.Ref{}}).StageIDs)
 	o.move(task, "todo")

@@ -26,7 +26,7 @@ func TestTheURLAndTheSecretAreSealedAndSurviveANewKey(t *testing.T) {
 	assert.Nil(t, o.Admin.Do(op.WebhooksList, op.SpacePage{}).Items[0].Secret)
 	assert.Equal(t, "https://example.com/…", *o.update("hook", op.WebhookSettings{URL: "https://me:word@example.com?key=1"}).URL)
 	assert.Nil(t, o.update("hook", op.WebhookSettings{URL: o.url}).Secret)
-	stored := o.Kit.Scalar[string](`SELECT w::text || encode(url || secret, 'escape') FROM webhooks w`)
+	stored := o.Scalar[string](`SELECT w::text || encode(url || secret, 'escape') FROM webhooks w`)
 	assert.NotContains(t, stored, secretPath)
 	assert.NotContains(t, stored, secret)
 

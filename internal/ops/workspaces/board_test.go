@@ -89,7 +89,7 @@ func (h *hand) save() op.Saved {
 	return saved
 }
 
-func (b *board) packsKept() int { return b.Kit.Scalar[int](`SELECT count(*) FROM checkout_packs`) }
+func (b *board) packsKept() int { return b.Scalar[int](`SELECT count(*) FROM checkout_packs`) }
 
 func (b *board) history(task op.Task) op.BranchHistory {
 	return b.Admin.Do(op.TasksBranch, testkit.TaskRef(task))
