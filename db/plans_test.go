@@ -184,6 +184,7 @@ func TestPlansMadeForANewInstallDoNotOutlastItsGrowth(t *testing.T) {
 			k.Exec(upkeep)
 			keptPlans(t, conn)
 			addHistory(t, k)
+			k.FlushStatistics()
 			require.NoError(t, k.Engine.Store.AnalyseGrown(t.Context()))
 			checkKeptPlans(t, conn)
 
@@ -193,6 +194,19 @@ func TestPlansMadeForANewInstallDoNotOutlastItsGrowth(t *testing.T) {
 			assert.Equal(t, analysed, k.Scalar[int64](statistics), "nothing has grown since")
 		})
 	}
+}
+
+func TestATableIsNotAnalysedForGrowthThatIsNotCommitted(t *testing.T) {
+	t.Parallel()
+	k, conn := newInstall(t)
+	tx, err := conn.Begin(t.Context())
+	require.NoError(t, err)
+	defer tx.Rollback(t.Context())
+	_, err = tx.Exec(t.Context(), testkit.SeedHistory, history, history/10)
+	require.NoError(t, err)
+
+	require.NoError(t, k.Engine.Store.AnalyseGrown(t.Context()))
+	assert.Zero(t, k.Scalar[int]("SELECT relpages FROM pg_class WHERE oid = 'tasks'::regclass"))
 }
 
 func TestNoQueryScansATableThatGrowsWithHistory(t *testing.T) {

@@ -3,24 +3,15 @@ package engine_test
 import (
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
 	"cadence/internal/testkit"
 )
 
 // rowsRead counts the rows and index entries that the database has read so far.
-func rowsRead(t *testing.T, k *testkit.Kit) int64 {
-	store := k.Engine.Store
-	for _, pool := range []*pgxpool.Pool{store.Writes, store.Pulses, store.Reads} {
-		for _, conn := range pool.AcquireAllIdle(t.Context()) {
-			_, err := conn.Exec(t.Context(), "SELECT pg_stat_force_next_flush()")
-			conn.Release()
-			require.NoError(t, err)
-		}
-	}
+func rowsRead(k *testkit.Kit) int64 {
+	k.FlushStatistics()
 	return k.Scalar[int64](`SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables) + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)`)
 }
 
@@ -44,9 +35,9 @@ func TestWorkingATaskReadsNeitherTheHistoryNorTheQueue(t *testing.T) {
 			k.Exec(testkit.SeedHistory, history, state.oneWaitsIn)
 			k.Exec(state.then)
 
-			before := rowsRead(t, k)
+			before := rowsRead(k)
 			workATask(k, pool)
-			assert.Less(t, rowsRead(t, k)-before, int64(1000))
+			assert.Less(t, rowsRead(k)-before, int64(1000))
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"cadence/db"
@@ -96,4 +97,16 @@ func (k *Kit) Scalar[T any](sql string, args ...any) (value T) {
 	k.T.Helper()
 	require.NoError(k.T, k.Engine.Store.Reads.QueryRow(k.T.Context(), sql, args...).Scan(&value))
 	return value
+}
+
+// FlushStatistics has each idle connection report what it has read and written, as it would within seconds.
+func (k *Kit) FlushStatistics() {
+	store := k.Engine.Store
+	for _, pool := range []*pgxpool.Pool{store.Writes, store.Pulses, store.Reads} {
+		for _, conn := range pool.AcquireAllIdle(k.T.Context()) {
+			_, err := conn.Exec(k.T.Context(), "SELECT pg_stat_force_next_flush()")
+			conn.Release()
+			require.NoError(k.T, err)
+		}
+	}
 }
