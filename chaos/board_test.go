@@ -55,7 +55,6 @@ mark end
 
 // buildBoard gives a space its workflow, that many workers for each pool and, given an engine, containers.
 func (r *run) buildBoard(s rig.Space, workers int, docker *dockerEngine) {
-	s.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set[float64](spaceVCPUs)})
 	order := slices.Concat(stages, []string{lastStage})
 	s.Workflow(workflowKey, order...)
 	staff := func(stage, name string, scope op.RuleScope, where func(*op.VersionFields), adjust ...func(*op.PoolCreate)) op.Pool {

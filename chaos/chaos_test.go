@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -84,6 +85,7 @@ func TestNothingIsLostOrRunTwice(t *testing.T) {
 	result = evidence.resultRow(time.Since(began), found)
 	r.log.Info("checked", "coverage", tried, "violations", found)
 	require.Empty(t, found, "seed %d", *seed)
+	require.NotZero(t, tried.PeakVCPUs, "no lease was dispatched under the ceilings")
 	if rounds == 1 {
 		r.plantFaults()
 	} else {
@@ -143,10 +145,13 @@ func (r *run) round(n, first, end int) {
 			}
 		})
 	}
+	if n == 0 {
+		assert.NoError(r.t, r.awaitHandover())
+	}
 	for _, fault := range r.faults() {
 		all.Go(func() {
 			dice := r.dice(fault.name, n)
-			time.Sleep(lead + upTo(dice, faultWindow))
+			time.Sleep(time.Until(began.Add(lead + upTo(dice, faultWindow))))
 			struck := time.Now()
 			assert.NoError(r.t, fault.strike(dice), fault.name)
 			r.log.Info(fault.name, "round", n, "since", struck.Format(time.TimeOnly))
@@ -179,6 +184,17 @@ func (r *run) feed(number int, boxed bool) error {
 	_, err = r.call(op.CommentsCreate, op.CommentCreate{InSpace: space, TaskID: op.ID(task.ID), Body: body})
 	r.note(func(notes *notes) { notes.Created[task.ID], notes.Commented[task.ID] = task.Title, body })
 	return err
+}
+
+// awaitHandover holds the faults back, on a slow machine, until workers are being handed their leases.
+func (r *run) awaitHandover() error {
+	return eventually(func() error {
+		leases, err := r.call(op.LeasesList, op.LeaseFilter{InSpace: r.inSpace(), Limit: pageLimit})
+		if err == nil && !slices.ContainsFunc(leases.Items, handedOverAsMinted) {
+			return errors.New("no waiting worker was handed a lease as it was minted")
+		}
+		return err
+	})
 }
 
 // awaitBacklog waits until no more than that many leases are active, for as long as leases keep ending.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"cadence/api/op"
 )
@@ -148,19 +149,18 @@ func (c checker) checkTask(task op.Task) {
 
 // turn is the beginning (+1) or the end (-1) of a lease's work.
 type turn struct {
-	lease  op.Lease
-	change int
+	lease        op.Lease
+	change       int
+	dispatchedAt time.Time
 }
-
-func (t turn) vcpus() float64 { return float64(t.change) * t.lease.VCPUs }
 
 func (e *evidence) turnsByTimeline() (turns []turn) {
 	for _, entry := range e.Timeline {
 		lease := e.Leases[entry.Data.LeaseID]
 		if entry.Kind == op.LeaseDispatched.Entry() {
-			turns = append(turns, turn{lease, +1})
+			turns = append(turns, turn{lease, +1, entry.At})
 		} else if lease.State.Ended() && entry.Kind == lease.State.Entry() && lease.DispatchedAt != nil {
-			turns = append(turns, turn{lease, -1})
+			turns = append(turns, turn{lease, -1, *lease.DispatchedAt})
 		}
 	}
 	return turns
@@ -172,7 +172,7 @@ func (c checker) turnsByMarks() (turns []turn) {
 	for _, mark := range c.Marks {
 		lease := c.Leases[mark.Lease]
 		if lease.Runtime == op.RuntimeExternal && (lease.State == op.LeaseSucceeded || lease.State == op.LeaseFailed) {
-			turns = append(turns, turn{lease, changes[mark.Word]})
+			turns = append(turns, turn{lease, changes[mark.Word], op.Value(lease.DispatchedAt)})
 		}
 	}
 	return turns
@@ -180,7 +180,7 @@ func (c checker) turnsByMarks() (turns []turn) {
 
 func (c checker) checkOverlaps(source string, turns []turn) {
 	type place struct{ pool, task int64 }
-	inPlace, inPool, inSpace, inInstance := map[place]int{}, map[int64]int{}, map[string]float64{}, 0.0
+	inPlace, inPool := map[place]int{}, map[int64]int{}
 	for _, turn := range turns {
 		lease, size := turn.lease, poolSize
 		if lease.PoolName == containerPool {
@@ -189,11 +189,11 @@ func (c checker) checkOverlaps(source string, turns []turn) {
 		at := place{lease.PoolID, *lease.TaskID}
 		inPlace[at] += turn.change
 		inPool[lease.PoolID] += turn.change
-		inSpace[lease.SpaceKey] += turn.vcpus()
-		inInstance += turn.vcpus()
 		c.demand(inPlace[at] <= 1, oneLease, "by %s, lease %d worked %s beside another", source, lease.ID, *lease.TaskKey)
-		c.demand(inPool[lease.PoolID] <= size && inSpace[lease.SpaceKey] <= spaceVCPUs, ceilingsKept,
-			"by %s, lease %d made %d in its pool and %v vCPU in its space", source, lease.ID, inPool[lease.PoolID], inSpace[lease.SpaceKey])
-		c.demand(inInstance <= instanceVCPUs, instanceCeilingKept, "by %s, lease %d made %v vCPU", source, lease.ID, inInstance)
+		c.demand(inPool[lease.PoolID] <= size, ceilingsKept, "by %s, lease %d made %d in its pool", source, lease.ID, inPool[lease.PoolID])
+	}
+	for _, load := range c.loadsUnderCeilings(turns) {
+		c.demand(load.inSpace <= spaceVCPUs, ceilingsKept, "by %s, lease %d made %v vCPU in its space", source, load.lease, load.inSpace)
+		c.demand(load.inInstance <= instanceVCPUs, instanceCeilingKept, "by %s, lease %d made %v vCPU", source, load.lease, load.inInstance)
 	}
 }

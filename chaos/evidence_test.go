@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	dockerclient "github.com/moby/moby/client"
 	"github.com/stretchr/testify/require"
@@ -21,7 +22,10 @@ import (
 	"cadence/internal/testkit"
 )
 
-const marksFile = "marks"
+const (
+	marksFile = "marks"
+	pageLimit = 500
+)
 
 // notes are what the clients saw and did. None of it is read back from the server.
 type notes struct {
@@ -34,6 +38,8 @@ type notes struct {
 	Harms    []harm
 	// Outages are times, each longer than the heartbeat timeout, in which no worker could be heard.
 	Outages []span
+	// CeilingSwitches are the times at which the vCPU ceilings were set and lifted in turn.
+	CeilingSwitches []time.Time
 	// ServerErrors are the paths that were answered 500.
 	ServerErrors []string
 	Dropped      int
@@ -77,7 +83,7 @@ type evidence struct {
 }
 
 func all[In, Out any](s rig.Space, operation op.Op[In, op.List[Out]], ask func(op.Page) In) (items []Out) {
-	for page := (op.Page{Limit: 500}); ; {
+	for page := (op.Page{Limit: pageLimit}); ; {
 		list := s.Admin.Do(operation, ask(page))
 		if items = append(items, list.Items...); list.NextCursor == nil {
 			return items

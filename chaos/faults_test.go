@@ -53,11 +53,12 @@ func (r *run) faults() []fault {
 }
 
 // killServer does so twice: once for a moment, and once for longer than the heartbeat timeout.
+// The ceilings are switched in between, so that one kill meets them and one does not.
 func (r *run) killServer(dice *rand.Rand) error {
-	for _, n := range dice.Perm(2) {
+	for i, n := range dice.Perm(2) {
 		r.server.Kill()
 		r.stayDown(n == 1)
-		if err := r.relaunch(); err != nil {
+		if err := r.relaunch(i == 0); err != nil {
 			return err
 		}
 		time.Sleep(upTo(dice, 3*time.Second))
@@ -66,9 +67,14 @@ func (r *run) killServer(dice *rand.Rand) error {
 }
 
 // relaunch waits for the database as a service manager would, since cadenced does not start without it.
-func (r *run) relaunch() error {
+func (r *run) relaunch(switchCeilings bool) error {
 	r.databaseUp.Lock()
 	defer r.databaseUp.Unlock()
+	if switchCeilings {
+		if err := r.switchCeilings(); err != nil {
+			return err
+		}
+	}
 	if err := r.server.Launch(); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func startInstall(t *testing.T, dir string) *install {
 		"CADENCE_DATABASE_URL=" + in.database.url, "CADENCE_TEMPORAL_ADDRESS=" + in.temporal.address, "CADENCE_TEMPORAL_NAMESPACE=" + namespace,
 		fmt.Sprint("CADENCE_HEARTBEAT_TIMEOUT=", heartbeatTimeout), fmt.Sprint("CADENCE_CLAIM_TIMEOUT=", claimTimeout),
 		fmt.Sprint("CADENCE_SENTINEL_INTERVAL=", sweepInterval), fmt.Sprint("CADENCE_LEASE_SWEEP_INTERVAL=", sweepInterval),
-		fmt.Sprint("CADENCE_MAX_VCPUS=", instanceVCPUs), "DOCKER_HOST=unix://" + filepath.Join(dir, "docker.sock"),
+		"DOCKER_HOST=unix://" + filepath.Join(dir, "docker.sock"),
 	}}
 	require.NoError(t, os.Mkdir(in.server.DataDir, 0o700))
 	require.NoError(t, in.server.Launch())

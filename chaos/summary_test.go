@@ -15,8 +15,10 @@ import (
 
 // coverage says how hard the run tried the promises that hold by themselves if nothing presses on them.
 type coverage struct {
-	// PeakVCPUs is the most that the instance had in use.
+	// PeakVCPUs is the most that the instance had in use at a dispatch under the ceilings.
 	PeakVCPUs float64
+	// Handovers are the leases that a worker was given in the transaction that minted them.
+	Handovers int
 	// Survivors are the leases that were at work throughout a long outage, and succeeded.
 	Survivors int
 	// Containers counts their leases, and ContainerWait is the longest from a dispatch to its claim.
@@ -24,13 +26,19 @@ type coverage struct {
 	ContainerWait time.Duration
 }
 
+// handedOverAsMinted relies on a transaction's reading the clock once.
+func handedOverAsMinted(lease op.Lease) bool {
+	return lease.Runtime == op.RuntimeExternal && lease.CreatedAt.Equal(op.Value(lease.DispatchedAt))
+}
+
 func (e *evidence) coverage() (c coverage) {
-	inUse := 0.0
-	for _, turn := range e.turnsByTimeline() {
-		inUse += turn.vcpus()
-		c.PeakVCPUs = max(c.PeakVCPUs, inUse)
+	for _, load := range e.loadsUnderCeilings(e.turnsByTimeline()) {
+		c.PeakVCPUs = max(c.PeakVCPUs, load.inInstance)
 	}
 	for _, lease := range e.Leases {
+		if handedOverAsMinted(lease) {
+			c.Handovers++
+		}
 		if lease.ClaimedAt == nil {
 			continue
 		}

@@ -13,20 +13,36 @@ import (
 	"cadence/api/op"
 )
 
-func TestTheCheckerAddsUpSpacesForTheInstancesCeiling(t *testing.T) {
-	broken := func(vcpusBySpace map[string]float64) []promise {
-		c := checker{violations: violations{}}
-		var turns []turn
-		for space, vcpus := range vcpusBySpace {
-			id := int64(len(turns))
-			turns = append(turns, turn{op.Lease{ID: id, SpaceKey: space, PoolID: id, TaskID: &id, TaskKey: &space, VCPUs: vcpus}, +1})
-		}
-		c.checkOverlaps("the test", turns)
-		return slices.Collect(maps.Keys(c.violations))
+// start is the beginning of a lease's work, in a pool and on a task of its own.
+type start struct {
+	space string
+	vcpus float64
+	era   era
+}
+
+func brokenBy(starts ...start) []promise {
+	c := checker{violations: violations{}, evidence: &evidence{CeilingSwitches: []time.Time{time.Unix(0, 0), time.Unix(1, 0)}}}
+	var turns []turn
+	for i, start := range starts {
+		id := int64(i)
+		lease := op.Lease{ID: id, SpaceKey: start.space, PoolID: id, TaskID: &id, TaskKey: &start.space, VCPUs: start.vcpus}
+		turns = append(turns, turn{lease, +1, time.Unix(int64(start.era), -1)})
 	}
-	assert.Empty(t, broken(map[string]float64{"A": spaceVCPUs, "B": instanceVCPUs - spaceVCPUs}))
-	assert.Equal(t, []promise{instanceCeilingKept}, broken(map[string]float64{"A": spaceVCPUs, "B": instanceVCPUs - spaceVCPUs + 1}))
-	assert.Equal(t, []promise{ceilingsKept}, broken(map[string]float64{"A": spaceVCPUs + 1}))
+	c.checkOverlaps("the test", turns)
+	return slices.Collect(maps.Keys(c.violations))
+}
+
+func TestTheCheckerAddsUpSpacesForTheInstancesCeiling(t *testing.T) {
+	assert.Empty(t, brokenBy(start{"A", spaceVCPUs, 1}, start{"B", instanceVCPUs - spaceVCPUs, 1}))
+	assert.Equal(t, []promise{instanceCeilingKept}, brokenBy(start{"A", spaceVCPUs, 1}, start{"B", instanceVCPUs - spaceVCPUs + 1, 1}))
+	assert.Equal(t, []promise{ceilingsKept}, brokenBy(start{"A", spaceVCPUs + 1, 1}))
+}
+
+func TestTheCheckerHoldsALeaseToTheCeilingsOfItsDispatch(t *testing.T) {
+	assert.Empty(t, brokenBy(start{"A", instanceVCPUs + 1, 0}), "before they are set")
+	assert.Empty(t, brokenBy(start{"A", spaceVCPUs, 1}, start{"A", instanceVCPUs, 2}), "after they are lifted")
+	assert.Empty(t, brokenBy(start{"A", instanceVCPUs, 2}, start{"A", spaceVCPUs, 1}), "overtaken by work that had none")
+	assert.Equal(t, []promise{ceilingsKept}, brokenBy(start{"A", spaceVCPUs, 0}, start{"A", 1, 1}), "earlier work takes up room")
 }
 
 func TestTheCheckerExcusesALossOnlyByItsOwnWorkersSilence(t *testing.T) {
