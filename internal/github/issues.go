@@ -156,10 +156,14 @@ func (r *run) stateOf(issue *gh.Issue) string {
 	}
 }
 
+func (r *run) linkedTask(ctx context.Context, q *db.Queries, issue int32) (id int64, _ error) {
+	return q.GitHubLinkTaskOfIssue(ctx, db.GitHubLinkTaskOfIssueParams{SpaceID: r.space.ID, RepositoryKey: r.connection.RepositoryKey, IssueNumber: issue})
+}
+
 // linkOf finds the issue's link, or begins one. It is nil if the issue's task is in another workflow.
 func (r *run) linkOf(ctx context.Context, issue *gh.Issue) (*db.GitHubLink, error) {
 	q, number, fresh := r.Engine.Reader(), int32(issue.GetNumber()), &db.GitHubLink{Labels: []string{}, Heard: db.GitHubHeard{}}
-	id, err := q.GitHubLinkTaskOfIssue(ctx, db.GitHubLinkTaskOfIssueParams{SpaceID: r.space.ID, RepositoryKey: r.connection.RepositoryKey, IssueNumber: number})
+	id, err := r.linkedTask(ctx, q, number)
 	if db.IsNoRows(err) {
 		// An inbound rule may have made the task.
 		id, err = q.TaskIDByExternalID(ctx, r.space.ID, r.externalID(number))

@@ -3,7 +3,6 @@ package github
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,8 +24,6 @@ const (
 	reviewDismissed = "DISMISSED"
 	reviewPending   = "PENDING"
 )
-
-var errMovedOn = errors.New("the task moved on while its reviews were being read")
 
 // reviews are those that trusted people have submitted.
 type reviews struct {
@@ -111,19 +108,15 @@ func (r *run) syncReviews(ctx context.Context, s *subject, pull *gh.PullRequest)
 			return r.requestChanges(ctx, tx, task, requesters)
 		})
 	}
-	switch {
-	case errors.Is(err, errMovedOn):
-		return nil
-	case err != nil || !awaited || len(requesters) > 0:
+	if err != nil || !awaited || len(requesters) > 0 {
 		return err
-	default:
-		return r.syncApproval(ctx, s, found.approver(pull.GetHead().GetSHA()), pull.GetHead().GetSHA())
 	}
+	return r.syncApproval(ctx, s, found.approver(pull.GetHead().GetSHA()), pull.GetHead().GetSHA())
 }
 
 func (r *run) requestChanges(ctx context.Context, tx *engine.Tx, task *db.Task, requesters []string) error {
 	if awaited, err := r.awaited(ctx, tx, task); err != nil || !slices.Contains(awaited, r.ReviewCheck) {
-		return cmp.Or(err, errMovedOn)
+		return cmp.Or(err, errOvertaken)
 	}
 	slices.Sort(requesters)
 	return do(ctx, tx, tasks.SetCheck, op.CheckResultSet{

@@ -7,6 +7,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"strings"
@@ -30,7 +31,10 @@ const (
 	longestWait = 10 * time.Minute
 )
 
-// Syncer syncs connections. Only one sync of a connection may run at a time.
+// errOvertaken ends a sync whose reading of the record no longer holds. The next follows at once.
+var errOvertaken = errors.New("the record changed during the sync")
+
+// Syncer syncs connections.
 type Syncer struct {
 	Engine *engine.Engine
 	// Client guards where requests go.
@@ -43,6 +47,8 @@ type Syncer struct {
 
 // memory is what a connection keeps between syncs only to spare GitHub. Losing it does no harm.
 type memory struct {
+	// turn is held for a whole sync. Temporal repeats one that it has not heard from, though it may still be running.
+	turn      sync.Mutex
 	transport *transport
 	setbacks  map[string]setback
 	// openIssues is how many the repository had at the last sync.
@@ -68,6 +74,11 @@ type run struct {
 // Sync makes a workflow's tasks and its repository agree. What goes wrong is recorded on the
 // connection, with a time to try again; an error means that not even that could be done.
 func (s *Syncer) Sync(ctx context.Context, workflowID int64) (engine.SyncProgress, error) {
+	stored, _ := s.memories.LoadOrStore(workflowID, &memory{transport: newTransport(s.Client.Transport, s.WritePause), setbacks: map[string]setback{}})
+	kept := stored.(*memory)
+	kept.turn.Lock()
+	defer kept.turn.Unlock()
+
 	connection, err := s.Engine.Reader().GitHubConnectionGet(ctx, workflowID)
 	if db.IsNoRows(err) {
 		s.memories.Delete(workflowID)
@@ -76,19 +87,21 @@ func (s *Syncer) Sync(ctx context.Context, workflowID int64) (engine.SyncProgres
 	if err != nil {
 		return engine.SyncProgress{}, err
 	}
-	r := &run{Syncer: s, GitHubSettings: connection.Settings, connection: connection, trusted: map[string]bool{}}
+	r := &run{Syncer: s, GitHubSettings: connection.Settings, connection: connection, memory: kept, trusted: map[string]bool{}}
 	r.owner, r.name, _ = strings.Cut(r.Repository, "/")
 	if r.space, err = s.Engine.Reader().SpaceGet(ctx, connection.SpaceID); err != nil || r.space.ArchivedAt != nil {
 		return engine.SyncProgress{Wait: longestWait}, err
 	}
-	kept, _ := s.memories.LoadOrStore(workflowID, &memory{transport: newTransport(s.Client.Transport, s.WritePause), setbacks: map[string]setback{}})
-	r.memory = kept.(*memory)
 
 	bounded, cancel := context.WithTimeout(ctx, engine.SyncTimeout)
 	defer cancel()
 	switch {
 	case !s.Engine.Now().Before(op.Value(connection.RetryAt)):
-		r.conclude(ctx, r.sync(bounded))
+		failure := r.sync(bounded)
+		if errors.Is(failure, errOvertaken) {
+			return engine.SyncProgress{}, nil
+		}
+		r.conclude(ctx, failure)
 	case connection.State == op.GitHubRateLimited:
 		// An App renews its token under a limit of its own. If that fails too, the wait stands as it is.
 		_ = r.signIn(bounded)
@@ -142,11 +155,18 @@ func (r *run) save(ctx context.Context, link *db.GitHubLink) error {
 }
 
 // change commits what act does to a task together with what it does to the task's link, or neither.
-// The task is nil if the link has none yet.
+// The task is nil if the link has none yet. A person who changes the connection stops a long sync here.
 func (r *run) change(ctx context.Context, link *db.GitHubLink, act func(*engine.Tx, *db.Task) error) error {
 	before := *link
 	link.Heard = maps.Clone(link.Heard)
-	err := r.Engine.AsForge(ctx, r.space.ID, Actor, func(tx *engine.Tx) (err error) {
+	err := r.Engine.AsForge(ctx, r.space.ID, Actor, func(tx *engine.Tx) error {
+		connection, err := tx.DB.GitHubConnectionGet(ctx, r.connection.WorkflowID)
+		if db.IsNoRows(err) || err == nil && op.Value(connection.Revision) != op.Value(r.connection.Revision) {
+			return errOvertaken
+		}
+		if err != nil {
+			return err
+		}
 		var task *db.Task
 		if link.TaskID != 0 {
 			if task, err = tx.Task(ctx, op.ID(link.TaskID)); err != nil {

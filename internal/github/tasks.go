@@ -32,6 +32,10 @@ func (r *run) priority(labels []string) (highest *int32) {
 }
 
 func (r *run) createTask(ctx context.Context, tx *engine.Tx, link *db.GitHubLink, v vetted) error {
+	// Another server or another workflow may have taken the issue meanwhile. Under the space's lock, none can.
+	if _, err := r.linkedTask(ctx, tx.DB, link.IssueNumber); !db.IsNoRows(err) {
+		return cmp.Or(err, errOvertaken)
+	}
 	fields := r.fields(v)
 	created, err := call(ctx, tx, tasks.Create, op.TaskCreate{WorkflowID: op.ID(r.connection.WorkflowID), TaskFields: fields})
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -18,13 +17,12 @@ const (
 	maxCacheBytes = 64 << 20
 )
 
-// transport keeps GitHub's rules of conduct: requests go one at a time, writes are spaced out, and
-// reads are conditional, so that what has not changed costs none of the rate limit.
+// transport keeps GitHub's rules of conduct: writes are spaced out, and reads are conditional, so
+// that what has not changed costs none of the rate limit. It takes one request at a time.
 type transport struct {
 	next       http.RoundTripper
 	writePause time.Duration
 
-	turn      sync.Mutex
 	lastWrite time.Time
 	replies   map[string]*reply
 	// size counts the bytes of the replies' bodies.
@@ -43,8 +41,6 @@ func newTransport(next http.RoundTripper, writePause time.Duration) *transport {
 
 // RoundTrip implements http.RoundTripper.
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	t.turn.Lock()
-	defer t.turn.Unlock()
 	// GraphQL is posted, but Cadence only reads with it.
 	if request.Method != http.MethodGet && !strings.HasSuffix(request.URL.Path, "/graphql") {
 		time.Sleep(time.Until(t.lastWrite.Add(t.writePause)))
@@ -90,8 +86,6 @@ func mayGainAPage(request *http.Request, response *http.Response, body []byte) b
 
 // forgetUnused drops what nobody has asked for since it last ran, so that the cache follows what is open.
 func (t *transport) forgetUnused() {
-	t.turn.Lock()
-	defer t.turn.Unlock()
 	maps.DeleteFunc(t.replies, func(_ string, r *reply) bool { return !r.used })
 	t.size = 0
 	for _, r := range t.replies {

@@ -17,6 +17,8 @@ func TestAnApprovalDoesNotLetTheAgentCompleteATaskThatCameBack(t *testing.T) {
 	b.RequireCheck("done", "review")
 	task, commit := b.propose()
 	b.hub.Review(pull, maintainer, "APPROVED", "")
+	b.sync()
+	require.Equal(t, op.CheckPassed, b.Task(task).Checks["review"])
 	b.hub.Job(commit, "test", "failure", "")
 	b.sync()
 	b.sync()
