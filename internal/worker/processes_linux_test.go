@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -112,10 +113,17 @@ func TestPauseAndResumeWorkEvenBehindExpire(t *testing.T) {
 }
 
 func TestWorkThatKillsItsKeeperFailsAndIsGone(t *testing.T) {
-	lease := runner(t, `echo $$ > "$S/shell"; sleep 0.5; kill -9 $PPID; exec sleep 100`, op.Hooks{})
-	lease.supervise()
+	lease := runner(t, `echo $$ > "$S/shell"; kill -STOP $$; kill -9 $PPID; exec sleep 100`, op.Hooks{})
+	m := lease.server
+	wait := lease.start(t.Context(), quick)
+	// The keeper passes on a resume only once it has told the supervisor of the shell.
+	m.await("the shell to stop", func() bool { return m.state("shell") == "T" })
+	lease.tell(op.ControlPause)
+	lease.awaitLog("paused")
+	lease.tell(op.ControlContinue)
+	wait()
 	lease.requireFailure("the command was ended by signal 9 (SIGKILL)")
-	assert.Contains(t, []string{"", "Z"}, lease.server.state("shell"))
+	m.await("the shell to end", func() bool { return slices.Contains([]string{"", "Z"}, m.state("shell")) })
 }
 
 func TestTheWorkDoesNotOutliveAKilledSupervisorNorItsFilesTheNextStart(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 )
 
 // lastWordsTime is how long a failed script's output is awaited while a child holds it open.
-const lastWordsTime = 250 * time.Millisecond
+const lastWordsTime = time.Second
 
 // script is one piece of a version's shell text, and the processes that it starts.
 type script struct {
@@ -82,7 +82,7 @@ func (s *script) start() error {
 	if err != nil {
 		return err
 	}
-	s.output = s.job.mask.Writer(io.MultiWriter(s.job.log, &s.tail))
+	s.output = s.job.mask.Writer(io.MultiWriter(&s.tail, s.job.log)) // The log may wait for the disk.
 	s.tree, err = proctree.Start(proctree.Program{
 		Args: []string{"/bin/sh", path}, Env: s.job.env, Dir: s.job.dir.workDir(), Output: s.output,
 	})

@@ -60,12 +60,18 @@ func TestAFailureSaysHowAndWhy(t *testing.T) {
 }
 
 func TestADownHookThatFailsOrHangsDoesNotChangeTheOutcome(t *testing.T) {
-	for down, note := range map[string]string{"exit 4": "exited with status 4", "trap '' TERM; sleep 100": "was stopped after 2s"} {
+	for note, c := range map[string]struct {
+		down  string
+		limit time.Duration
+	}{
+		"exited with status 4": {"exit 4", patience},
+		"was stopped after 2s": {"trap '' TERM; sleep 100", 2 * time.Second},
+	} {
 		t.Run(note, func(t *testing.T) {
-			lease := runner(t, "true", op.Hooks{Down: down})
-			short := quick
-			short.down = 2 * time.Second
-			lease.start(t.Context(), short)()
+			lease := runner(t, "true", op.Hooks{Down: c.down})
+			limited := quick
+			limited.down = c.limit
+			lease.start(t.Context(), limited)()
 			lease.requireSuccess()
 			assert.Contains(t, lease.log(), "[cadence] the down hook "+note)
 		})

@@ -168,6 +168,7 @@ func TestALeaseInItsExpireWindowCanBePausedResumedAndCancelled(t *testing.T) {
 
 func TestWorkStopsAtTheCapAndTheLeaseEndsKilled(t *testing.T) {
 	b := runner(t, "sleep 100", func(p *op.PoolCreate) { p.MaxLifetimeSeconds = op.Set[int32](3) })
+	b.Engine.HeartbeatTimeout = time.Minute // Else a late beat would make the sweep find it lost.
 	b.work(t.Context())()
 	b.Sweep()
 	assert.Equal(t, op.LeaseKilled, b.Lease(b.ref().ID).State)
