@@ -39,6 +39,20 @@ func TestOnlyAWorkflowsNewestRunCounts(t *testing.T) {
 	assert.Contains(t, b.briefing(task), "workflow CI: startup_failure")
 }
 
+func TestAJobThatIsAllowedToFailSendsNothingBack(t *testing.T) {
+	b := newBoard(t)
+	task, commit := b.propose()
+	run := githubtest.Workflow{Commit: commit, Conclusion: "success", Excused: "nightly", Actor: maintainer, Repository: githubtest.Repository}
+	b.hub.Run(run)
+	assert.Equal(t, op.CheckPassed, b.ci(task))
+
+	run.Reported = "lint"
+	b.hub.Run(run)
+	assert.Equal(t, op.CheckFailed, b.ci(task))
+	assert.Contains(t, b.briefing(task), "lint: failure")
+	assert.NotContains(t, b.briefing(task), "nightly")
+}
+
 func TestCIThatAnOutsiderCausedIsIgnored(t *testing.T) {
 	b := newBoard(t)
 	task, commit := b.propose()
@@ -118,7 +132,7 @@ func TestAConflictSendsTheTaskBack(t *testing.T) {
 
 func TestATaskSaysWhenItWaitsForCIInVain(t *testing.T) {
 	b := newBoard(t)
-	task, commit := b.propose()
+	task, _ := b.propose()
 	explains := func(after time.Duration, needsPerson bool, message string) {
 		t.Helper()
 		b.Advance(after)
@@ -133,6 +147,9 @@ func TestATaskSaysWhenItWaitsForCIInVain(t *testing.T) {
 		assert.Equal(t, needsPerson, b.Admin.Do(op.NeedsList, op.NeedsQuery{}).Total == 1)
 		assert.False(t, b.Task(task).Hold.Blocks())
 	}
+	b.Advance(8 * time.Minute)
+	commit := b.hub.Git.Push(task.Branch.Name, "echo mine > footer")
+	b.sync()
 	explains(5*time.Minute, false, "it waits for CI")
 	explains(6*time.Minute, true, "no CI has started")
 	b.hub.Job(commit, "test", "", "")

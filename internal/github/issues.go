@@ -221,11 +221,12 @@ func (r *run) follow(ctx context.Context, issue *gh.Issue, link *db.GitHubLink) 
 	if err != nil {
 		return err
 	}
+	reason := v.unvouched
 	err = r.change(ctx, link, func(tx *engine.Tx, task *db.Task) (err error) {
 		if task == nil {
 			err = r.createTask(ctx, tx, link, v)
-		} else {
-			err = r.updateTask(ctx, tx, task, link, v)
+		} else if err = r.updateTask(ctx, tx, task, link, v); !isOpen(task) {
+			reason = fmt.Sprintf("its task, %s, had already ended, and an issue gets only one; open another issue for further work", task.Key)
 		}
 		if err != nil {
 			return err
@@ -236,7 +237,7 @@ func (r *run) follow(ctx context.Context, issue *gh.Issue, link *db.GitHubLink) 
 	if err != nil {
 		return err
 	}
-	return r.skip(ctx, issue, v.unvouched)
+	return r.skip(ctx, issue, reason)
 }
 
 // withdraw cancels the task of an issue that is closed or gone, or has lost its label. Anyone who can

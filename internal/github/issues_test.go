@@ -41,7 +41,7 @@ func TestATaskFollowsItsIssue(t *testing.T) {
 	worker.Fail("stopped")
 	assert.Empty(t, b.Task(task).ActiveLeases)
 	b.hub.Reopen(1, maintainer)
-	b.sync()
+	assert.Empty(t, b.sync().Skipped)
 	assert.Nil(t, b.Task(task).Resolution)
 	assert.Len(t, b.Task(task).ActiveLeases, 1)
 
@@ -49,6 +49,19 @@ func TestATaskFollowsItsIssue(t *testing.T) {
 	b.sync()
 	assert.NotNil(t, b.Task(task).Resolution)
 	assert.Equal(t, 1, b.tasks())
+}
+
+func TestAnIssueThatIsReopenedAfterItsTaskWasCompletedIsListedAsSkipped(t *testing.T) {
+	b := newBoard(t)
+	task := b.begin()
+	b.Admin.Do(op.TasksResolve, op.TaskResolve{TaskRef: testkit.TaskRef(task)})
+	b.hub.Close(1, maintainer)
+	require.Empty(t, b.sync().Skipped)
+	b.hub.Reopen(1, maintainer)
+	skipped := b.sync().Skipped
+	require.Len(t, skipped, 1)
+	assert.Contains(t, skipped[0].Reason, task.Key+", had already ended")
+	assert.Equal(t, op.ResolutionCompleted, op.Value(b.Task(task).Resolution))
 }
 
 func TestOnlyCollaboratorsStartWork(t *testing.T) {

@@ -47,13 +47,7 @@ func (r *run) load(ctx context.Context, link *db.GitHubLink) (*subject, error) {
 		return nil, err
 	}
 	s := &subject{link: link, task: views[0], open: isOpen(task), head: op.Value(op.Value(views[0].Branch).Commit)}
-	if s.awaited, err = r.awaited(ctx, tx, task); err != nil || !slices.Contains(s.awaited, r.CICheck) || link.PullState != stateOpen {
-		return s, err
-	}
-	ci, err := result(ctx, tx.DB, task.ID, r.CICheck)
-	if ci.State == op.CheckPending && ci.Actor == Actor {
-		s.stall = op.Value(ci.Summary)
-	}
+	s.awaited, err = r.awaited(ctx, tx, task)
 	return s, err
 }
 
@@ -76,9 +70,11 @@ func (r *run) syncTasks(ctx context.Context) error {
 func (r *run) syncTask(ctx context.Context, link *db.GitHubLink) error {
 	var s *subject
 	var refusal error
-	notice := func(ctx context.Context, s *subject) error {
+	notice := func(ctx context.Context, s *subject) (err error) {
 		if refusal != nil && len(s.awaited) > 0 {
 			s.stall = "something was refused for its pull request; its page in Cadence says what"
+		} else if s.stall, err = r.stallOf(ctx, s); err != nil {
+			return err
 		}
 		if err := r.flag(ctx, s); err != nil {
 			return err
@@ -232,15 +228,10 @@ func (r *run) isInsider(ctx context.Context, author *gh.User) (bool, error) {
 
 // holdIfEmpty keeps a task from waiting for ever on a pull request that cannot be opened.
 func (r *run) holdIfEmpty(ctx context.Context, s *subject) error {
-	if len(s.awaited) == 0 || len(s.task.ActiveLeases) > 0 {
+	if len(s.awaited) == 0 {
 		return nil
 	}
-	// In this order, a save that ends meanwhile shows in one or the other.
-	if saving, err := r.Engine.Reader().CheckoutsOpenOn(ctx, s.task.ID); err != nil || len(saving) > 0 {
-		return err
-	}
-	s, err := r.load(ctx, s.link)
-	if err != nil || s.head != "" {
+	if changing, err := r.mayChange(ctx, s); err != nil || changing {
 		return err
 	}
 	return r.hold(ctx, s, "the work changed nothing, so there is no pull request to open; move the task back and clear this hold, or resolve it")
@@ -281,5 +272,10 @@ func (r *run) adoptPush(ctx context.Context, s *subject, pull *gh.PullRequest) e
 	}
 	push := forges.Push{TaskRef: taskRef(s.link), From: s.head, To: head}
 	s.head = head
-	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error { return do(ctx, tx, forges.AdoptPush, push) })
+	err := r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error { return do(ctx, tx, forges.AdoptPush, push) })
+	if err != nil || r.CICheck == "" {
+		return err
+	}
+	// The wait for CI counts from when its check was last set.
+	return r.setCheckAtHead(ctx, s.link, op.CheckResultSet{Code: r.CICheck, State: op.CheckPending, Commit: head})
 }

@@ -114,7 +114,7 @@ func (r *run) tally(ctx context.Context, pull *gh.PullRequest) (t tally, _ error
 	}
 	for _, run := range runs {
 		suite, conclusion := run.GetCheckSuite().GetID(), run.GetConclusion()
-		if !slices.Contains(ignored, suite) && t.count(conclusion, run.GetName()+": "+conclusion, doubt(suite, run.GetApp().GetSlug())) {
+		if !slices.Contains(ignored, suite) && !isExcused(run, workflows) && t.count(conclusion, run.GetName()+": "+conclusion, doubt(suite, run.GetApp().GetSlug())) {
 			t.failedRuns = append(t.failedRuns, run)
 		}
 	}
@@ -130,6 +130,15 @@ func (r *run) tally(ctx context.Context, pull *gh.PullRequest) (t tally, _ error
 		t.count(status.GetState(), fmt.Sprintf("%s: %s %s", status.GetContext(), status.GetDescription(), status.GetTargetURL()), r.doubt(status.GetContext()))
 	}
 	return t, err
+}
+
+// isExcused reports whether a check run is a job of a workflow that succeeded: one with continue-on-error
+// fails all the same. A check run that a step made, such as a linter's, lands in any suite, and has another address.
+func isExcused(run *gh.CheckRun, workflows []*gh.WorkflowRun) bool {
+	return slices.ContainsFunc(workflows, func(workflow *gh.WorkflowRun) bool {
+		return workflow.GetConclusion() == "success" && workflow.GetCheckSuiteID() == run.GetCheckSuite().GetID() &&
+			strings.Contains(run.GetDetailsURL(), fmt.Sprint("/actions/runs/", workflow.GetID(), "/job/"))
+	})
 }
 
 // isVouchedFor reports whether a run cannot have been for an outsider's pull request from the task's

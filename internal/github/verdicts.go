@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"slices"
 
 	gh "github.com/google/go-github/v93/github"
 
@@ -51,34 +50,3 @@ func (r *run) retractStalePasses(ctx context.Context, s *subject, _ *gh.PullRequ
 }
 
 func isOurPass(had db.CheckResult) bool { return had.State == op.CheckPassed && had.Actor == Actor }
-
-// sendBack does not leave this to a sentinel rule, which would wait for the other check's verdict too.
-func (r *run) sendBack(ctx context.Context, s *subject, _ *gh.PullRequest) error {
-	if r.ReworkStage == "" || len(s.awaited) == 0 {
-		return nil
-	}
-	task, err := r.read().Task(ctx, op.ID(s.task.ID))
-	if err != nil {
-		return err
-	}
-	if due, err := r.needsRework(ctx, r.read(), task); err != nil || !due {
-		return err
-	}
-	return r.change(ctx, s.link, func(tx *engine.Tx, task *db.Task) error {
-		if due, err := r.needsRework(ctx, tx, task); err != nil || !due {
-			return err
-		}
-		return do(ctx, tx, tasks.Transition, op.TaskTransition{TaskRef: taskRef(s.link), ToStageID: op.Ref(r.ReworkStage)})
-	})
-}
-
-func (r *run) needsRework(ctx context.Context, tx *engine.Tx, task *db.Task) (bool, error) {
-	awaited, err := r.awaited(ctx, tx, task)
-	if err != nil || task.Hold.Blocks() {
-		return false, err
-	}
-	results, err := tx.DB.CheckResultStates(ctx, task.ID)
-	return slices.ContainsFunc(results, func(result db.CheckResultStatesRow) bool {
-		return result.State == op.CheckFailed && slices.Contains(awaited, result.Code)
-	}), err
-}

@@ -68,3 +68,33 @@ func TestTheLaterOfARequestAndAnApprovalStands(t *testing.T) {
 	assert.Equal(t, op.CheckFailed, review(githubtest.TokenOwner, "COMMENTED"))
 	assert.Equal(t, op.CheckPassed, review(maintainer, "APPROVED"))
 }
+
+func TestATaskThatReturnsUnchangedAsksForAPerson(t *testing.T) {
+	for check, fail := range map[string]func(b *board, commit, words string){
+		"ci":     func(b *board, commit, words string) { b.hub.Job(commit, "test", "failure", words) },
+		"review": func(b *board, _, words string) { b.hub.Review(pull, maintainer, "CHANGES_REQUESTED", words) },
+	} {
+		t.Run(check, func(t *testing.T) {
+			b := newBoard(t)
+			task, commit := b.propose()
+			fail(b, commit, "The base is broken.")
+			b.sync()
+			b.Start(b.crew.ID).Succeed()
+			b.sync()
+			require.Equal(t, "review", b.Task(task).Stage.Key)
+			require.Contains(t, op.Value(b.Task(task).Hold).Reason, check+" failed, and returned with no new commit")
+			assert.Contains(t, b.hub.Issue(pull).Comments[0].Body, "no new commit")
+
+			b.hub.Job(commit, "test", "", "")
+			b.sync()
+			fail(b, commit, "Something else.")
+			b.sync()
+			require.Equal(t, "work", b.Task(task).Stage.Key)
+			b.work("echo two > footer")
+			b.sync()
+			assert.Equal(t, "review", b.Task(task).Stage.Key)
+			assert.Nil(t, b.Task(task).Hold)
+			assert.Contains(t, b.hub.Issue(pull).Comments[0].Body, "no longer waiting")
+		})
+	}
+}

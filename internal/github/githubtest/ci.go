@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -11,6 +12,7 @@ type checkRun struct {
 	HeadSHA    string  `json:"head_sha"`
 	Status     string  `json:"status"`
 	Conclusion *string `json:"conclusion"`
+	DetailsURL string  `json:"details_url"`
 	App        app     `json:"app"`
 	Suite      struct {
 		ID int64 `json:"id"`
@@ -37,9 +39,11 @@ type Workflow struct {
 	// Actor caused it, with a branch of Repository.
 	Actor, Repository string
 	// Log, if set, is that of its one job, which ends as it does.
-	Log       string
-	id        int64
-	createdAt time.Time
+	Log string
+	// Excused is a job with continue-on-error, and Reported a check run that a step made. Each fails, if it is named.
+	Excused, Reported string
+	id                int64
+	createdAt         time.Time
 }
 
 // Run reports another run of the repository's one workflow. The earlier ones stay, with their jobs.
@@ -48,6 +52,13 @@ func (m *Mock) Run(run Workflow) {
 	run.id, run.createdAt = m.newID(), m.stamp()
 	if m.workflows = append(m.workflows, run); run.Log != "" {
 		m.job(run.id, run.Commit, "test", run.Conclusion, run.Log)
+	}
+	if run.Excused != "" {
+		m.job(run.id, run.Commit, run.Excused, "failure", "")
+	}
+	if run.Reported != "" {
+		m.job(run.id, run.Commit, run.Reported, "failure", "")
+		m.runs[len(m.runs)-1].DetailsURL = fmt.Sprint(m.URL, "/", m.name, "/runs/", m.lastID)
 	}
 }
 
@@ -59,6 +70,7 @@ func (m *Mock) Job(commit, name, conclusion, log string) {
 
 func (m *Mock) job(suite int64, commit, name, conclusion, log string) {
 	run := checkRun{ID: m.newID(), Name: name, HeadSHA: commit, Status: "in_progress", App: app{"github-actions"}, log: log}
+	run.DetailsURL = fmt.Sprint(m.URL, "/", m.name, "/actions/runs/", suite, "/job/", run.ID)
 	if run.Suite.ID = suite; conclusion != "" {
 		run.Status, run.Conclusion = "completed", &conclusion
 	}
