@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"cadence/e2e/rig"
+	"cadence/workflows"
 )
 
 const heartbeatTimeout, claimTimeout, sweepInterval = 10 * time.Second, 20 * time.Second, 3 * time.Second
@@ -68,17 +69,28 @@ func (in *install) awaitAnswer(path string) error {
 	})
 }
 
-// owedToTemporal names the messages that it has yet to get, and the leases' workflows that are open.
+// owedToTemporal names the messages that it has yet to get, and the first lease whose workflow is open.
+// It asks about each lease, since Temporal's list can lag behind both a start and an end.
 func (in *install) owedToTemporal(ctx context.Context) (owed []string, err error) {
-	err = in.database.QueryRow(ctx, "SELECT array(SELECT 'outbox message about ' || kind || ' ' || subject_id FROM outbox)").Scan(&owed)
+	var leaseIDs []int64
+	err = in.database.QueryRow(ctx, `SELECT array(SELECT 'outbox message about ' || kind || ' ' || subject_id FROM outbox),
+		array(SELECT id FROM leases ORDER BY id)`).Scan(&owed, &leaseIDs)
 	if err != nil {
 		return nil, err
 	}
-	open, err := in.temporal.client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
-		Query: "WorkflowType = 'Lease' AND ExecutionStatus = 'Running'",
-	})
-	for _, workflow := range open.GetExecutions() {
-		owed = append(owed, "workflow "+workflow.GetExecution().GetWorkflowId())
+	for _, leaseID := range leaseIDs {
+		id := workflows.LeaseID(leaseID)
+		open, err := in.temporal.isOpen(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if open {
+			// The count shows progress while this one waits at the end of a backlog.
+			listed, err := in.temporal.client.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{
+				Query: "WorkflowType = 'Lease' AND ExecutionStatus = 'Running'",
+			})
+			return append(owed, fmt.Sprintf("workflow %s, one of about %d", id, listed.GetCount())), err
+		}
 	}
-	return owed, err
+	return owed, nil
 }

@@ -5,6 +5,7 @@ package chaos
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	temporalclient "go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
@@ -38,6 +40,8 @@ type temporalServer struct {
 	daemon
 	address string
 	client  temporalclient.Client
+	// completed holds the ids of workflows that cannot be started again.
+	completed map[string]bool
 }
 
 func startTemporal(t *testing.T, dir string) *temporalServer {
@@ -46,7 +50,7 @@ func startTemporal(t *testing.T, dir string) *temporalServer {
 	host, port, _ := net.SplitHostPort(address)
 	client, err := temporalclient.NewLazyClient(temporalclient.Options{HostPort: address, Namespace: namespace, Logger: sdklog.NewStructuredLogger(silent)})
 	require.NoError(t, err)
-	server := &temporalServer{address: address, client: client,
+	server := &temporalServer{address: address, client: client, completed: map[string]bool{},
 		args: append([]string{
 			needs.Program(t, "temporal"), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--namespace", namespace,
 			"--db-filename", filepath.Join(dir, "temporal.db"),
@@ -66,6 +70,19 @@ func startTemporal(t *testing.T, dir string) *temporalServer {
 	require.NoError(t, server.start())
 	t.Cleanup(func() { server.logFailures(logTo(t, dir, "workflows.log", t.Output())) })
 	return server
+}
+
+func (s *temporalServer) isOpen(ctx context.Context, workflowID string) (bool, error) {
+	if s.completed[workflowID] {
+		return false, nil
+	}
+	described, err := s.client.DescribeWorkflowExecution(ctx, workflowID, "")
+	if _, neverStarted := errors.AsType[*serviceerror.NotFound](err); neverStarted {
+		return false, nil
+	}
+	status := described.GetWorkflowExecutionInfo().GetStatus()
+	s.completed[workflowID] = status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED
+	return status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
 }
 
 // logFailures says why Temporal workflows failed, as a sweep does that meets an outage. A timeout
