@@ -1,14 +1,11 @@
 package workflows
 
 import (
-	"log/slog"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -19,9 +16,9 @@ import (
 	"cadence/internal/testkit"
 )
 
-var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-
 // skipping runs one lease's workflow over the real engine, on a clock that jumps to the next timer.
+// While the workflow reads the record, that clock keeps real time. So whatever must come after a
+// reading is set a minute or more later.
 type skipping struct {
 	*testkit.Kit
 	env   *testsuite.TestWorkflowEnvironment
@@ -36,6 +33,7 @@ func newSkipping(t *testing.T) *skipping {
 	suite.SetLogger(silent)
 	s := &skipping{env: suite.NewTestWorkflowEnvironment()}
 	s.env.SetTestTimeout(time.Minute)
+	s.env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
 	s.began = s.env.Now()
 	s.Kit = testkit.New(t, func(config *engine.Config) { config.Clock = s.env.Now })
 	s.env.RegisterActivity(&activities.Activities{Engine: s.Engine})
@@ -100,10 +98,12 @@ func TestACancelThatIsIgnoredEndsAfterThirtySeconds(t *testing.T) {
 
 func TestADeferralOutlastsTheCapAndReturnsToTheQueue(t *testing.T) {
 	s := newSkipping(t)
-	s.at(time.Second, func() { s.Start(s.pool.ID).Do(op.LeaseDefer, op.Deferral{Seconds: 7200}) })
+	s.at(time.Minute, func() { s.Start(s.pool.ID).Do(op.LeaseDefer, op.Deferral{Seconds: 7200}) })
 	s.at(2*time.Hour, func() { assert.Nil(t, s.Acquire(s.pool.ID)) })
-	s.at(2*time.Hour+2*time.Second, func() { s.Start(s.pool.ID).Succeed() })
-	s.endsAs(op.LeaseSucceeded, 2*time.Hour+2*time.Second)
+	s.at(2*time.Hour+2*time.Minute, func() { s.Start(s.pool.ID).Succeed() })
+	s.endsAs(op.LeaseSucceeded, 2*time.Hour+2*time.Minute)
+	returned := s.Scalar[time.Time](`SELECT max(at) FROM timeline_entries WHERE kind = $1`, op.LeasePending.Entry())
+	assert.WithinDuration(t, s.began.Add(2*time.Hour+time.Minute), returned, time.Millisecond)
 }
 
 func TestALongHistoryContinuesAsNew(t *testing.T) {
@@ -113,16 +113,4 @@ func TestALongHistoryContinuesAsNew(t *testing.T) {
 	s.env.ExecuteWorkflow(Lease, LeaseInput{LeaseID: s.lease.ID})
 	assert.True(t, workflow.IsContinueAsNewError(s.env.GetWorkflowError()))
 	assert.Equal(t, op.LeaseRunning, s.Lease(s.lease.ID).State)
-}
-
-// A running lease's workflow must survive an upgrade, so today's code must replay saved histories.
-func TestSavedHistoriesReplay(t *testing.T) {
-	files, err := filepath.Glob("testdata/*.json")
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	replayer := worker.NewWorkflowReplayer()
-	replayer.RegisterWorkflow(Lease)
-	for _, file := range files {
-		assert.NoError(t, replayer.ReplayWorkflowHistoryFromJSONFile(silent, file), file)
-	}
 }

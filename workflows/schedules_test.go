@@ -12,15 +12,12 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"cadence/activities"
 	"cadence/api/op"
 	"cadence/internal/engine"
 	"cadence/internal/rules/cron"
 	"cadence/internal/testkit"
-	"cadence/workflows/temporaltest"
 )
 
 // scheduler is an install on a real Temporal, with the pool night.
@@ -30,16 +27,10 @@ type scheduler struct {
 }
 
 func TestSchedulesOnTemporal(t *testing.T) {
-	address := temporaltest.Start(t)
+	t.Parallel()
 	k := testkit.New(t)
 	k.Pool("night")
-	connection, err := client.Dial(client.Options{HostPort: address, Logger: log.NewStructuredLogger(k.Engine.Log)})
-	require.NoError(t, err)
-	t.Cleanup(connection.Close)
-	service := &Service{
-		Client: connection, Namespace: client.DefaultNamespace, Engine: k.Engine, LeaseSweepInterval: time.Minute,
-		Activities: &activities.Activities{Engine: k.Engine, RuntimeQueue: "containers"},
-	}
+	service := newService(t, k)
 
 	for name, test := range map[string]func(scheduler, *testing.T){
 		"a running service ticks":       scheduler.testTick,
@@ -59,8 +50,12 @@ func (s scheduler) create(in op.ScheduledRuleSettings) op.ScheduledRule {
 // flush syncs the schedules that the outbox names, as the relay does.
 func (s scheduler) flush(t *testing.T) {
 	for _, id := range s.takeMessages() {
-		require.NoError(t, s.syncSchedule(t.Context(), id))
+		s.sync(t, id)
 	}
+}
+
+func (s scheduler) sync(t *testing.T, ruleID int64) {
+	soon(t, func(c *assert.CollectT) { assert.NoError(c, s.syncSchedule(t.Context(), ruleID)) })
 }
 
 func (s scheduler) takeMessages() []int64 {
@@ -80,11 +75,6 @@ func (s scheduler) state(ctx context.Context, id string) string {
 	default:
 		return described.Schedule.State.Note
 	}
-}
-
-func soon(t *testing.T, check func(*assert.CollectT)) {
-	t.Helper()
-	require.EventuallyWithT(t, check, time.Minute, 100*time.Millisecond)
 }
 
 func (s scheduler) testTick(t *testing.T) {
@@ -115,7 +105,8 @@ func (s scheduler) testEdits(t *testing.T) {
 	ref := op.ByID{ID: op.ID(rule.ID)}
 	becomes := func(want string) {
 		s.flush(t)
-		require.NoError(t, s.syncSchedule(t.Context(), rule.ID), "a message can be repeated")
+		// A message can be repeated.
+		s.sync(t, rule.ID)
 		soon(t, func(c *assert.CollectT) { assert.Regexp(c, want, s.state(t.Context(), ScheduleID(rule.ID))) })
 	}
 	becomes(`^0 3 1 1 \* in Europe/Paris`)
@@ -148,8 +139,8 @@ func (s scheduler) testReconcile(t *testing.T) {
 		assert.Equal(c, "gone", s.state(t.Context(), ScheduleID(orphan.ID)))
 		assert.Regexp(c, "^@yearly", s.state(t.Context(), ScheduleID(missing.ID)))
 		assert.Regexp(c, "^@yearly", s.state(t.Context(), ScheduleID(tampered.ID)))
+		assert.Equal(c, "not ours", s.state(t.Context(), "404"))
 	})
-	assert.Equal(t, "not ours", s.state(t.Context(), "404"))
 }
 
 func (s scheduler) testCalendars(t *testing.T) {
@@ -160,10 +151,14 @@ func (s scheduler) testCalendars(t *testing.T) {
 		s.flush(t)
 		from := time.Now().AddDate(0, 0, 1)
 		until := from.AddDate(1, 0, 0)
-		matching, err := s.Client.WorkflowService().ListScheduleMatchingTimes(t.Context(), &workflowservice.ListScheduleMatchingTimesRequest{
-			Namespace: s.Namespace, ScheduleId: ScheduleID(rule.ID), StartTime: timestamppb.New(from), EndTime: timestamppb.New(until),
+		var matching *workflowservice.ListScheduleMatchingTimesResponse
+		soon(t, func(c *assert.CollectT) {
+			var err error
+			matching, err = s.Client.WorkflowService().ListScheduleMatchingTimes(t.Context(), &workflowservice.ListScheduleMatchingTimesRequest{
+				Namespace: s.Namespace, ScheduleId: ScheduleID(rule.ID), StartTime: timestamppb.New(from), EndTime: timestamppb.New(until),
+			})
+			assert.NoError(c, err)
 		})
-		require.NoError(t, err)
 		schedule, err := cron.Parse(given[0], given[1])
 		require.NoError(t, err)
 		due := 0

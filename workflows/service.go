@@ -114,13 +114,11 @@ func (s *Service) start(ctx context.Context) (stop func(), err error) {
 	return stop, nil
 }
 
+var temporalWorkflows = []any{Lease, ScheduledTick, SentinelSweep, LeaseSweep, Housekeeping, WebhookDelivery, GitHubConnection}
+
 func register(registry worker.Registry, activities *activities.Activities) {
-	registry.RegisterWorkflow(Lease)
-	registry.RegisterWorkflow(ScheduledTick)
-	registry.RegisterWorkflow(SentinelSweep)
-	registry.RegisterWorkflow(LeaseSweep)
-	registry.RegisterWorkflow(Housekeeping)
-	registry.RegisterWorkflow(WebhookDelivery)
-	registry.RegisterWorkflow(GitHubConnection)
+	for _, workflow := range temporalWorkflows {
+		registry.RegisterWorkflow(workflow)
+	}
 	registry.RegisterActivity(activities)
 }
