@@ -74,18 +74,3 @@ func (s *Store) Close() {
 	s.Reads.Close()
 	s.Pulses.Close()
 }
-
-// Replanned returns queries that are planned afresh for each call's values. A query with optional
-// filters needs that to reach the right index. It has no effect in a transaction.
-func (q *Queries) Replanned() *Queries {
-	if _, inTransaction := q.db.(*Tx); inTransaction {
-		return q
-	}
-	return New(replanned{q.db})
-}
-
-type replanned struct{ DBTX }
-
-func (r replanned) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return r.DBTX.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
-}

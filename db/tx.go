@@ -25,14 +25,16 @@ type Tx struct {
 }
 
 // Begin starts a transaction, which Close must end.
-func (s *Store) Begin(ctx context.Context) (*Tx, error) {
-	conn, err := s.Writes.Acquire(ctx)
+func (s *Store) Begin(ctx context.Context) (*Tx, error) { return begin(ctx, s.Writes, "BEGIN") }
+
+func begin(ctx context.Context, pool *pgxpool.Pool, statement string) (*Tx, error) {
+	conn, err := pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
 	delete(conn.Conn().PgConn().CustomData(), setupChanged)
 	t := &Tx{conn: conn}
-	t.waiting.Queue("BEGIN")
+	t.waiting.Queue(statement)
 	return t, nil
 }
 

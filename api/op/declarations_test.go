@@ -24,6 +24,9 @@ func TestDeclarationsAreSound(t *testing.T) {
 				assert.NotEmpty(t, field.Doc, "%s has no doc", field.Name)
 			}
 			assertDocumentsAreRaw(t, in)
+			if decl.Effect == Reads && in.Field("wait_seconds") != nil {
+				assert.True(t, decl.Waits, "in a snapshot it would wait for a change that it cannot see")
+			}
 			for _, route := range decl.Routes {
 				for _, name := range slices.Concat(route.PathParams(), route.Only, route.Requires) {
 					assert.NotNil(t, in.Field(name), "%s names %s, which is no field", route.Path, name)

@@ -160,7 +160,7 @@ var (
 	})
 	LeasesLogs = declare[LogQuery, LogPage](Decl{
 		Name: "leases_logs", Summary: "Read what a lease's worker printed.",
-		Effect: Reads, Access: readers.via(NounLease, "id"), Routes: leaseRoutes(get, "/logs"),
+		Effect: Reads, Waits: true, Access: readers.via(NounLease, "id"), Routes: leaseRoutes(get, "/logs"),
 	})
 	LeasesPause = declare[LeaseRef, Lease](Decl{
 		Name: "leases_pause", Summary: "Pause a running lease. Its lifetime clock keeps running.",

@@ -35,7 +35,10 @@ type Decl struct {
 	Name    string
 	Summary string
 	Effect  Effect
-	Access  Access
+	// Waits marks a read that may wait, for a change or for another system. Any other read sees the
+	// record as it was at one moment.
+	Waits  bool
+	Access Access
 	// Routes are the operation's REST routes. It may have none.
 	Routes []Route
 	// Ignored names arguments that no schema lists and that are dropped if they arrive.

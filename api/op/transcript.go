@@ -55,6 +55,6 @@ var (
 	})
 	LeasesTranscript = declare[LogQuery, TranscriptPage](Decl{
 		Name: "leases_transcript", Summary: "Read what a lease's agent was told, said and did.",
-		Effect: Reads, Access: readers.via(NounLease, "id"), Routes: leaseRoutes(get, "/transcript"),
+		Effect: Reads, Waits: true, Access: readers.via(NounLease, "id"), Routes: leaseRoutes(get, "/transcript"),
 	})
 )

@@ -134,6 +134,6 @@ var (
 	})
 	ChangesWait = declare[ChangesQuery, Changes](Decl{
 		Name: "changes_wait", Summary: "Wait until something changes in your spaces.",
-		Effect: Reads, Access: anyPerson, Routes: get("/changes"),
+		Effect: Reads, Waits: true, Access: anyPerson, Routes: get("/changes"),
 	})
 )

@@ -201,11 +201,11 @@ var (
 	})
 	TasksBranch = declare[TaskRef, BranchHistory](Decl{
 		Name: "tasks_branch", Summary: "Show a task's branch with its commits, conflicts and rescued work.",
-		Effect: Reads, Access: readersAndWorkers, Routes: get(taskPath + "/branch"),
+		Effect: Reads, Waits: true, Access: readersAndWorkers, Routes: get(taskPath + "/branch"),
 	})
 	TasksDiff = declare[DiffQuery, Diff](Decl{
 		Name: "tasks_diff", Summary: "Show what a task's branch changes.",
-		Effect: Reads, Access: readersAndWorkers, Routes: get(taskPath + "/diff"),
+		Effect: Reads, Waits: true, Access: readersAndWorkers, Routes: get(taskPath + "/diff"),
 	})
 	LeaseCheckout = declare[CheckoutRequest, Checkout](Decl{
 		Name: "lease_checkout", Summary: "Open a checkout of the task's branch, once earlier leases have saved their work.",

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -107,6 +109,18 @@ func TestTypingSurvivesALiveUpdate(t *testing.T) {
 	tab.Press(".composer", "Comment")
 	tab.See(".comment", "Half a thought")
 	assert.Empty(t, tab.Eval[string](`document.querySelector(".composer textarea").value`))
+}
+
+func TestAPageShowsOneMoment(t *testing.T) {
+	s := newSite(t)
+	s.Assign("build", s.Pool("builders").ID)
+	s.Shuttle(s.NewTask("dev"), "review", "build")
+	c, why := signedIn(s, s.Admin), regexp.MustCompile(`(?s)id="why".*?</section>`)
+	for range 20 {
+		page := c.send("GET", taskPath, "").Body.String()
+		isBuilding := strings.Contains(page, " selected>build<")
+		require.Equal(t, isBuilding, strings.Contains(why.FindString(page), "builders"), why.FindString(page))
+	}
 }
 
 func TestEditingInTheDrawer(t *testing.T) {

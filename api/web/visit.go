@@ -33,6 +33,8 @@ type visit struct {
 	workflows []op.Workflow
 	// here is the path whose link the sidebar marks.
 	here string
+	// endSnapshot lets go of the moment that all parts of the page are read at.
+	endSnapshot func()
 	// err is the first refusal. Once there is one, ask returns zero values and the page shows it instead.
 	err error
 }
@@ -60,6 +62,9 @@ func (v *visit) askWith[In, Out any](o op.Op[In, Out], in In, params url.Values)
 	input := op.Input{Params: params}
 	if input.Body, v.err = op.MarshalInput(in); v.err != nil {
 		return out
+	}
+	if o.Waits {
+		v.endSnapshot()
 	}
 	var result any
 	result, v.err = v.site.Pipeline.Call(v.Request.Context(), v.caller, o.Decl, input)
@@ -133,7 +138,10 @@ func (s *Site) serve(load page) gin.HandlerFunc {
 		if !ok {
 			return
 		}
-		v := &visit{Context: c, site: s, caller: caller, here: c.Request.URL.Path}
+		ctx, endSnapshot, err := s.Pipeline.Snapshot(c.Request.Context())
+		defer endSnapshot()
+		c.Request = c.Request.WithContext(ctx)
+		v := &visit{Context: c, site: s, caller: caller, here: c.Request.URL.Path, endSnapshot: endSnapshot, err: err}
 		v.me, v.spaces = v.ask(op.UsersMe, struct{}{}), v.askAll(op.SpacesList, op.Page{})
 		if key := c.Param("space_key"); key != "" {
 			v = v.in(key)
@@ -152,7 +160,10 @@ func (s *Site) serve(load page) gin.HandlerFunc {
 		v.err = nil
 		viewer := ui.Viewer{InstanceAdmin: v.me.InstanceAdmin, SpaceKey: v.space.Key, Role: v.space.Role}
 		c.Request = c.Request.WithContext(viewer.Context(c.Request.Context()))
-		render(c, status, frameView(frameOf(v), title, body))
+		frame := frameOf(v)
+		// A slow browser must not hold a connection.
+		endSnapshot()
+		render(c, status, frameView(frame, title, body))
 	}
 }
 

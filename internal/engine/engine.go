@@ -54,7 +54,7 @@ type Engine struct {
 
 // New makes an engine over a migrated database.
 func New(ctx context.Context, store *db.Store, config Config) (*Engine, error) {
-	instance, err := db.New(store.Reads).InstanceGet(ctx)
+	instance, err := store.Reader().InstanceGet(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the instance: %w", err)
 	}
@@ -82,8 +82,8 @@ func (e *Engine) Patience(ctx context.Context, wait time.Duration) (context.Cont
 // Now returns the time as Postgres will store it.
 func (e *Engine) Now() time.Time { return e.Clock().UTC().Truncate(time.Microsecond) }
 
-// Reader returns queries that run outside any transaction.
-func (e *Engine) Reader() *db.Queries { return db.New(e.Store.Reads) }
+// Reader returns queries that take no lock.
+func (e *Engine) Reader() *db.Queries { return e.Store.Reader() }
 
 // The topics that are not about one row.
 const (

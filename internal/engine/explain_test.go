@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"cadence/api/op"
@@ -70,5 +72,16 @@ func TestExplainGivesEveryReason(t *testing.T) {
 	r.hold(task, op.HoldBlocking)
 	for _, code := range []string{"dependency", "required_check", "auto_advance_off", "archived_pool", "blocking_hold"} {
 		r.fix(task, code, true)
+	}
+}
+
+func TestAnExplanationIsOfOneMoment(t *testing.T) {
+	r := newRig(t)
+	r.Assign("build", r.builder)
+	task := r.at("build")
+	r.Shuttle(task, "review", "build")
+	for range 100 {
+		told := fmt.Sprint(r.reasons(task))
+		r.Equal(strings.Contains(told, "stage build"), strings.Contains(told, "no_worker"), told)
 	}
 }

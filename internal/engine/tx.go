@@ -25,7 +25,7 @@ type Call struct {
 }
 
 // Tx is one operation's view of the record. Write gives one that holds the space's lock; Open
-// gives one that holds nothing, and whose statements each stand alone.
+// gives one that holds nothing.
 type Tx struct {
 	Call
 	Engine *Engine

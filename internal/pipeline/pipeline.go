@@ -13,12 +13,8 @@ import (
 	"cadence/internal/engine"
 )
 
-const (
-	// callTimeout bounds every call. It is longer than the longest wait that a caller can ask for.
-	callTimeout = 2 * time.Minute
-	// longRead is how long a read may take, as a long poll does, before its caller is checked again.
-	longRead = time.Second
-)
+// callTimeout bounds every call. It is longer than the longest wait that a caller can ask for.
+const callTimeout = 2 * time.Minute
 
 // Caller is who presented a token. The zero Caller presented none.
 type Caller = engine.Caller
@@ -70,6 +66,13 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	if err := admit(caller, decl); err != nil {
 		return nil, err
 	}
+	if decl.Effect == op.Reads && !decl.Waits {
+		var end func()
+		if ctx, end, err = p.Snapshot(ctx); err != nil {
+			return nil, err
+		}
+		defer end()
+	}
 	if lease := caller.Lease; lease != nil {
 		input.OwnLease, input.OwnTask = lease.ID, op.Value(lease.TaskID)
 	}
@@ -95,11 +98,16 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 		return nil, err
 	}
 	call.StillAllowed = func(ctx context.Context) error { return p.reauthorise(ctx, caller, decl, call.Space) }
-	began := time.Now()
-	if out, err = p.transact(ctx, call, decl, in); err == nil && decl.Effect == op.Reads && time.Since(began) > longRead {
+	if out, err = p.transact(ctx, call, decl, in); err == nil && decl.Waits {
 		err = call.StillAllowed(ctx)
 	}
 	return out, err
+}
+
+// Snapshot gives a context in which several reads see the same moment. It must end before one that waits.
+func (p *Pipeline) Snapshot(ctx context.Context) (_ context.Context, end func(), err error) {
+	ctx, end, err = p.engine.Store.Snapshot(ctx)
+	return ctx, end, p.Refusal(ctx, "read", err)
 }
 
 // Do runs an operation with typed input, for callers inside the server.

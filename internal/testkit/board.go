@@ -2,6 +2,10 @@ package testkit
 
 import (
 	"crypto/rand"
+	"math"
+	"sync"
+
+	"github.com/stretchr/testify/assert"
 
 	"cadence/api/op"
 )
@@ -88,4 +92,21 @@ func (k *Kit) PoolToken(poolID int64) Actor {
 func (k *Kit) token(owner op.TokenOwner) Actor {
 	k.T.Helper()
 	return k.As(k.Admin.Do(op.APITokensCreate, op.APITokenCreate{Name: "test", TokenOwner: owner}).Token)
+}
+
+// Shuttle moves a task to and fro between two stages until the test ends.
+func (k *Kit) Shuttle(task op.Task, one, other op.Ref) {
+	k.T.Helper()
+	for _, stage := range []op.Ref{one, other} {
+		k.Admin.Do(op.StagesUpdate, op.StageUpdate{ID: stage, ReentryLimit: new(int32(math.MaxInt32))})
+	}
+	var moving sync.WaitGroup
+	k.T.Cleanup(moving.Wait)
+	moving.Go(func() {
+		for ; k.T.Context().Err() == nil; one, other = other, one {
+			if _, err := k.Admin.Try(op.TasksTransition, op.TaskTransition{TaskRef: TaskRef(task), ToStageID: one}); err != nil {
+				assert.Error(k.T, k.T.Context().Err(), "a move was refused: %v", err)
+			}
+		}
+	})
 }
