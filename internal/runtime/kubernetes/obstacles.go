@@ -32,7 +32,7 @@ func (r *Runtime) obstacle(ctx context.Context, spec runtime.Spec, pod *corev1.P
 	if end := statusOf(pod, installerName).State.Terminated; end != nil && end.ExitCode != 0 {
 		return runtime.Refuse("The container that copies the cadence binary %s. Check the worker's memory, and that the image %s has cp and %s.%s",
 			exitOf(end).Describe(), r.config.Image, r.config.Binary,
-			runtime.LastWords(cmp.Or(end.Message, r.output(ctx, pod, installerName)), nil))
+			runtime.LastWords(cmp.Or(end.Message, r.output(ctx, pod.Name, installerName)), nil))
 	}
 	for _, sidecar := range spec.Sidecars {
 		if err := r.endedEarly(ctx, pod, sidecar); err != nil {
@@ -98,16 +98,5 @@ func (r *Runtime) endedEarly(ctx context.Context, pod *corev1.Pod, sidecar runti
 		remedy = "On Kubernetes, a service that is meant to finish needs a command."
 	}
 	return runtime.Refuse("The service %q %s as soon as it started. %s%s",
-		sidecar.Name, exitOf(end).Describe(), remedy, runtime.LastWords(r.output(ctx, pod, sidecar.Name), sidecar.Secrets))
-}
-
-// output is what a container wrote before it last ended, which the kubelet bounds. It is empty if
-// there is none to be had.
-func (r *Runtime) output(ctx context.Context, pod *corev1.Pod, container string) string {
-	restarted := statusOf(pod, container).State.Running != nil
-	output, err := r.pods.GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, Previous: restarted}).DoRaw(ctx)
-	if err != nil {
-		return ""
-	}
-	return string(output)
+		sidecar.Name, exitOf(end).Describe(), remedy, runtime.LastWords(r.output(ctx, pod.Name, sidecar.Name), sidecar.Secrets))
 }
