@@ -55,7 +55,8 @@ func newBoard(t *testing.T) *board {
 		b.CreateCheck("review", b.Check(code).Code)
 	}
 	b.Credential("token", githubtest.Token)
-	b.useRepository("token")
+	// git costs far less by a path. Tests that need its HTTP call useRepository.
+	b.Admin.Do(op.RepositoriesSet, op.RepositorySet{RepositoryRef: dev, URL: b.hub.Git.Dir})
 	b.settings = op.GitHubSettings{
 		Repository: githubtest.Repository, URL: b.hub.URL, Credential: "token", Priorities: map[string]int32{"urgent": 10},
 		CICheck: "ci", ReviewCheck: "review", ReworkStage: "work", MergedStage: "done",

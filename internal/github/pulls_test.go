@@ -20,6 +20,7 @@ const failingLog = "2030-01-01T00:00:00.0000000Z \x1b[31m--- FAIL: TestFooter\x1
 
 func TestOneOf300IssuesGoesThroughFailedCIAndAReviewToAMerge(t *testing.T) {
 	b := newBoard(t)
+	b.useRepository("token")
 	for i := range 300 {
 		b.hub.Open(maintainer, fmt.Sprint("Issue ", i+1), "", "agent")
 		b.Advance(time.Minute)

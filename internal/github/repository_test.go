@@ -51,6 +51,7 @@ func TestAConnectionThatKeepsFailingNeedsAPerson(t *testing.T) {
 
 func TestTasksCarryOnInARenamedRepository(t *testing.T) {
 	b := newBoard(t)
+	b.useRepository("token")
 	task, commit := b.propose()
 	b.hub.RenameRepository("example/shop")
 	_, connection := b.trySync()

@@ -60,6 +60,8 @@ type Mock struct {
 	workflows           []Workflow
 	statuses            map[string][]status
 	lastID              int64
+	// mergeable remembers, for a base and a head, whether they merge.
+	mergeable map[string]bool
 
 	appKey *rsa.PrivateKey
 	// appTokens holds when each expires.
@@ -79,7 +81,10 @@ type Fault func(w http.ResponseWriter, r *http.Request, serve http.Handler) (ans
 
 // New starts a mock that goes by that clock.
 func New(t testing.TB, now func() time.Time) *Mock {
-	m := &Mock{Git: gittest.New(t), t: t, now: now, name: Repository, defaultBranch: "main", id: 1, statuses: map[string][]status{}, appTokens: map[string]time.Time{}}
+	m := &Mock{
+		Git: gittest.New(t), t: t, now: now, name: Repository, defaultBranch: "main", id: 1,
+		statuses: map[string][]status{}, mergeable: map[string]bool{}, appTokens: map[string]time.Time{},
+	}
 	gittest.Sh(t, m.Git.Dir, `mkdir hooks; cat > hooks/update <<'END'
 #!/bin/sh
 [ "$1" != refs/heads/main ] || { echo 'GH006: Protected branch update failed for refs/heads/main.'; exit 1; }

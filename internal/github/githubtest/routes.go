@@ -203,7 +203,7 @@ func (m *Mock) fullPull(issue *Issue) object {
 	full["merged"], full["merged_by"], full["comments"] = issue.pull.mergedBy != nil, issue.pull.mergedBy, issue.CommentCount
 	full["mergeable"] = nil
 	if issue.State == "open" {
-		full["mergeable"] = m.Git.Git("merge-tree --write-tree "+issue.pull.base+" "+m.head(issue)+" >/dev/null || echo conflict") == ""
+		full["mergeable"] = m.isMergeable(issue)
 	}
 	return full
 }

@@ -1,6 +1,8 @@
 package githubtest
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -237,9 +239,25 @@ func (m *Mock) Lag(number int, lagging bool) {
 
 func (m *Mock) head(issue *Issue) string {
 	if issue.State == "open" && !issue.pull.lagging {
-		issue.pull.head = m.Git.Tip(issue.pull.branch)
+		issue.pull.head = m.tip(issue.pull.branch)
 	}
 	return issue.pull.head
+}
+
+// tip reads a loose ref itself, since every sync asks and git is slow to start.
+func (m *Mock) tip(branch string) string {
+	if commit, err := os.ReadFile(filepath.Join(m.Git.Dir, "refs", "heads", branch)); err == nil {
+		return strings.TrimSpace(string(commit))
+	}
+	return m.Git.Tip(branch)
+}
+
+func (m *Mock) isMergeable(issue *Issue) bool {
+	commits := m.tip(issue.pull.base) + " " + m.head(issue)
+	if _, known := m.mergeable[commits]; !known {
+		m.mergeable[commits] = m.Git.Git("merge-tree --write-tree "+commits+" >/dev/null || echo conflict") == ""
+	}
+	return m.mergeable[commits]
 }
 
 // Retarget changes a pull request's base.
