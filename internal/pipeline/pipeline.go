@@ -66,13 +66,6 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	if err := admit(caller, decl); err != nil {
 		return nil, err
 	}
-	if decl.Effect == op.Reads && !decl.Waits {
-		var end func()
-		if ctx, end, err = p.Snapshot(ctx); err != nil {
-			return nil, err
-		}
-		defer end()
-	}
 	if lease := caller.Lease; lease != nil {
 		input.OwnLease, input.OwnTask = lease.ID, op.Value(lease.TaskID)
 	}
@@ -80,6 +73,13 @@ func (p *Pipeline) Call(ctx context.Context, caller Caller, decl *op.Decl, input
 	field := func(name string) string { return op.Text(in, name) }
 	if invalid != nil {
 		field = func(name string) string { return peek(input, name) }
+	}
+	if decl.Effect == op.Reads && !decl.Waits {
+		var end func()
+		if ctx, end, err = p.Snapshot(ctx); err != nil {
+			return nil, err
+		}
+		defer end()
 	}
 	call, err := p.authorise(ctx, caller, decl, field)
 	// Someone who may not make the call at all hears that, rather than what is wrong with it.

@@ -33,20 +33,17 @@ var (
 	}
 )
 
-// Export handles spaces_export. It takes the lock, so that it never gives half of an apply.
+// Export handles spaces_export.
 func Export(ctx context.Context, tx *engine.Tx, _ op.InSpace) (out op.Exported, _ error) {
-	err := tx.Locked(ctx, func(tx *engine.Tx) error {
-		s, err := takeSurvey(ctx, tx)
-		if err != nil {
-			return err
-		}
-		for _, caveat := range s.caveats {
-			out.YAML += "# " + caveat + "\n"
-		}
-		out.YAML += spacefile.Write("", s.file)
-		return nil
-	})
-	return out, err
+	s, err := takeSurvey(ctx, tx)
+	if err != nil {
+		return out, err
+	}
+	for _, caveat := range s.caveats {
+		out.YAML += "# " + caveat + "\n"
+	}
+	out.YAML += spacefile.Write("", s.file)
+	return out, nil
 }
 
 var errRollBack = errors.New("nothing is to be kept")
