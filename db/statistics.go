@@ -12,10 +12,10 @@ import "context"
 func (s *Store) AnalyseGrown(ctx context.Context) error {
 	var tables string
 	err := s.Reads.QueryRow(ctx, `
-		SELECT coalesce(string_agg(oid::regclass::text, ', '), '') FROM pg_class
+		SELECT coalesce(string_agg(oid::regclass::text, ', '), '')
+		FROM pg_class, LATERAL (SELECT pg_relation_size(oid) / current_setting('block_size')::bigint AS pages) present
 		WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace AND pg_has_role(relowner, 'USAGE')
-			AND pg_relation_size(oid) / current_setting('block_size')::bigint > greatest(4 * relpages::bigint, 9)
-			AND pg_stat_get_mod_since_analyze(oid) >= pg_relation_size(oid) / current_setting('block_size')::bigint / 2`).Scan(&tables)
+			AND pages > greatest(4 * relpages::bigint, 9) AND pg_stat_get_mod_since_analyze(oid) >= pages / 2`).Scan(&tables)
 	if err == nil && tables != "" {
 		_, err = s.Reads.Exec(ctx, "ANALYZE (SKIP_LOCKED) "+tables)
 	}

@@ -28,7 +28,11 @@ func (tx *Tx) Acquire(ctx context.Context, pool db.Pool, wait time.Duration, cla
 	if err != nil || acquired.Lease != nil {
 		return acquired, err
 	}
-	// An earlier try of this call may have committed meanwhile. Nobody else has that lease's token.
+	return tx.acquiredEarlier(ctx)
+}
+
+// acquiredEarlier gives what an earlier try of this call has committed meanwhile. Nobody else has that lease's token.
+func (tx *Tx) acquiredEarlier(ctx context.Context) (acquired op.Acquired, err error) {
 	earlier, err := tx.Engine.Recall(ctx, tx.Call)
 	if earlier != nil {
 		err = json.Unmarshal(earlier, &acquired)

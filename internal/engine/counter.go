@@ -55,8 +55,8 @@ func (tx *Tx) awaitLease(ctx context.Context, asked ask, wait time.Duration) (op
 	}
 	if asked.waited {
 		// The one in front may have been an earlier try of this call.
-		if earlier, err := tx.Engine.Recall(ctx, tx.Call); err != nil || earlier != nil {
-			return op.Acquired{}, err
+		if earlier, err := tx.acquiredEarlier(ctx); err != nil || earlier.Lease != nil {
+			return earlier, err
 		}
 	}
 	waiter := tx.Engine.Bus.Subscribe(poolTopic(asked.poolID), topicRoom)

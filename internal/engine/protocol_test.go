@@ -117,6 +117,22 @@ func TestADeferralGivesUpItsRoomAndItsToken(t *testing.T) {
 	r.isHeld(task, op.CauseLeaseFailed)
 }
 
+func TestAStaleCopyCannotReviveALeaseThatItsTransactionHasEnded(t *testing.T) {
+	r := newRig(t)
+	task, worker := r.building()
+	ctx := t.Context()
+	lease, err := r.Engine.Reader().LeaseGet(ctx, worker.Lease.ID)
+	r.NoError(err)
+	r.ErrorContains(r.Engine.AsSystem(ctx, lease.SpaceID, func(tx *engine.Tx) error {
+		stale := lease
+		if err := tx.EndLease(ctx, &lease, op.LeaseCancelled, "", nil); err != nil {
+			return err
+		}
+		return tx.SetPaused(ctx, &stale, true)
+	}), `null value in column "state"`)
+	r.Equal(op.LeaseRunning, r.lastLease(task).State)
+}
+
 func TestTheFirstReportWinsAndTheTokenOutlivesItByTwoMinutes(t *testing.T) {
 	r := newRig(t)
 	task, worker := r.building()
