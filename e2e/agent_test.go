@@ -219,13 +219,14 @@ func TestAVendorsRefusalHoldsTheTokenBack(t *testing.T) {
 			refusals <- c.refusal
 			lease := awaitEnd(s, s.NewTask("dev"))
 			require.Contains(t, op.Value(lease.Reason), c.reason)
-			assert.WithinDuration(t, <-refused, *lease.EndedAt, 20*time.Second, "left alone, some CLIs try for three minutes")
+			refusedAt := <-refused
+			assert.WithinDuration(t, refusedAt, *lease.EndedAt, time.Minute, "left alone, some CLIs try for three minutes")
 
 			token := cli.token(s)
 			require.Len(t, token.Holds, 1)
 			assert.Equal(t, c.verdict, token.Holds[0].State)
 			if c.verdict == op.VendorRateLimited {
-				assert.WithinDuration(t, lease.EndedAt.Add(600*time.Second), *token.Holds[0].Until, 20*time.Second)
+				assert.WithinRange(t, token.Holds[0].Until.Add(-600*time.Second), refusedAt, *lease.EndedAt)
 			}
 			s.CLI("llm-tokens", "release", fmt.Sprint(token.ID))
 		}

@@ -149,10 +149,11 @@ func TestASecretShowsNowhereButInTheWork(t *testing.T) {
 	lease := s.AwaitLease(s.NewTask("dev", func(in *op.TaskCreate) { in.Title = "A private title" }), 0, op.LeaseRunning)
 
 	log := s.AwaitLog(lease.ID, fmt.Sprint("has ", len(secret), " bytes"))
-	inDocker := engine.Visible(t, shared.InstallID(t))
+	inDocker := engine.Show(t, containersOf(t, engine, shared, lease))
 	s.Admin.Do(op.LeasesCancel, op.LeaseCancel{ID: lease.ID})
 	awaitNothingLeft(t, engine, shared, lease)
 	history := decodedHistory(t, lease)
+	assert.Contains(t, inDocker, runtime.LabelLease)
 	assert.Contains(t, history, "LeaseID")
 	assert.NotContains(t, history, "A private title")
 	for place, text := range map[string]string{"log": log, "Docker": inDocker, "server log": shared.Log(), "history": history} {

@@ -70,7 +70,7 @@ func TestTheDemo(t *testing.T) {
 	misspelt, incomplete := tasks[1], tasks[2]
 	assert.Contains(t, server.Log(), "cadence tasks explain "+incomplete.Key)
 
-	s.AwaitLease(tasks[0], 1, op.LeaseRunning)
+	s.AwaitClaim(tasks[0], 1)
 	s.CLI("pools", "update", "reviewers", "--paused")
 	awaitGone := watchDescendants(t, server)
 	require.NoError(t, server.Interrupt())
@@ -101,7 +101,7 @@ func TestTheDemo(t *testing.T) {
 	assert.Len(t, s.Leases(misspelt), 5, "it was built and reviewed twice")
 	assert.Equal(t, "You now receive one digest a day, in place of a separate \nemail for each comment.", s.Task(misspelt).Properties["note"])
 
-	s.AwaitLease(s.NewTask("notes"), 0, op.LeaseRunning)
+	s.AwaitClaim(s.NewTask("notes"), 0)
 	awaitGone = watchDescendants(t, server)
 	server.Kill()
 	awaitGone()

@@ -15,7 +15,17 @@ import (
 )
 
 func TestALeaseIsWarnedAndThenKilledAtItsCap(t *testing.T) {
-	s := space(t)
+	late := outliveCap(space(t))
+	// A machine that stalls makes any kill late, but not three in a row.
+	for retries := 2; late > time.Second && retries > 0; retries-- {
+		late = outliveCap(shared.NewSpace(t))
+	}
+	assert.LessOrEqual(t, late, time.Second)
+}
+
+// outliveCap checks how work that ignores its warning ends, and returns how long after its cap that was.
+func outliveCap(s rig.Space) time.Duration {
+	t := s.T
 	pool := staffed(s, s.Runner("slow", runs(
 		`until [ "$(cat "$CADENCE_CONTROL_FILE")" = expire ]; do sleep 0.1; done; cadence worker heartbeat --json; sleep 600`)), capped(5))
 	s.Work(pool.ID)
@@ -24,17 +34,19 @@ func TestALeaseIsWarnedAndThenKilledAtItsCap(t *testing.T) {
 	lease := s.AwaitLease(task, 0, op.LeaseKilled)
 	s.AwaitLog(lease.ID, `"expire"`)
 	assert.Equal(t, 5*time.Second, lease.ExpiresAt.Sub(*lease.DispatchedAt))
-	assert.WithinRange(t, *lease.EndedAt, *lease.ExpiresAt, lease.ExpiresAt.Add(time.Second))
+	late := lease.EndedAt.Sub(*lease.ExpiresAt)
+	assert.GreaterOrEqual(t, late, time.Duration(0))
 	task = s.Task(task)
 	assert.Equal(t, "dispatch blocked — manual intervention needed: crew (lease killed: exceeded its max lifetime of 5s)", task.Hold.Reason)
 	assert.Equal(t, "work", task.Stage.Key)
 	assert.Len(t, s.Leases(task), 1)
+	return late
 }
 
 func TestOutputCanBeFollowedLive(t *testing.T) {
 	s := space(t)
-	gate := filepath.Join(t.TempDir(), "gate")
-	pool := staffed(s, s.Runner("talker", runs(fmt.Sprintf(`echo first; until [ -e %q ]; do sleep 0.1; done; echo second >&2`, gate))))
+	gate, openGate := newGate(t)
+	pool := staffed(s, s.Runner("talker", runs("echo first; "+gate+"; echo second >&2")))
 	s.Work(pool.ID)
 	task := s.NewTask("dev")
 	lease := s.AwaitLease(task, 0, op.LeaseRunning)
@@ -48,7 +60,7 @@ func TestOutputCanBeFollowedLive(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "first", word)
 
-	require.NoError(t, os.WriteFile(gate, nil, 0o600))
+	openGate()
 	_, err = fmt.Fscanln(output, &word)
 	require.NoError(t, err)
 	assert.Equal(t, "second", word)

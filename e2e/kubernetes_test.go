@@ -30,7 +30,7 @@ func slight(v *op.VersionFields) {
 func TestLeasesRunAsPods(t *testing.T) {
 	t.Parallel()
 	cluster := kubetest.Start(t)
-	server := rig.Own(t, quick...)
+	server := rig.Own(t, quickSweeps...)
 	server.Env = append([]string{
 		"CADENCE_RUNTIME=kubernetes", "CADENCE_KUBECONFIG=" + cluster.ServerKubeconfig,
 		"CADENCE_KUBERNETES_IMAGE=" + cluster.Push(t, "server", kubetest.Image{Binary: rig.Binary("cadence"), User: "10001"}),

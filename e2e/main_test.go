@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -16,16 +17,17 @@ import (
 	"cadence/internal/testkit"
 )
 
-// quick shortens the waits that tests have to sit through. Workers then beat once a second.
-var quick = []string{
-	"CADENCE_HEARTBEAT_TIMEOUT=8s", "CADENCE_ABANDONED_AFTER=2s",
-	"CADENCE_SENTINEL_INTERVAL=2s", "CADENCE_LEASE_SWEEP_INTERVAL=3s",
-}
+// These shorten the waits that tests have to sit through.
+var (
+	quickSweeps = []string{"CADENCE_ABANDONED_AFTER=2s", "CADENCE_SENTINEL_INTERVAL=2s", "CADENCE_LEASE_SWEEP_INTERVAL=3s"}
+	// Workers beat once a second. A test that claims a lease and sends no heartbeats soon loses it.
+	quick = append([]string{"CADENCE_HEARTBEAT_TIMEOUT=8s"}, quickSweeps...)
+)
 
 var (
 	shared      *rig.Server
 	startShared = sync.OnceValue(func() (err error) {
-		if shared, err = rig.NewServer(append(quick, "CADENCE_OUTBOUND_ALLOW=127.0.0.1/32")...); err != nil {
+		if shared, err = rig.NewServer(append([]string{"CADENCE_OUTBOUND_ALLOW=127.0.0.1/32"}, quick...)...); err != nil {
 			return err
 		}
 		return shared.Start()
@@ -80,6 +82,12 @@ func runs(command string, image ...op.Ref) func(*op.VersionFields) {
 			v.ImageID, v.Size = op.Set(image[0]), &op.Size{CPU: 0.5, Memory: "128Mi"}
 		}
 	}
+}
+
+// newGate returns a command that waits until open is called.
+func newGate(t *testing.T) (command string, open func()) {
+	path := filepath.Join(t.TempDir(), "gate")
+	return fmt.Sprintf("until [ -e %q ]; do sleep 0.1; done", path), func() { require.NoError(t, os.WriteFile(path, nil, 0o600)) }
 }
 
 // staffed makes the workflow dev, in which the pool works stage work and the task then goes to done.

@@ -19,9 +19,9 @@ import (
 )
 
 // replicas returns what prepares one more server, with an empty data directory, on one database and one Temporal.
-func replicas(t *testing.T) func(keys string) *rig.Server {
+func replicas(t *testing.T, settings []string) func(keys string) *rig.Server {
 	t.Parallel()
-	settings := append([]string{"CADENCE_DATABASE_URL=" + dbtest.New(t), "CADENCE_TEMPORAL_ADDRESS=" + temporaltest.Start(t)}, quick...)
+	settings = append([]string{"CADENCE_DATABASE_URL=" + dbtest.New(t), "CADENCE_TEMPORAL_ADDRESS=" + temporaltest.Start(t)}, settings...)
 	return func(keys string) *rig.Server {
 		return rig.Own(t, append(slices.Clone(settings), "CADENCE_ENCRYPTION_KEYS="+keys)...)
 	}
@@ -75,7 +75,7 @@ func boardChanges(t *testing.T, s rig.Space, act func()) bool {
 }
 
 func TestTwoServersShareADatabaseAndATemporal(t *testing.T) {
-	replica, key := replicas(t), keyring.Generate()
+	replica, key := replicas(t, quickSweeps), keyring.Generate()
 	first, second := replica(key), replica(key)
 	require.NoError(t, first.Start())
 	require.NoError(t, second.Start())
@@ -110,7 +110,7 @@ func TestTwoServersShareADatabaseAndATemporal(t *testing.T) {
 }
 
 func TestReplicasAgreeOnTheKeyAndTheAdminToken(t *testing.T) {
-	replica := replicas(t)
+	replica := replicas(t, quick)
 	first := replica("")
 	require.NoError(t, first.Start())
 	s, token := first.NewSpace(t), first.Token()

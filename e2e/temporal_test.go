@@ -19,11 +19,15 @@ import (
 
 var saveHistories = flag.String("save-histories", "", "a `folder` in which to save leases' histories, for the replay test in workflows/")
 
+// awaitListed waits until a query finds the Temporal workflow. Temporal's lists lag behind its work.
+func awaitListed(t *testing.T, server *rig.Server, id, query string) {
+	t.Helper()
+	rig.Await(t, query, func() []string { return server.Workflows(t, query) }, func(ids []string) bool { return slices.Contains(ids, id) })
+}
+
 func awaitWorkflow(t *testing.T, server *rig.Server, lease op.Lease, query string) {
 	t.Helper()
-	rig.Await(t, query, func() []string { return server.Workflows(t, query) }, func(ids []string) bool {
-		return slices.Contains(ids, fmt.Sprint("lease-", lease.ID))
-	})
+	awaitListed(t, server, fmt.Sprint("lease-", lease.ID), query)
 }
 
 func awaitWorkflowClosed(t *testing.T, server *rig.Server, lease op.Lease) {
@@ -39,7 +43,8 @@ func awaitWorkflowClosed(t *testing.T, server *rig.Server, lease op.Lease) {
 
 func TestTheTemporalUIFiltersLeasesByWhatTheyAreForAndWhereTheyStand(t *testing.T) {
 	s := space(t)
-	pool := staffed(s, s.Runner("runner"))
+	gate, openGate := newGate(t)
+	pool := staffed(s, s.Runner("runner", runs(gate)))
 	task := s.NewTask("dev")
 	lease := s.Leases(task)[0]
 	standing := func(state op.LeaseState) string {
@@ -47,13 +52,13 @@ func TestTheTemporalUIFiltersLeasesByWhatTheyAreForAndWhereTheyStand(t *testing.
 	}
 
 	awaitWorkflow(t, shared, lease, standing(op.LeasePending))
-	worker := s.Start(pool.ID)
+	s.Work(pool.ID)
 	awaitWorkflow(t, shared, lease, standing(op.LeaseRunning))
-	worker.Succeed()
+	openGate()
 	awaitWorkflow(t, shared, lease, standing(op.LeaseSucceeded)+" AND ExecutionStatus = 'Completed'")
 	assert.Contains(t, decodedHistory(t, lease), fmt.Sprintf("%s, worked by pool crew in space %s", task.Key, s.Space))
-	assert.NotEmpty(t, shared.Workflows(t, "WorkflowType = 'SentinelSweep'"))
-	assert.NotEmpty(t, shared.Workflows(t, "WorkflowType = 'LeaseSweep'"))
+	awaitListed(t, shared, "sentinel-sweep", "WorkflowType = 'SentinelSweep'")
+	awaitListed(t, shared, "lease-sweep", "WorkflowType = 'LeaseSweep'")
 }
 
 func TestTheTemporalUIIsReadOnlyAndForInstanceAdmins(t *testing.T) {

@@ -74,6 +74,6 @@ func TestAWebhookDeliveryOutlivesFailuresAndACrash(t *testing.T) {
 		assert.Equal(t, []any{op.EventTaskMoved, task.Key, "done"}, []any{event.Type, event.Data.Task.Key, event.Data.Task.Stage.Key})
 	}
 	assert.NotContains(t, server.Log(), secretPath)
-	assert.Contains(t, server.Workflows(t, "WorkflowType = 'WebhookDelivery'"), fmt.Sprint("webhook-delivery-", delivered.ID))
-	assert.Contains(t, server.Workflows(t, "ExecutionStatus = 'Running'"), "housekeeping")
+	awaitListed(t, server, fmt.Sprint("webhook-delivery-", delivered.ID), "WorkflowType = 'WebhookDelivery'")
+	awaitListed(t, server, "housekeeping", "ExecutionStatus = 'Running'")
 }

@@ -80,7 +80,7 @@ func TestATaskGoesFromItsBranchToTheBase(t *testing.T) {
 
 	task := s.AwaitStage(s.NewTask("dev"), "approve")
 	branch := "cadence/" + task.Key
-	assert.Equal(t, op.LeaseSucceeded, s.Leases(task)[0].State)
+	s.AwaitLease(task, 0, op.LeaseSucceeded)
 	assert.ElementsMatch(t, []string{"refs/heads/main", "refs/heads/cadence/OTHER-1", "refs/heads/" + branch}, repository.Refs())
 	assert.Equal(t, []string{base, others}, []string{repository.Tip("main"), repository.Tip("cadence/OTHER-1")})
 	seen := repository.Git("show " + branch + ":seen")
@@ -136,7 +136,7 @@ func TestWorkIsSavedHoweverItsLeaseEnds(t *testing.T) {
 
 func TestAKilledLeasesEditsAreRescuedAndItsDiskIsFreed(t *testing.T) {
 	s := space(t)
-	pool := staffed(s, s.Runner("slow", runs("echo one > file; sleep 600")), capped(6))
+	pool := staffed(s, s.Runner("slow", runs("echo one > file; sleep 600")), capped(15))
 	repository, _ := onForge(s)
 	task, temp := s.NewTask("dev"), t.TempDir()
 	requireEmptyOnceDone(t, workOnce(s, pool, temp), temp)

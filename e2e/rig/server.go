@@ -110,12 +110,14 @@ func (s *Server) Launch() error {
 	return nil
 }
 
-// Start starts the server and waits until it is ready.
+// Start starts the server, and waits until it is ready and has said how to get in.
 func (s *Server) Start() error {
+	earlier := len(s.Log())
+	welcomed := func() bool { return strings.Contains(s.Log()[earlier:], "/sign-in/") }
 	if err := s.Launch(); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(startTimeout); !s.Answers("/readyz"); {
+	for deadline := time.Now().Add(startTimeout); !s.Answers("/readyz") || !welcomed(); {
 		select {
 		case <-s.exited:
 			return fmt.Errorf("cadenced exited:\n%s", s.Log())

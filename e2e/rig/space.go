@@ -17,7 +17,7 @@ import (
 )
 
 // Patience is how long a test waits for what should happen at once. It is long for busy machines.
-const Patience = 60 * time.Second
+const Patience = 2 * time.Minute
 
 // Own starts a server for one test, which may then stop and start it.
 func Own(t testing.TB, env ...string) *Server {
@@ -109,6 +109,14 @@ func (s Space) AwaitLease(task op.Task, n int, state op.LeaseState) op.Lease {
 	return Await(s.T, fmt.Sprintf("lease number %d to be %s", n, state),
 		func() []op.Lease { return s.Leases(task) },
 		func(leases []op.Lease) bool { return len(leases) > n && leases[n].State == state })[n]
+}
+
+// AwaitClaim waits until the task's nth lease has been claimed. A poll can miss that a short lease is running.
+func (s Space) AwaitClaim(task op.Task, n int) {
+	s.T.Helper()
+	Await(s.T, fmt.Sprintf("lease number %d to be claimed", n),
+		func() []op.Lease { return s.Leases(task) },
+		func(leases []op.Lease) bool { return len(leases) > n && leases[n].ClaimedAt != nil })
 }
 
 // AwaitLog waits until the lease's log has the text, and returns the log.

@@ -85,8 +85,14 @@ func (e Engine) Leftovers(t testing.TB, install string) []string {
 // Visible is what `docker inspect` and `docker logs` show of an install's containers.
 func (e Engine) Visible(t testing.TB, install string) string {
 	t.Helper()
+	return e.Show(t, e.Containers(t, install))
+}
+
+// Show is Visible for some containers, which must not be removed meanwhile.
+func (e Engine) Show(t testing.TB, containers []container.Summary) string {
+	t.Helper()
 	var visible strings.Builder
-	for _, item := range e.Containers(t, install) {
+	for _, item := range containers {
 		inspected, err := e.ContainerInspect(context.Background(), item.ID, client.ContainerInspectOptions{})
 		require.NoError(t, err)
 		visible.Write(inspected.Raw)
