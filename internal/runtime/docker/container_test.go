@@ -7,9 +7,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/mount"
@@ -124,7 +122,7 @@ func TestWorkCannotJoinOrOpenALink(t *testing.T) {
 	require.NoError(t, rt.Start(t.Context(), w.Spec))
 
 	w.Run(t, "sleep 1 | /.cadence/cadence tunnel link")
-	assert.Contains(t, install.Visible(t), "refused a link from a process inside the container")
+	install.awaitVisible(t, "refused a link from a process inside the container")
 	assert.Contains(t, w.Run(t, `: </proc/$(ps -o pid,args | awk '/tunnel lin[k]/ {print $1}')/fd/0`), "Permission denied")
 }
 
@@ -135,8 +133,7 @@ func TestWorkerURLTakesThePlaceOfTheTunnel(t *testing.T) {
 	w := server.Worker(install.engine.Busybox(t))
 	w.Spec.Sidecars = []runtime.Sidecar{{Container: w.Spec.Container, Name: "front", Command: "sleep 600 | nc -l -p 8080"}}
 	require.NoError(t, rt.Start(t.Context(), w.Spec))
-	require.Eventually(t, func() bool { return strings.Contains(install.Visible(t), "POST /begun") },
-		runtimetest.Patience, 50*time.Millisecond)
+	install.awaitVisible(t, "POST /begun")
 }
 
 func TestTheRealSupervisorWorksALease(t *testing.T) {

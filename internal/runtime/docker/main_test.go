@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	dockerconfig "github.com/docker/cli/cli/config"
 	"github.com/stretchr/testify/require"
@@ -80,3 +81,9 @@ func (i *install) Server(t *testing.T) (runtime.Runtime, func()) {
 
 func (i *install) Leftovers(t *testing.T) []string { return i.engine.Leftovers(t, i.config.Install) }
 func (i *install) Visible(t *testing.T) string     { return i.engine.Visible(t, i.config.Install) }
+
+// awaitVisible waits for a text, since the engine takes in a container's output in its own time.
+func (i *install) awaitVisible(t *testing.T, text string) {
+	t.Helper()
+	require.Eventually(t, func() bool { return strings.Contains(i.Visible(t), text) }, runtimetest.Patience, 50*time.Millisecond, text)
+}

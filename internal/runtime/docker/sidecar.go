@@ -64,10 +64,15 @@ func (r *Runtime) settle(ctx context.Context, id string, sidecar runtime.Sidecar
 	watch, cancel := context.WithTimeout(ctx, settleTime)
 	defer cancel()
 	exit, err := r.waitFor(watch, id)
-	switch {
-	case err != nil && watch.Err() != nil:
-		return ctx.Err()
-	case err != nil || exit.Code == 0:
+	if err != nil && watch.Err() != nil {
+		// A busy engine is slow to tell of an exit, but answers this only once it has dealt with one.
+		found, inspectErr := r.inspect(ctx, id)
+		if inspectErr != nil || found.State.Running {
+			return unlessGone(inspectErr)
+		}
+		exit, err = exitOf(found.State), nil
+	}
+	if err != nil || exit.Code == 0 {
 		return err
 	}
 	return runtime.Refuse("The service %q %s as soon as it started. Check its command, variables and size.%s",

@@ -36,10 +36,14 @@ func (r *Runtime) waitFor(ctx context.Context, name string) (runtime.Exit, error
 		case err != nil:
 			return runtime.Exit{}, err
 		case stopped.State.Status != container.StateCreated && !stopped.State.Running:
-			return runtime.Exit{Code: stopped.State.ExitCode, OutOfMemory: stopped.State.OOMKilled}, nil
+			return exitOf(stopped.State), nil
 		}
 		pause(ctx, retryInterval) // It was not running because it had yet to start.
 	}
+}
+
+func exitOf(state *container.State) runtime.Exit {
+	return runtime.Exit{Code: state.ExitCode, OutOfMemory: state.OOMKilled}
 }
 
 func (r *Runtime) untilNotRunning(ctx context.Context, name string) (code int, err error) {
