@@ -123,7 +123,7 @@ func TestAnImageWithoutTheCLISaysHowToGetOne(t *testing.T) {
 
 // The recipe is real, and so is the engine. Node.js, npm and git are scripts, so that nothing is fetched.
 func TestImageBuildAddsTheCLIsAndKeepsTheBasesUser(t *testing.T) {
-	t.Parallel()
+	busy.enter(t)
 	engine := dockertest.Connect(t)
 	var standIns []string
 	for _, program := range [][2]string{

@@ -136,7 +136,7 @@ func TestAnAgentThatAskedFindsItsWorkAndTheAnswer(t *testing.T) {
 
 func TestARateLimitedAgentKeepsItsWork(t *testing.T) {
 	needs.Program(t, codex.program)
-	s := space(t)
+	s := idle.space(t)
 	var limited atomic.Bool
 	vendor := llmtest.New(t, func(request llmtest.Request) llmtest.Reply {
 		if limited.Load() {

@@ -83,7 +83,7 @@ func TestAContainerWithASidecarWorksATaskAndTheNextPoolStarts(t *testing.T) {
 }
 
 func TestAContainerThatVanishesIsLostAndStartedAgain(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	engine, image := busybox(s)
 	staffed(s, s.Runner("sleeper", runs("sleep 600", image)), testkit.InContainers)
 	task := s.NewTask("dev")
@@ -100,7 +100,7 @@ func TestAContainerThatVanishesIsLostAndStartedAgain(t *testing.T) {
 }
 
 func TestAContainerIsKilledAtItsCapAndKeptOnlyForDebugging(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	engine, image := busybox(s)
 	staffed(s, s.Runner("stubborn", runs("trap '' TERM; sleep 600", image)), testkit.InContainers, capped(3),
 		func(in *op.PoolCreate) { in.Debug = new(true) })
@@ -138,7 +138,7 @@ func TestAMissingImageHoldsTheTaskWithoutARetry(t *testing.T) {
 }
 
 func TestASecretShowsNowhereButInTheWork(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	engine, image := busybox(s)
 	const secret = "correct-horse-battery-staple"
 	s.CLI("credentials", "create", "--name", "deploy-key", "--value", secret)
@@ -174,7 +174,7 @@ func decodedHistory(t *testing.T, lease op.Lease) string {
 }
 
 func TestAContainerIsAdoptedAfterEachCrashOfTheServer(t *testing.T) {
-	t.Parallel()
+	idle.enter(t)
 	engine := dockertest.Connect(t)
 	server := rig.Own(t, quick...)
 	require.NoError(t, server.Start())

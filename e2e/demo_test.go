@@ -49,7 +49,7 @@ func watchDescendants(t *testing.T, server *rig.Server) (awaitGone func()) {
 }
 
 func TestTheDemo(t *testing.T) {
-	t.Parallel()
+	idle.enter(t)
 	server := rig.Own(t)
 	server.Command = "demo"
 	starts := 0

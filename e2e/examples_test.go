@@ -42,7 +42,7 @@ func awaitTasks(s rig.Space, count int) []op.Task {
 }
 
 func TestTheNightlyExample(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	started := time.Now().UTC()
 	applyText(s, example(t, "nightly.yaml", "cron: 30 2 * * *\n    time_zone: Europe/London", "every_seconds: 2", "MOST_PERCENT: 90", "MOST_PERCENT: -1"))
 	workPool(s, "housekeepers")

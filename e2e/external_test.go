@@ -15,7 +15,7 @@ import (
 )
 
 func TestALeaseIsWarnedAndThenKilledAtItsCap(t *testing.T) {
-	late := outliveCap(space(t))
+	late := outliveCap(idle.space(t))
 	// A machine that stalls makes any kill late, but not three in a row.
 	for retries := 2; late > time.Second && retries > 0; retries-- {
 		late = outliveCap(shared.NewSpace(t))
@@ -69,7 +69,7 @@ func TestOutputCanBeFollowedLive(t *testing.T) {
 }
 
 func TestPauseResumeAndCancel(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	counter := filepath.Join(t.TempDir(), "counter")
 	pool := staffed(s, s.Runner("counter", runs(fmt.Sprintf(`while :; do echo >> %q; sleep 0.05; done`, counter))))
 	s.Work(pool.ID)
@@ -94,7 +94,7 @@ func TestPauseResumeAndCancel(t *testing.T) {
 }
 
 func TestADeferredLeaseIsDispatchedAgain(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	once := filepath.Join(t.TempDir(), "once")
 	pool := staffed(s, s.Runner("patient", runs(fmt.Sprintf(`[ -e %[1]q ] || { touch %[1]q; cadence worker defer --seconds 1; }`, once))))
 	s.Work(pool.ID)
@@ -107,7 +107,7 @@ func TestADeferredLeaseIsDispatchedAgain(t *testing.T) {
 }
 
 func TestASilentWorkerIsLostAndItsLateWordChangesNothing(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	pool := staffed(s, s.Runner("quiet"))
 	task := s.NewTask("dev")
 	silent := s.Start(pool.ID)
@@ -134,7 +134,7 @@ func TestInterruptingAWorkerEndsItsLeaseAndFreesItsSlot(t *testing.T) {
 }
 
 func TestTheSentinelSweepHoldsAbandonedWork(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	pool := staffed(s, s.Runner("forgetful"))
 	s.CreateCheck("work", s.Check("tests").Code)
 	task := s.NewTask("dev")

@@ -28,7 +28,7 @@ func slight(v *op.VersionFields) {
 // The server has only the rights of the shipped service account. All the tasks are begun before
 // any is looked at, so that their Pods start side by side.
 func TestLeasesRunAsPods(t *testing.T) {
-	t.Parallel()
+	busy.enter(t)
 	cluster := kubetest.Start(t)
 	server := rig.Own(t, quickSweeps...)
 	server.Env = append([]string{
@@ -83,7 +83,7 @@ func TestLeasesRunAsPods(t *testing.T) {
 }
 
 func TestAKubernetesServerSaysWhichSettingItLacks(t *testing.T) {
-	t.Parallel()
+	busy.enter(t)
 	for want, env := range map[string][]string{
 		"CADENCE_RUNTIME must be docker or kubernetes": {"CADENCE_RUNTIME=podman"},
 		"CADENCE_KUBERNETES_IMAGE must":                {"CADENCE_RUNTIME=kubernetes"},

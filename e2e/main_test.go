@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"sync"
@@ -37,6 +38,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if err := openLanes(); err != nil {
+		log.Fatal(err)
+	}
 	status := m.Run()
 	if shared != nil {
 		if status != 0 {
@@ -56,7 +60,12 @@ func TestMain(m *testing.M) {
 // space gives a test, which then runs in parallel, a space on the shared server.
 func space(t *testing.T) rig.Space {
 	t.Helper()
-	t.Parallel()
+	return busy.space(t)
+}
+
+func (l lane) space(t *testing.T) rig.Space {
+	t.Helper()
+	l.enter(t)
 	require.NoError(t, startShared())
 	return shared.NewSpace(t)
 }

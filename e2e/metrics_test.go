@@ -12,7 +12,7 @@ import (
 )
 
 func TestMetricsTakeAnInstanceAdminOrTheMetricsToken(t *testing.T) {
-	t.Parallel()
+	busy.enter(t)
 	const scraper = "a-made-up-metrics-token"
 	server := rig.Own(t, "CADENCE_METRICS_TOKEN="+scraper)
 	require.NoError(t, server.Start())

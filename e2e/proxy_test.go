@@ -63,7 +63,7 @@ func startNginx(t *testing.T, address, upstream string) *http.Client {
 }
 
 func TestEverythingWorksBehindATLSProxy(t *testing.T) {
-	t.Parallel()
+	busy.enter(t)
 	address, err := rig.FreeAddress()
 	require.NoError(t, err)
 	public := "https://" + address

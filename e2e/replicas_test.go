@@ -20,7 +20,7 @@ import (
 
 // replicas returns what prepares one more server, with an empty data directory, on one database and one Temporal.
 func replicas(t *testing.T, settings []string) func(keys string) *rig.Server {
-	t.Parallel()
+	idle.enter(t)
 	settings = append([]string{"CADENCE_DATABASE_URL=" + dbtest.New(t), "CADENCE_TEMPORAL_ADDRESS=" + temporaltest.Start(t)}, settings...)
 	return func(keys string) *rig.Server {
 		return rig.Own(t, append(slices.Clone(settings), "CADENCE_ENCRYPTION_KEYS="+keys)...)

@@ -30,7 +30,7 @@ func TestASecondServerOnTheSameDataDirectoryIsRefused(t *testing.T) {
 }
 
 func TestABadSettingIsNamed(t *testing.T) {
-	t.Parallel()
+	busy.enter(t)
 	for setting, value := range map[string]string{
 		"CADENCE_HEARTBEAT_TIMEOUT": "120", "CADENCE_SENTINEL_INTERVAL": "0s", "CADENCE_MAX_VCPUS": "-1", "CADENCE_PUBLIC_URL": "cadence.example.com",
 	} {

@@ -24,7 +24,7 @@ func TestASlowHookIsNotSilence(t *testing.T) {
 	t.Parallel()
 	for name, hooks := range map[string]op.Hooks{"up": {Up: sleep}, "down": {Down: sleep}} {
 		t.Run(name, func(t *testing.T) {
-			s := space(t)
+			s := idle.space(t)
 			s.Work(staffed(s, s.Runner("slow", func(v *op.VersionFields) { v.Hooks = &hooks })).ID)
 			leases := s.Leases(s.AwaitStage(s.NewTask("dev"), "done"))
 			assert.Len(t, leases, 1)
@@ -34,7 +34,7 @@ func TestASlowHookIsNotSilence(t *testing.T) {
 }
 
 func TestASlowPullIsNotSilence(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	busybox(s)
 	empty := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: emptyRegistry(t)})
 	stall := sync.OnceFunc(func() { time.Sleep(pastTheTimeout) })

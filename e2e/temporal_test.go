@@ -42,7 +42,7 @@ func awaitWorkflowClosed(t *testing.T, server *rig.Server, lease op.Lease) {
 }
 
 func TestTheTemporalUIFiltersLeasesByWhatTheyAreForAndWhereTheyStand(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	gate, openGate := newGate(t)
 	pool := staffed(s, s.Runner("runner", runs(gate)))
 	task := s.NewTask("dev")

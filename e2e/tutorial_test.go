@@ -25,7 +25,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 // what the block before it printed.
 func TestTheTutorial(t *testing.T) {
 	needs.Program(t, claudeCode.program)
-	t.Parallel()
+	busy.enter(t)
 	const note = "You can export as CSV."
 	mock := llmtest.New(t, llmtest.Steps(
 		llmtest.Call(op.CommentsCreate, op.CommentCreate{Body: note}),

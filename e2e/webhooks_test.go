@@ -19,7 +19,7 @@ import (
 )
 
 func TestAWebhookDeliveryOutlivesFailuresAndACrash(t *testing.T) {
-	t.Parallel()
+	idle.enter(t)
 	type post struct {
 		header http.Header
 		body   []byte

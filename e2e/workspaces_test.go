@@ -96,6 +96,7 @@ func TestATaskGoesFromItsBranchToTheBase(t *testing.T) {
 }
 
 func TestWorkIsSavedHoweverItsLeaseEnds(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		then string
 		stop func(rig.Space, op.Lease, *exec.Cmd)
@@ -135,7 +136,7 @@ func TestWorkIsSavedHoweverItsLeaseEnds(t *testing.T) {
 }
 
 func TestAKilledLeasesEditsAreRescuedAndItsDiskIsFreed(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	pool := staffed(s, s.Runner("slow", runs("echo one > file; sleep 600")), capped(15))
 	repository, _ := onForge(s)
 	task, temp := s.NewTask("dev"), t.TempDir()
@@ -149,7 +150,7 @@ func TestAKilledLeasesEditsAreRescuedAndItsDiskIsFreed(t *testing.T) {
 }
 
 func TestAWorkerThatIsKilledLeavesItsCheckpointToTheNext(t *testing.T) {
-	s := space(t)
+	s := idle.space(t)
 	pool := staffed(s, s.Runner("resume", runs(`set -e
 		rescued=$(grep -o 'rescue/[0-9a-f-]*' "$CADENCE_WORKSPACE_NOTES") || { echo one > file; sleep 600; }
 		[ ! -e file ]; git merge "$rescued"`)), func(in *op.PoolCreate) { in.Debug = new(true) })
