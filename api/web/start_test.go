@@ -6,6 +6,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"cadence/api/op"
 	"cadence/api/web/webtest"
@@ -26,6 +27,26 @@ func TestFromAnEmptyInstallToAFirstTask(t *testing.T) {
 	tab.Keys("First" + kb.Enter)
 	tab.See("#stage-review .card", "PLA-1")
 	assert.Equal(t, "/spaces/PLA/boards/bug-fixes", tab.Eval[string]("location.pathname"))
+}
+
+func TestALiveUpdateWhileThePasswordChangesLeavesTheBrowserSignedIn(t *testing.T) {
+	s := newSite(t)
+	s.Admin.Do(op.PasswordsSet, op.PasswordSet{Password: password})
+	tab := s.SignIn(s.Admin, "/account")
+	// This lets the old sign-in be deleted, and holds the new one back.
+	holder, err := s.Engine.Store.Writes.Begin(t.Context())
+	require.NoError(t, err)
+	defer holder.Rollback(t.Context())
+	_, err = holder.Exec(t.Context(), "SELECT FROM users FOR UPDATE")
+	require.NoError(t, err)
+
+	tab.Type("[name=current_password]", password)
+	tab.Type("[name=password]", "another long phrase"+kb.Enter)
+	tab.Until(`window.signedOut || !fetch("/account").then((reply) => (window.signedOut = reply.redirected))`)
+	tab.Eval[bool](`import(document.querySelector("script[src$='/page.js']").src).then((page) => page.refresh()).then(() => true)`)
+	require.NoError(t, holder.Rollback(t.Context()))
+	tab.Gone("[aria-busy]")
+	tab.See("#tokens", "")
 }
 
 func TestInvitationPasswordTokenAndSignOut(t *testing.T) {

@@ -44,6 +44,8 @@ export async function refresh({ moved = false } = {}) {
 
 /** The server was upgraded or the sign-in has ended. Neither is worth losing a draft for. */
 function leave(moved) {
+  // A change of password ends the sign-in, and its answer brings the new one.
+  if (!moved && document.querySelector("form[aria-busy]")) return;
   const typing = [...document.querySelectorAll("[data-op] textarea")].some((box) => box.value !== box.defaultValue);
   if (moved || !typing) location.reload();
   else showConnection("stale");
