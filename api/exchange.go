@@ -29,13 +29,14 @@ func BearerToken(r *http.Request) string {
 // Authenticate finds whose token the request bears. If it has none that is good, Authenticate
 // refuses the request and reports false.
 func Authenticate(c *gin.Context, p *pipeline.Pipeline) (pipeline.Caller, bool) {
-	return authenticate(c, p, false)
+	return authenticate(c, p, nil)
 }
 
-func authenticate(c *gin.Context, p *pipeline.Pipeline, anyone bool) (pipeline.Caller, bool) {
+// authenticate is told the operation, if the request is a call of one.
+func authenticate(c *gin.Context, p *pipeline.Pipeline, decl *op.Decl) (pipeline.Caller, bool) {
 	token := BearerToken(c.Request)
-	caller, err := p.Authenticate(c.Request.Context(), token)
-	if token == "" && !anyone {
+	caller, err := p.AuthenticateFor(c.Request.Context(), decl, token)
+	if token == "" && (decl == nil || !decl.Access.Anyone) {
 		err = op.Unauthorized("a token is needed: send it as Authorization: Bearer <token>")
 	}
 	if err != nil {

@@ -57,7 +57,7 @@ func successStatus(route *op.Route) int {
 
 func serveCall(c *gin.Context, p *pipeline.Pipeline, decl *op.Decl, route *op.Route) {
 	nameCall(c, decl.Name)
-	caller, ok := authenticate(c, p, decl.Access.Anyone)
+	caller, ok := authenticate(c, p, decl)
 	if !ok {
 		return
 	}

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -68,5 +69,9 @@ func (b *Batcher[In, Out]) drain() {
 		taken.out, taken.err = b.run(ctx, taken.ins)
 		cancel()
 		close(taken.done)
+		if len(taken.ins) > 1 {
+			// In a crowd, calls that only wait for a processor get to join the next batch.
+			runtime.Gosched()
+		}
 	}
 }

@@ -11,44 +11,65 @@ import (
 )
 
 const leasePulsesRecord = `-- name: LeasePulsesRecord :many
-WITH recorded AS (
+WITH beating AS (
+    SELECT l.id, l.token_nonce, l.state, l.dispatched_at, l.expires_at, beat.progress
+    FROM (SELECT unnest($1::bigint[]) AS id, unnest($2::text[]) AS nonce, unnest($3::text[]) AS progress) beat
+    JOIN leases l ON l.id = beat.id AND l.token_nonce = beat.nonce
+), recorded AS (
     INSERT INTO lease_pulses AS b (lease_id, beat_at, forwarded_at, progress)
-    SELECT unnest($1::bigint[]), $2, unnest($3::timestamptz[]), nullif(unnest($4::text[]), '')
+    SELECT id, $4, dispatched_at, nullif(progress, '') FROM beating WHERE state IN ('dispatched', 'running', 'paused', 'cancelling')
+    -- In one order, so that two servers cannot deadlock.
+    ORDER BY id
     ON CONFLICT (lease_id) DO UPDATE SET beat_at = excluded.beat_at, progress = coalesce(excluded.progress, b.progress),
         forwarded_at = CASE WHEN b.forwarded_at < $5::timestamptz THEN excluded.beat_at ELSE b.forwarded_at END
     RETURNING lease_id, forwarded_at = beat_at AS forward
 )
-SELECT lease_id FROM recorded WHERE forward
+SELECT id, token_nonce, state, expires_at, (id IN (SELECT lease_id FROM recorded WHERE forward))::boolean AS forward FROM beating
 `
 
 type LeasePulsesRecordParams struct {
 	LeaseIDs        []int64
-	Now             time.Time
-	DispatchedAt    []time.Time
+	Nonces          []string
 	Progress        []string
+	Now             time.Time
 	ForwardIfBefore time.Time
 }
 
-// Gives the few leases whose Temporal workflows are to be told of this beat.
-func (q *Queries) LeasePulsesRecord(ctx context.Context, arg LeasePulsesRecordParams) ([]int64, error) {
+type LeasePulsesRecordRow struct {
+	ID         int64
+	TokenNonce string
+	State      string
+	ExpiresAt  *time.Time
+	Forward    bool
+}
+
+// Gives each lease that is still at the dispatch with that nonce, and records a beat for those that
+// are working. The few whose Temporal workflows are to be told of it have forward set.
+func (q *Queries) LeasePulsesRecord(ctx context.Context, arg LeasePulsesRecordParams) ([]LeasePulsesRecordRow, error) {
 	rows, err := q.db.Query(ctx, leasePulsesRecord,
 		arg.LeaseIDs,
-		arg.Now,
-		arg.DispatchedAt,
+		arg.Nonces,
 		arg.Progress,
+		arg.Now,
 		arg.ForwardIfBefore,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []int64{}
+	items := []LeasePulsesRecordRow{}
 	for rows.Next() {
-		var lease_id int64
-		if err := rows.Scan(&lease_id); err != nil {
+		var i LeasePulsesRecordRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.TokenNonce,
+			&i.State,
+			&i.ExpiresAt,
+			&i.Forward,
+		); err != nil {
 			return nil, err
 		}
-		items = append(items, lease_id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -93,9 +93,8 @@ func (e *Engine) Authenticate(ctx context.Context, token string) (Caller, error)
 }
 
 func (e *Engine) holderOf(ctx context.Context, token string) (Caller, error) {
-	if rest, isLease := strings.CutPrefix(token, leaseTokenPrefix); isLease {
-		id, _, _ := strings.Cut(rest, "_")
-		lease, err := e.leaseOfToken(ctx, op.Ref(id).ID(), token)
+	if strings.HasPrefix(token, leaseTokenPrefix) {
+		lease, err := e.leaseOfToken(ctx, token)
 		return Caller{Lease: &lease}, err
 	}
 	if strings.HasPrefix(token, PoolTokenPrefix) {
@@ -106,10 +105,20 @@ func (e *Engine) holderOf(ctx context.Context, token string) (Caller, error) {
 	return Caller{User: &user}, err
 }
 
-func (e *Engine) leaseOfToken(ctx context.Context, id int64, token string) (db.Lease, error) {
+func leaseIDIn(token string) int64 {
+	id, _, _ := strings.Cut(strings.TrimPrefix(token, leaseTokenPrefix), "_")
+	return op.Ref(id).ID()
+}
+
+func (e *Engine) isTokenOf(lease *db.Lease, token string) bool {
+	return lease.Attempt > 0 && hmac.Equal([]byte(token), []byte(e.leaseToken(lease)))
+}
+
+func (e *Engine) leaseOfToken(ctx context.Context, token string) (db.Lease, error) {
+	id := leaseIDIn(token)
 	leases, err := e.leases.Do(ctx, id)
 	for i := range leases {
-		if lease := &leases[i]; lease.ID == id && lease.Attempt > 0 && hmac.Equal([]byte(token), []byte(e.leaseToken(lease))) {
+		if lease := &leases[i]; lease.ID == id && e.isTokenOf(lease, token) {
 			return *lease, nil
 		}
 	}

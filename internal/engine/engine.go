@@ -41,9 +41,10 @@ type Engine struct {
 	InstallID string
 
 	leaseKey []byte
-	// Heartbeats are most of all calls, so their two statements are each made for many at once.
-	leases *db.Batcher[int64, []db.Lease]
-	beats  *db.Batcher[beat, struct{}]
+	// Workers make most of all calls, so these statements are each made for many at once.
+	leases  *db.Batcher[int64, []db.Lease]
+	beats   *db.Batcher[beat, []db.LeasePulsesRecordRow]
+	beaters beaters
 	// counters holds a counter for each external pool's id.
 	counters sync.Map
 	// spaces holds a *spaceState for each space's id.

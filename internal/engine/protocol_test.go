@@ -117,6 +117,26 @@ func TestADeferralGivesUpItsRoomAndItsToken(t *testing.T) {
 	r.isHeld(task, op.CauseLeaseFailed)
 }
 
+func TestATokenThatHasBeatenIsStillCheckedAtEveryBeat(t *testing.T) {
+	r := newRig(t)
+	_, first := r.building()
+	first.Do(op.LeaseHeartbeat, op.Heartbeat{Progress: "early"})
+	late := op.Heartbeat{Progress: "late"}
+	r.As(first.Token+"0").Refused(op.LeaseHeartbeat, late, op.CodeUnauthorized)
+
+	first.Do(op.LeaseDefer, op.Deferral{Seconds: 1})
+	first.Refused(op.LeaseHeartbeat, late, op.CodeLeaseDeferred)
+	r.Advance(time.Minute)
+	r.Sweep()
+	second := r.Start(r.builder)
+	first.Refused(op.LeaseHeartbeat, late, op.CodeUnauthorized)
+
+	second.Do(op.LeaseHeartbeat, op.Heartbeat{Progress: "again"})
+	second.Succeed()
+	second.Refused(op.LeaseHeartbeat, late, op.CodeLeaseEnded)
+	r.Equal("again", r.Scalar[string]("SELECT progress FROM lease_pulses"))
+}
+
 func TestAStaleCopyCannotReviveALeaseThatItsTransactionHasEnded(t *testing.T) {
 	r := newRig(t)
 	task, worker := r.building()

@@ -42,10 +42,19 @@ func bind[In, Out any](o op.Op[In, Out], handle func(context.Context, *engine.Tx
 
 // Authenticate finds who holds a token. No token gives the zero Caller. Errors are *op.Error.
 func (p *Pipeline) Authenticate(ctx context.Context, token string) (Caller, error) {
+	return p.AuthenticateFor(ctx, nil, token)
+}
+
+// AuthenticateFor is Authenticate for a caller who makes just that one call.
+func (p *Pipeline) AuthenticateFor(ctx context.Context, decl *op.Decl, token string) (Caller, error) {
 	if token == "" {
 		return Caller{}, nil
 	}
-	caller, err := p.engine.Authenticate(ctx, token)
+	authenticate := p.engine.Authenticate
+	if decl == op.LeaseHeartbeat.Decl {
+		authenticate = p.engine.AuthenticateBeat
+	}
+	caller, err := authenticate(ctx, token)
 	caller.Again = func(ctx context.Context) (Caller, error) { return p.Authenticate(ctx, token) }
 	return caller, p.Refusal(ctx, "authenticate", err)
 }

@@ -28,7 +28,7 @@ func (a Actor) In(spaceKey string) Actor {
 // Call sends input as it stands, as a surface would.
 func (a Actor) Call(decl *op.Decl, input op.Input) (any, error) {
 	ctx := a.Kit.T.Context()
-	caller, err := a.Kit.Pipeline.Authenticate(ctx, a.Token)
+	caller, err := a.Kit.Pipeline.AuthenticateFor(ctx, decl, a.Token)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (a Actor) Try[In, Out any](o op.Op[In, Out], in In) (out Out, err error) {
 	if a.Kit.URL != "" {
 		return client.New(a.Kit.URL, a.Token).Call(ctx, o, in)
 	}
-	caller, err := a.Kit.Pipeline.Authenticate(ctx, a.Token)
+	caller, err := a.Kit.Pipeline.AuthenticateFor(ctx, o.Decl, a.Token)
 	if err != nil {
 		return out, err
 	}
