@@ -31,6 +31,8 @@ type connector struct {
 	given func(flag string) bool
 	// git is the workflow's repository as it is to be, and gitBefore as it was.
 	git, gitBefore op.RepositorySettings
+	// isSyncing says that the wait for the first sync ran out.
+	isSyncing bool
 }
 
 func (a *app) connectGitHub(ctx context.Context, setup githubSetup, given func(string) bool, secretFile string) error {
@@ -69,6 +71,9 @@ func (a *app) connectGitHub(ctx context.Context, setup githubSetup, given func(s
 			text += fmt.Sprintf("The agents need the image %s (cadence image build).\n", c.Image)
 		}
 	}
+	if c.isSyncing {
+		text += "The first sync has not ended, so it is not yet known whether the connection works.\n"
+	}
 	status := op.Action{Operation: op.GitHubConnectionsGet.Name, Args: map[string]string{"workflow_id": c.Workflow}}
 	text += fmt.Sprintf("Issues of %s that are labelled %s become tasks, and their pull requests go into %s.\nTo see how the connection is doing: %s\n",
 		c.Repository, c.Label, c.git.BaseBranch, status.CommandLine(c.space.SpaceKey))
@@ -105,6 +110,7 @@ func (c *connector) start(ctx context.Context) error {
 		}
 	}
 	connection, err := c.try(ctx)
+	c.isSyncing = connection.State == op.GitHubStarting
 	switch problem := op.Value(connection.Problem); {
 	case err != nil:
 		return err
