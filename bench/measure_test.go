@@ -129,10 +129,12 @@ func (p plant) takeInTwoCalls(pool op.Pool) *testkit.Worker {
 }
 
 // awaitTemporal waits until Temporal has been told everything.
-func (p plant) awaitTemporal() {
+func (p plant) awaitTemporal() { p.awaitEmpty("outbox") }
+
+func (p plant) awaitEmpty(table string) {
 	database := p.server.Database(p.T)
 	defer database.Close()
 	for owed := true; owed; time.Sleep(20 * time.Millisecond) {
-		require.NoError(p.T, database.QueryRow(p.T.Context(), "SELECT EXISTS (SELECT FROM outbox)").Scan(&owed))
+		require.NoError(p.T, database.QueryRow(p.T.Context(), "SELECT EXISTS (SELECT FROM "+table+")").Scan(&owed))
 	}
 }

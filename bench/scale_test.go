@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
@@ -58,6 +59,26 @@ func probesAt(b *testing.B, tasks int) []probe {
 		time.Sleep(50 * time.Millisecond)
 		return timed(do)
 	}
+	create := func() time.Duration { return rested(func() { p.NewTask("dev") }) }
+	admit := func() time.Duration {
+		var worker *testkit.Worker
+		p.NewTask("dev")
+		defer func() { worker.Succeed() }()
+		return rested(func() { worker = p.take(pool) })
+	}
+	succeed := func() time.Duration {
+		p.NewTask("dev")
+		worker := p.take(pool)
+		return rested(func() { worker.Succeed() })
+	}
+	// The ceiling stays, so its probes come last.
+	setCeiling := sync.OnceFunc(func() {
+		p.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{MaxVCPUs: op.Set(8.0)})
+		p.awaitEmpty("due_admissions")
+	})
+	underCeiling := func(name string, measure func() time.Duration) probe {
+		return probe{name + ", under a ceiling", func() time.Duration { setCeiling(); return measure() }}
+	}
 	return []probe{
 		call(p, "board", op.WorkflowsBoard, op.BoardQuery{ID: "dev"}),
 		call(p, "tasks", op.TasksList, op.TaskFilter{}),
@@ -72,18 +93,7 @@ func probesAt(b *testing.B, tasks int) []probe {
 		call(p, "pools", op.PoolsGet, op.ByID{ID: op.ID(pool.ID)}),
 		call(p, "explain", op.TasksExplain, waiting),
 		call(p, "timeline", op.TasksTimeline, op.TimelineQuery{TaskRef: waiting}),
-		{"create", func() time.Duration { return rested(func() { p.NewTask("dev") }) }},
-		{"admission and claim", func() time.Duration {
-			var worker *testkit.Worker
-			p.NewTask("dev")
-			defer func() { worker.Succeed() }()
-			return rested(func() { worker = p.take(pool) })
-		}},
-		{"report", func() time.Duration {
-			p.NewTask("dev")
-			worker := p.take(pool)
-			return rested(func() { worker.Succeed() })
-		}},
+		{"create", create}, {"admission and claim", admit}, {"report", succeed},
 		{"sentinel sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepTasks(b.Context())) }) }},
 		{"sentinel sweep, with 100 tasks due", func() time.Duration {
 			_, err := database.Exec(b.Context(), "UPDATE tasks SET review_at = now() WHERE id <= 100")
@@ -91,5 +101,6 @@ func probesAt(b *testing.B, tasks int) []probe {
 			return timed(func() { require.NoError(b, sweeper.SweepTasks(b.Context())) })
 		}},
 		{"lease sweep", func() time.Duration { return timed(func() { require.NoError(b, sweeper.SweepLeases(b.Context())) }) }},
+		underCeiling("create", create), underCeiling("admission and claim", admit), underCeiling("report", succeed),
 	}
 }

@@ -135,3 +135,12 @@ func TestTheFixForACeilingMakesEnoughRoom(t *testing.T) {
 	r.fix(task, "space_ceiling", true)
 	r.hasLeases(task, op.LeaseDispatched)
 }
+
+func TestRenamingASpaceLeavesItsQueueAlone(t *testing.T) {
+	r := newRig(t)
+	r.queue(r.builder)
+	const rowVersion = "SELECT xmin::text FROM leases"
+	before := r.Scalar[string](rowVersion)
+	r.Admin.Do(op.SpacesUpdate, op.SpaceUpdate{Name: new("Renamed")})
+	r.Equal(before, r.Scalar[string](rowVersion))
+}

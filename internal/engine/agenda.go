@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"cadence/db"
@@ -126,9 +127,19 @@ func (tx *Tx) PoolChanged(ctx context.Context, poolID int64) error {
 	return tx.DB.LeaseQueueReview(ctx, tx.Space.ID, poolID)
 }
 
-// SpaceChanged has admission look again at every queue, after the space or many of its pools were changed.
+// SpaceChanged has admission look again at every queue, if the change bears on the space's room.
 func (tx *Tx) SpaceChanged(ctx context.Context, space db.Space) error {
-	tx.Space, tx.admission = space, true
+	before := tx.Space
+	tx.Space = space
+	if reflect.DeepEqual(before.MaxMillicpus, space.MaxMillicpus) && (before.ArchivedAt == nil) == (space.ArchivedAt == nil) {
+		return nil
+	}
+	return tx.QueuesChanged(ctx)
+}
+
+// QueuesChanged has admission look again at every queue in the space.
+func (tx *Tx) QueuesChanged(ctx context.Context) error {
+	tx.admission = true
 	tx.Wake(topicRoom)
 	return tx.DB.LeaseQueueReview(ctx, tx.Space.ID, 0)
 }

@@ -96,7 +96,7 @@ func StopSpace(ctx context.Context, tx *engine.Tx, _ op.InSpace) (op.Stopped, er
 			return op.Stopped{}, err
 		}
 	}
-	return op.Stopped{Pools: int(paused), Leases: len(active)}, tx.SpaceChanged(ctx, tx.Space)
+	return op.Stopped{Pools: int(paused), Leases: len(active)}, tx.QueuesChanged(ctx)
 }
 
 // ResumeSpace handles spaces_resume.
@@ -105,5 +105,5 @@ func ResumeSpace(ctx context.Context, tx *engine.Tx, _ op.InSpace) (op.Stopped, 
 	if err != nil {
 		return op.Stopped{}, err
 	}
-	return op.Stopped{Pools: int(resumed)}, tx.SpaceChanged(ctx, tx.Space)
+	return op.Stopped{Pools: int(resumed)}, tx.QueuesChanged(ctx)
 }
