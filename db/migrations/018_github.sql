@@ -51,7 +51,7 @@ CREATE TABLE github_links (
     notice_body text NOT NULL DEFAULT '',
     -- The comments and reviews that the task has been given.
     heard jsonb NOT NULL DEFAULT '{}',
-    -- Why the task waits in vain, as was last flagged. A flag that a person has cleared is not raised again.
+    -- A digest of the stay and the reason that were last flagged. A flag that a person has cleared is not raised again.
     stall text NOT NULL DEFAULT '',
     problem text
 );

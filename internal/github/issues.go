@@ -226,7 +226,7 @@ func (r *run) follow(ctx context.Context, issue *gh.Issue, link *db.GitHubLink) 
 		if task == nil {
 			err = r.createTask(ctx, tx, link, v)
 		} else if err = r.updateTask(ctx, tx, task, link, v); !isOpen(task) {
-			reason = fmt.Sprintf("its task, %s, had already ended, and an issue gets only one; open another issue for further work", task.Key)
+			reason = fmt.Sprintf("its task, %s, had already ended, and an issue gets only one; reopen that task and ask for a sync, or open another issue", task.Key)
 		}
 		if err != nil {
 			return err

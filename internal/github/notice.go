@@ -54,11 +54,16 @@ func (r *run) flag(ctx context.Context, s *subject) error {
 	if s.task.Hold.Blocks() {
 		stall.Reason = ""
 	}
-	if stall.Reason == s.link.Stall {
+	// A move clears the flag, so the same stall in a later stay is a new one.
+	var flagged string
+	if stall.Reason != "" {
+		flagged = digest(s.task.StageEnteredAt, stall.Reason)
+	}
+	if flagged == s.link.Stall {
 		return nil
 	}
 	return r.change(ctx, s.link, func(tx *engine.Tx, _ *db.Task) error {
-		s.link.Stall = stall.Reason
+		s.link.Stall = flagged
 		return do(ctx, tx, forges.Flag, stall)
 	})
 }

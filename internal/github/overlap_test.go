@@ -64,6 +64,16 @@ func (b *board) syncOn(server *github.Syncer) {
 	assert.NoError(b.T, err)
 }
 
+func TestAskingForASyncDoesNotStopTheOneThatIsRunning(t *testing.T) {
+	b := newBoard(t)
+	for range 2 {
+		b.hub.Open(maintainer, "An issue", "", "agent")
+	}
+	b.interrupt(http.MethodGet, "/1/events", func() { b.Admin.Do(op.GitHubConnectionsSync, dev) })
+	b.syncOn(b.syncer)
+	assert.Equal(t, 2, b.tasks())
+}
+
 func TestPausingOrDeletingTheConnectionStopsAnImport(t *testing.T) {
 	b := newBoard(t)
 	for range 4 {

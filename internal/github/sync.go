@@ -10,6 +10,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -154,6 +155,11 @@ func (r *run) save(ctx context.Context, link *db.GitHubLink) error {
 	return r.writer().GitHubLinkSave(ctx, db.GitHubLinkSaveParams(*link))
 }
 
+// isSetUpAs passes over the revision, which a mere request for a sync changes too.
+func (r *run) isSetUpAs(now db.GitHubConnection) bool {
+	return reflect.DeepEqual(now.Settings, r.connection.Settings) && now.SetByInstanceAdmin == r.connection.SetByInstanceAdmin
+}
+
 // change commits what act does to a task together with what it does to the task's link, or neither.
 // The task is nil if the link has none yet. A person who changes the connection stops a long sync here.
 func (r *run) change(ctx context.Context, link *db.GitHubLink, act func(*engine.Tx, *db.Task) error) error {
@@ -161,7 +167,7 @@ func (r *run) change(ctx context.Context, link *db.GitHubLink, act func(*engine.
 	link.Heard = maps.Clone(link.Heard)
 	err := r.Engine.AsForge(ctx, r.space.ID, Actor, func(tx *engine.Tx) error {
 		connection, err := tx.DB.GitHubConnectionGet(ctx, r.connection.WorkflowID)
-		if db.IsNoRows(err) || err == nil && op.Value(connection.Revision) != op.Value(r.connection.Revision) {
+		if db.IsNoRows(err) || err == nil && !r.isSetUpAs(connection) {
 			return errOvertaken
 		}
 		if err != nil {

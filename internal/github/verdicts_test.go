@@ -76,6 +76,9 @@ func TestATaskThatReturnsUnchangedAsksForAPerson(t *testing.T) {
 	} {
 		t.Run(check, func(t *testing.T) {
 			b := newBoard(t)
+			for _, stage := range []op.Ref{"work", "review"} {
+				b.Admin.Do(op.StagesUpdate, op.StageUpdate{ID: stage, ReentryLimit: new(int32(4))})
+			}
 			task, commit := b.propose()
 			fail(b, commit, "The base is broken.")
 			b.sync()
@@ -84,6 +87,11 @@ func TestATaskThatReturnsUnchangedAsksForAPerson(t *testing.T) {
 			require.Equal(t, "review", b.Task(task).Stage.Key)
 			require.Contains(t, op.Value(b.Task(task).Hold).Reason, check+" failed, and returned with no new commit")
 			assert.Contains(t, b.hub.Issue(pull).Comments[0].Body, "no new commit")
+
+			b.Admin.Do(op.TasksTransition, op.TaskTransition{TaskRef: testkit.TaskRef(task), ToStageID: "work"})
+			b.Start(b.crew.ID).Succeed()
+			b.sync()
+			require.Contains(t, op.Value(b.Task(task).Hold).Reason, "no new commit", "no sync saw that it was away")
 
 			b.hub.Job(commit, "test", "", "")
 			b.sync()
