@@ -30,9 +30,12 @@ func (r *Runtime) obstacle(ctx context.Context, spec runtime.Spec, pod *corev1.P
 		}
 	}
 	if end := statusOf(pod, installerName).State.Terminated; end != nil && end.ExitCode != 0 {
+		said := end.Message
+		if said == "" {
+			said = r.output(ctx, pod.Name, installerName)
+		}
 		return runtime.Refuse("The container that copies the cadence binary %s. Check the worker's memory, and that the image %s has cp and %s.%s",
-			exitOf(end).Describe(), r.config.Image, r.config.Binary,
-			runtime.LastWords(cmp.Or(end.Message, r.output(ctx, pod.Name, installerName)), nil))
+			exitOf(end).Describe(), r.config.Image, r.config.Binary, runtime.LastWords(said, nil))
 	}
 	for _, sidecar := range spec.Sidecars {
 		if err := r.endedEarly(ctx, pod, sidecar); err != nil {
